@@ -1,0 +1,1 @@
+"""Commented JSON to frozen, typed sections."""

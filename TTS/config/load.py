@@ -1,0 +1,176 @@
+"""Plain values to a checked `Config`. All problems are reported in one message."""
+
+import copy
+import difflib
+import json
+import logging
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import Field, fields
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import pydantic
+
+from TTS.config import old_keys, rules
+from TTS.config.schema import AudioConfig, Characters, Config, DatasetConfig, DistributedConfig
+from TTS.config.syntax import Document, read_document
+from TTS.errors import ConfigError, listing
+
+log = logging.getLogger(__name__)
+
+SECTIONS: dict[str, Any] = {part.name: part.type for part in fields(Config) if part.name != "audio"}
+BLOCKS: dict[str, Any] = {
+    "characters": Characters,
+    "distributed": DistributedConfig,
+    "datasets": DatasetConfig,
+}
+
+
+def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read a config file. `overrides` maps dotted keys to values, as `--set` does."""
+    return _Reader(read_document(Path(path)), overrides or {}).config()
+
+
+def parse_config(
+    values: Mapping[str, Any], overrides: Mapping[str, Any] | None = None, name: str = "config"
+) -> Config:
+    return _Reader(Document(name, json.loads(json.dumps(values))), overrides or {}).config()
+
+
+def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
+    """`key=VALUE` strings, where VALUE is JSON or a bare string."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise ConfigError(f"--set {assignment}: write it as key=VALUE.")
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            value = text
+        is_name = key.endswith(("path", "name", "_file", "description", "speaker"))
+        overrides[key.strip()] = text if is_name and isinstance(value, int | float) else value
+    return overrides
+
+
+@cache
+def _adapter(option: Field[Any]) -> pydantic.TypeAdapter[Any]:
+    checked: Any = Annotated[option.type, pydantic.Field(**option.metadata["bounds"])]
+    return pydantic.TypeAdapter(checked, config={"strict": True, "allow_inf_nan": False})
+
+
+class _Reader:
+    def __init__(self, document: Document, overrides: Mapping[str, Any]) -> None:
+        self.document = document
+        self.overrides = json.loads(json.dumps(dict(overrides), default=str))
+        self.problems = list(document.problems)
+        self.failed: set[str] = set()
+
+    def config(self) -> Config:
+        values = copy.deepcopy(self.document.values)
+        for key, value in self.overrides.items():
+            self._override(values, key, value)
+        problems, idle = old_keys.translate(values)
+        for key, message in problems:
+            self._problem(key, message)
+        sections = {name: self._take(kind, values, "") for name, kind in SECTIONS.items()}
+        audio = self._block(AudioConfig, values.pop("audio", {}), "audio")
+        config = Config(audio=audio, **sections)
+        self._unknown(values, "", config.to_dict())
+        for key, message in rules.conflicts(config):
+            if not self.failed & {key, "r"}:  # a refused value was replaced by its default
+                self._problem(key, message)
+        if self.problems:
+            raise ConfigError(listing(f"{self.document.name} cannot be used:", self.problems))
+        if idle := [*idle, *rules.idle_keys(config)]:
+            log.info("These keys have no effect: %s.", ", ".join(idle))
+        return config
+
+    def _where(self, key: str) -> str:
+        if any(f"{key}.".startswith(f"{given}.") for given in self.overrides):
+            return "--set"
+        line = self.document.lines.get(key)
+        return f"{self.document.name}:{line}" if line else self.document.name
+
+    def _problem(self, key: str, message: str) -> None:
+        self.problems.append(f"{self._where(key)}: {key} {message}")
+
+    def _override(self, values: Any, dotted: str, value: Any) -> None:
+        parts = dotted.split(".")
+        for depth, part in enumerate(parts):
+            slot: str | int = part
+            if isinstance(values, list) and part.isdecimal() and int(part) <= len(values):
+                slot = int(part)
+                if slot == len(values):
+                    values.append(None)
+            elif isinstance(values, dict):
+                values.setdefault(part, None)
+            else:
+                owner = ".".join(parts[:depth])
+                self._problem(dotted, f"cannot be set: {owner} has no entry {part!r}.")
+                return
+            if depth == len(parts) - 1:
+                values[slot] = copy.deepcopy(value)
+            elif values[slot] is None:
+                values[slot] = [] if parts[depth + 1].isdecimal() else {}
+            values = values[slot]
+
+    def _block(self, kind: Any, values: Any, key: str) -> Any:
+        if not isinstance(values, dict):
+            self._problem(key, "must be a block of keys in { }.")
+            return kind()
+        block = self._take(kind, values, f"{key}.")
+        self._unknown(values, f"{key}.", [option.name for option in fields(kind)])
+        return block
+
+    def _take(self, kind: Any, values: dict[str, Any], prefix: str) -> Any:
+        """Build one section, removing its keys from `values`."""
+        given = [option for option in fields(kind) if option.name in values]
+        return kind(**{o.name: self._value(o, values.pop(o.name), prefix + o.name) for o in given})
+
+    def _value(self, option: Field[Any], value: Any, key: str) -> Any:
+        if key == "datasets" and isinstance(value, list):
+            return tuple(self._block(BLOCKS[key], v, f"{key}.{i}") for i, v in enumerate(value))
+        if key in BLOCKS:
+            if key == "datasets":
+                self._problem(key, "must be a list of blocks: [{ ... }].")
+            elif value is not None:
+                return self._block(BLOCKS[key], value, key)
+            return option.default
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            value = int(value)  # 1e4 steps
+        if value == "" and option.default is None:
+            return None
+        try:
+            value = _adapter(option).validate_json(json.dumps(value))
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            at = "".join(f"[{index}]" for index in first["loc"])
+            wanted = first["msg"].replace("Input should be", "It must be")
+            shown = json.dumps(value, ensure_ascii=False)[:80]
+            self._problem(key, f"is {shown}. {f'At {at}: ' if at else ''}{wanted}.")
+            self.failed.add(key)
+            return option.default
+        is_path = option.metadata["path"] or option.name.startswith("meta_file")
+        if is_path and value and any(character < " " for character in value):
+            self._problem(key, f"is {value!r}: a backslash became a control character. Use /.")
+        elif option.metadata["path"] and value:
+            return os.path.abspath(os.path.expanduser(value))
+        return value
+
+    def _unknown(self, values: dict[str, Any], prefix: str, known: Collection[str]) -> None:
+        old = [*old_keys.RENAMED, *old_keys.NO_EFFECT, *old_keys.UNSUPPORTED]
+        names = [*known, *(k.removeprefix(prefix) for k in old if k.startswith(prefix))]
+        homes = {option.name: f"audio.{option.name}" for option in fields(AudioConfig)}
+        homes |= {o.name: o.name for kind in SECTIONS.values() for o in fields(kind)}
+        for name in values:
+            key = prefix + name
+            close = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.8)
+            if name in homes:
+                self._problem(key, f"is in the wrong block. Did you mean {homes[name]}?")
+            elif close:
+                self._problem(key, f"is not a key. Did you mean {prefix}{close[0]}?")
+            else:
+                log.warning("%s: %s is not a key, and has no effect.", self._where(key), key)

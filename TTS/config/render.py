@@ -1,0 +1,61 @@
+"""A config as a commented file, and the schema as its reference page."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import Field, fields, is_dataclass
+from typing import Any, Literal, get_args, get_origin
+
+from TTS.config.load import BLOCKS
+from TTS.config.schema import SIZES, Config, Widths
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def commented(config: Config) -> str:
+    """Every key with its value and meaning. Loading the result gives `config` back."""
+    values = config.to_dict()
+    lines = []
+    for part in fields(config):
+        section = getattr(config, part.name)
+        in_block = part.name == "audio"
+        source, indent = (values["audio"], " " * 8) if in_block else (values, " " * 4)
+        body = [
+            f'{indent}"{o.name}": {_json(source[o.name])},  // {o.metadata["doc"].replace("`", "")}'
+            for o in fields(section)
+        ]
+        lines += [f"\n    // {section.__doc__.upper()}"]
+        lines += ['    "audio": {', *body, "    },"] if in_block else body
+    return "{" + "\n".join(lines) + "\n}\n"
+
+
+def _choices(option: Field[Any]) -> str:
+    literals = [t for t in (option.type, *get_args(option.type)) if get_origin(t) is Literal]
+    names = [f"`{name}`" for literal in literals for name in get_args(literal)]
+    return f" One of {', '.join(names)}." if len(names) > 1 else ""
+
+
+def _rows(kind: Any, prefix: str) -> Iterator[str]:
+    for option in fields(kind):
+        default = "" if is_dataclass(option.default) else f"`{_json(option.default)}`"
+        if option.name in Widths._fields:
+            default = " / ".join(str(getattr(size, option.name)) for size in SIZES.values())
+        yield f"| `{prefix}{option.name}` | {default} | {option.metadata['doc']}{_choices(option)} |"
+        if not prefix and option.name in BLOCKS:
+            index = "N." if option.name == "datasets" else ""
+            yield from _rows(BLOCKS[option.name], f"{option.name}.{index}")
+
+
+def reference() -> str:
+    """The Markdown of docs/config-reference.md."""
+    lines = [
+        "# Config reference",
+        "",
+        "Written from `TTS/config/schema.py` by `make docs`. Widths show their values for the",
+        "standard / small / tiny model. [Configs](config.md) has the syntax.",
+    ]
+    for part in fields(Config):
+        lines += ["", f"## {part.type.__doc__}", "", "| Key | Default | Meaning |", "|---|---|---|"]
+        lines += _rows(part.type, "audio." if part.name == "audio" else "")
+    return "\n".join(lines) + "\n"

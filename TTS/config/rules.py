@@ -1,0 +1,80 @@
+"""Checks that involve more than one key."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from TTS.config.schema import Config
+
+
+def conflicts(config: Config) -> Iterator[tuple[str, str]]:
+    """Yields (key, what is wrong and the remedy)."""
+    audio, model, data, optimizer = config.audio, config.model, config.data, config.optimizer
+    if audio.win_length > audio.fft_size:
+        yield "audio.win_length", f"is over fft_size ({audio.fft_size}). Lower it."
+    if audio.hop_length >= audio.win_length:
+        yield "audio.hop_length", f"must be under win_length ({audio.win_length}). Lower it."
+    nyquist = audio.sample_rate / 2
+    if (audio.mel_fmax or 0) > nyquist:
+        yield "audio.mel_fmax", f"is over half the sample rate ({nyquist:g}). Lower it."
+    if audio.mel_fmin >= (audio.mel_fmax or nyquist):
+        yield "audio.mel_fmin", "must be under mel_fmax. Lower it."
+    if audio.band_norm and audio.stats_path:
+        yield "audio.band_norm", "and stats_path both give statistics. Set one to null."
+    if (audio.band_norm or audio.stats_path) and not audio.signal_norm:
+        yield "audio.signal_norm", "must be true to use band_norm or stats_path."
+
+    if model.widths.encoder_dim % 2:
+        yield "encoder_dim", "must be even: each direction of the LSTM takes half."
+    if model.widths.location_kernel % 2 == 0:
+        yield "location_kernel", "must be odd."
+    if model.speaker_mixing == "add" and model.speaker_embedding_dim not in (
+        None,
+        model.widths.encoder_dim,
+    ):
+        yield "speaker_embedding_dim", 'must be null or encoder_dim with speaker_mixing "add".'
+
+    if symbols := config.text.characters:
+        marks = (symbols.pad, symbols.eos, symbols.bos)
+        if len(set(marks)) < 3 or any(len(mark) != 1 for mark in marks):
+            yield "characters", "needs three different single characters as pad, eos and bos."
+    if data.min_seq_len > data.max_seq_len:
+        yield "min_seq_len", f"is over max_seq_len ({data.max_seq_len}). Lower it."
+    if data.min_audio_seconds > data.max_audio_seconds:
+        yield "min_audio_seconds", "is over max_audio_seconds. Lower it."
+
+    if rows := config.training.gradual_training:
+        if rows[0][0] != 0 or any(a[0] >= b[0] for a, b in pairwise(rows)):
+            yield "gradual_training", "must start at 0, and each start must be above the last."
+        for row in rows:
+            if not 1 <= row[1] <= model.r or row[2] < 1:
+                yield (
+                    "gradual_training",
+                    f"row {list(row)} needs an r from 1 to the config's r ({model.r}) and a "
+                    "batch of at least 1.",
+                )
+    if points := optimizer.lr_schedule:
+        if optimizer.noam_schedule:
+            yield "lr_schedule", "and noam_schedule both set the rate. Turn one off."
+        if any(a[0] >= b[0] for a, b in pairwise(points)) or min(min(p) for p in points) < 0:
+            yield "lr_schedule", "needs rising steps, and no negative number."
+    if config.loss.seq_len_norm and not config.loss.loss_masking:
+        yield "seq_len_norm", "needs loss_masking. Turn that on, or this off."
+    evaluation = config.evaluation
+    if evaluation.best_metric == "cer" and not evaluation.eval_cer:
+        yield "best_metric", '"cer" needs eval_cer. Set that to true.'
+    if evaluation.eval_cer and not evaluation.run_eval:
+        yield "eval_cer", "needs run_eval. Set that to true."
+
+
+def idle_keys(config: Config) -> Iterator[str]:
+    """Options that are switched on but belong to something that is off."""
+    model = config.model
+    original = model.attention_type == "original"
+    for key in ("windowing", "use_forward_attn"):
+        if getattr(model, key) and not original:
+            yield f'{key} (needs attention_type "original")'
+    for key in ("transition_agent", "forward_attn_mask"):
+        if getattr(model, key) and not (original and model.use_forward_attn):
+            yield f"{key} (needs use_forward_attn)"
+    if model.prenet_dropout_at_inference and not model.prenet_dropout:
+        yield "prenet_dropout_at_inference (needs prenet_dropout)"

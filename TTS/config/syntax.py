@@ -1,0 +1,111 @@
+"""Commented JSON text to plain values, with errors placed in the original file."""
+
+import json
+import re
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from TTS.errors import ConfigError, DataError
+from TTS.files import read_text
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 16
+
+_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|#[^\n]*|[{}\[\]:,]')
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    values: dict[str, Any]
+    lines: dict[str, int] = field(default_factory=dict)  # dotted key -> line
+    problems: list[str] = field(default_factory=list)
+
+
+def read_document(path: Path) -> Document:
+    try:
+        text = read_text(path, max_bytes=MAX_BYTES)
+    except DataError as error:
+        raise ConfigError(str(error)) from None
+    text = _join_continued_lines(text)
+    lines, problems = _locate_keys(text, path)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # its parser imports sre_parse
+        import commentjson
+    try:
+        values = commentjson.loads(text)
+    except Exception:  # it raises its parser's exception types as well as ValueError
+        values = _parse_without_comments(text, path)
+    if not isinstance(values, dict):
+        raise ConfigError(f"{path}:1: a config is one object. Put its keys inside {{ }}.")
+    return Document(str(path), values, lines, problems)
+
+
+def _join_continued_lines(text: str) -> str:
+    """Delete backslash-newline as Mozilla TTS did, keeping later lines at their numbers."""
+    lines, pending, joined = [], "", 0
+    for line in text.split("\n"):
+        whole = pending + line
+        in_comment = any(token[0] in "/#" for token in _TOKEN.findall(whole))
+        if line.endswith("\\") and not in_comment:
+            pending, joined = whole[:-1], joined + 1
+        else:
+            lines += [whole, *[""] * joined]
+            pending, joined = "", 0
+    return "\n".join([*lines, pending] if pending else lines)
+
+
+def _locate_keys(text: str, path: Path) -> tuple[dict[str, int], list[str]]:
+    lines: dict[str, int] = {}
+    problems = []
+    trail: list[str | int] = []
+    last_string, line, position = "", 1, 0
+    for match in _TOKEN.finditer(text):
+        line += text.count("\n", position, match.start())
+        position, token = match.start(), match.group()
+        if token in "{[":
+            trail.append("" if token == "{" else 0)
+            if len(trail) > MAX_DEPTH:
+                raise ConfigError(f"{path}:{line}: nested over {MAX_DEPTH} deep. Check brackets.")
+        elif token in "}]":
+            del trail[-1:]
+        elif token == "," and trail and isinstance(trail[-1], int):
+            trail[-1] += 1
+        elif token == ":" and trail:
+            trail[-1] = last_string
+            key = ".".join(map(str, trail))
+            if key in lines:
+                problems.append(f"{path}:{line}: {key} is also on line {lines[key]}. Keep one.")
+            lines[key] = line
+        elif token[0] == '"':
+            last_string = token[1:-1]
+    return lines, problems
+
+
+def _parse_without_comments(text: str, path: Path) -> Any:
+    """Blank comments and trailing commas in place, so that `json` can say where the fault is."""
+    text = _TOKEN.sub(lambda m: " " * len(m[0]) if m[0][0] in "/#" else m[0], text)
+    text = re.sub(
+        r'"(?:[^"\\\n]|\\.)*"|,(?=\s*[}\]])', lambda m: " " if m[0] == "," else m[0], text
+    )
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        rest = text[error.pos : error.pos + 6]
+        if "escape" in error.msg:
+            remedy = "Write paths with / or with doubled backslashes."
+        elif rest.startswith("/*"):
+            remedy = "Comments start with //."
+        elif rest[:1] in tuple("“”„‘’'"):
+            remedy = 'Use straight double quotes (").'
+        elif rest.startswith(("True", "False", "None")):
+            remedy = "Write true, false or null."
+        elif "','" in error.msg:
+            remedy = "Is a comma or a closing bracket missing before this?"
+        else:
+            remedy = "Correct the JSON here."
+        raise ConfigError(f"{path}:{error.lineno}:{error.colno}: {error.msg}. {remedy}") from None
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}. Correct the JSON.") from None

@@ -1,0 +1,45 @@
+"""Errors that a user can act on. The command line prints them without a traceback."""
+
+from collections.abc import Sequence
+
+
+class TTSError(Exception):
+    """Base of every error that this package raises on purpose."""
+
+    exit_status = 2
+
+
+class ConfigError(TTSError):
+    """A config, flag or argument cannot be used."""
+
+
+class DataError(TTSError):
+    """A text or audio file cannot be used."""
+
+
+class CheckpointError(TTSError):
+    """A checkpoint or run folder cannot be used."""
+
+
+class SetupError(TTSError):
+    """A program, package or model that the task needs is missing."""
+
+
+class TrainingError(TTSError):
+    """A run that had good input could not go on."""
+
+    exit_status = 1
+
+
+def listing(heading: str, items: Sequence[object], limit: int = 30) -> str:
+    """One message that lists several problems."""
+    lines = [heading, *(f"  - {item}" for item in items[:limit])]
+    if len(items) > limit:
+        lines.append(f"  ... and {len(items) - limit} more")
+    return "\n".join(lines)
+
+
+def missing_extra(task: str, extra: str) -> SetupError:
+    return SetupError(
+        f"{task} needs the `{extra}` extra. In the project's folder, run: pip install '.[{extra}]'"
+    )
