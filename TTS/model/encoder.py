@@ -1,0 +1,31 @@
+"""Tokens to the memory that attention reads."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from TTS.config.schema import ModelConfig
+from TTS.model.layers import ConvStack
+from TTS.model.padding import Padding
+from TTS.model.tuned.lstm import bidirectional_lstm
+
+
+class Encoder(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        widths = config.widths
+        channels = [widths.embedding_dim, *[widths.encoder_dim] * widths.encoder_layers]
+        self.stack = ConvStack(channels, torch.relu, config.conv_dropout_rate)
+        self.lstm = nn.LSTM(
+            widths.encoder_dim, widths.encoder_dim // 2, batch_first=True, bidirectional=True
+        )
+
+    def forward(self, embedded: Tensor, padding: Padding, *, tuned: bool = False) -> Tensor:
+        x = self.stack(embedded, padding, tuned=tuned)  # (B, L, E)
+        if tuned and x.is_cpu:  # cuDNN already handles packed sequences well
+            return bidirectional_lstm(self.lstm, x, padding)
+        packed = pack_padded_sequence(x, padding.lengths, batch_first=True, enforce_sorted=False)
+        # oneDNN has no half-precision LSTM on most processors.
+        with torch.autocast("cpu", enabled=False):
+            output, _ = self.lstm(packed.float() if x.is_cpu and x.itemsize < 4 else packed)
+        return pad_packed_sequence(output, batch_first=True, total_length=padding.size)[0]
