@@ -1,0 +1,84 @@
+"""Waves to log mels, and log mels back to linear magnitudes."""
+
+import math
+from functools import cached_property
+from pathlib import Path
+
+import librosa
+import numpy as np
+import scipy.signal
+import scipy.sparse
+
+from TTS.audio.io import BadAudio, Recording, read_audio, resample
+from TTS.config.schema import AudioConfig
+
+VERSION = 1  # part of the mel cache's key: raise it when a result here changes
+
+
+class AudioProcessor:
+    def __init__(self, config: AudioConfig) -> None:
+        self.config = config
+        self._gain = config.spec_gain / (math.log(10) if config.log_func == "np.log10" else 1)
+
+    @cached_property
+    def _filters(self) -> np.ndarray:  # (M, bins)
+        c = self.config
+        return librosa.filters.mel(
+            sr=c.sample_rate, n_fft=c.fft_size, n_mels=c.num_mels, fmin=c.mel_fmin, fmax=c.mel_fmax
+        )
+
+    @cached_property
+    def _inverse_filters(self) -> np.ndarray:
+        return np.linalg.pinv(self._filters)
+
+    def load(self, path: Path) -> np.ndarray:
+        return self.prepare(read_audio(path), path)
+
+    def prepare(self, recording: Recording, path: Path) -> np.ndarray:
+        """Resample, trim and level a recording."""
+        c = self.config
+        if recording.sample_rate != c.sample_rate and not c.resample:
+            raise BadAudio(
+                path, f"is at {recording.sample_rate} Hz, not {c.sample_rate}. Set audio.resample."
+            )
+        wave = resample(recording.wave, recording.sample_rate, c.sample_rate)
+        if np.abs(wave).max(initial=0) < 1e-4:
+            raise BadAudio(path, "is silent. Record it again or remove its line.")
+        if c.do_trim_silence:
+            margin = int(0.01 * c.sample_rate)
+            wave = wave[margin:-margin]
+        if c.do_trim_silence and len(wave) >= c.fft_size:
+            wave, _ = librosa.effects.trim(
+                wave, top_db=c.trim_db, frame_length=c.win_length, hop_length=c.hop_length
+            )
+        if len(wave) < c.fft_size:
+            raise BadAudio(path, "is too short to hold speech. Remove its line.")
+        return wave * (0.9 / max(np.abs(wave).max(), 1e-4)) if c.do_sound_norm else wave
+
+    def log_mel(self, wave: np.ndarray) -> np.ndarray:  # (T, M)
+        c = self.config
+        if c.preemphasis:
+            wave = scipy.signal.lfilter([1, -c.preemphasis], [1], wave)
+        spectrum = librosa.stft(
+            wave,
+            n_fft=c.fft_size,
+            hop_length=c.hop_length,
+            win_length=c.win_length,
+            pad_mode=c.stft_pad_mode,
+        )
+        # Summed without BLAS, whose result would depend on the number of threads.
+        mel = self._sparse_filters @ np.abs(spectrum)
+        return np.ascontiguousarray(self._gain * np.log(np.maximum(mel.T, c.log_floor)), np.float32)
+
+    @cached_property
+    def _sparse_filters(self) -> scipy.sparse.csr_array:
+        return scipy.sparse.csr_array(self._filters)
+
+    def magnitudes(self, log_mel: np.ndarray) -> np.ndarray:  # (bins, T)
+        mel = np.exp(np.minimum(log_mel.T / self._gain, 20))
+        return np.maximum(self._inverse_filters @ mel, 1e-10)
+
+    def undo_preemphasis(self, wave: np.ndarray) -> np.ndarray:
+        if not self.config.preemphasis:
+            return wave
+        return scipy.signal.lfilter([1], [1, -self.config.preemphasis], wave).astype(np.float32)

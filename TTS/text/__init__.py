@@ -1,0 +1,1 @@
+"""Cleaners, phonemes and symbols."""

@@ -1,0 +1,78 @@
+"""Finding espeak-ng, and phonemes from it."""
+
+import logging
+import shutil
+import threading
+from functools import cache
+from pathlib import Path
+
+from phonemizer.backend import EspeakBackend
+from phonemizer.backend.espeak.wrapper import EspeakWrapper
+
+from TTS.errors import ConfigError, SetupError
+
+_LOCK = threading.Lock()  # espeak-ng keeps global state
+_QUIET = logging.Logger("phonemizer", logging.ERROR)  # it warns of every changed word count
+
+
+def _beside_program() -> list[Path]:
+    program = shutil.which("espeak-ng")
+    if program is None:
+        return []
+    folder = Path(program).resolve().parent
+    patterns = ("libespeak-ng.*", "../lib*/libespeak-ng.*", "../lib/*/libespeak-ng.*")
+    return [path for p in patterns for path in sorted(folder.glob(p)) if path.suffix != ".a"]
+
+
+@cache
+def locate() -> tuple[str, str | None]:
+    """The library and, if it cannot find that itself, its data folder. The system's comes first."""
+    if EspeakBackend.is_available():
+        return str(EspeakWrapper.library()), None
+    for library in _beside_program():
+        EspeakWrapper.set_library(str(library))
+        if EspeakBackend.is_available():
+            return str(library), None
+    try:
+        import espeakng_loader
+    except ImportError:
+        raise SetupError(
+            "Phonemes need espeak-ng, which was not found. Install it (`apt install espeak-ng`, "
+            "`brew install espeak-ng`) or its bundled library (`pip install espeakng-loader`), "
+            'or train on characters with "use_phonemes": false.'
+        ) from None
+    bundled, data = espeakng_loader.get_library_path(), espeakng_loader.get_data_path()
+    EspeakWrapper.set_library(bundled)
+    EspeakWrapper.set_data_path(data)  # without this, the library ends the process
+    return bundled, data
+
+
+@cache
+def version() -> str:
+    locate()
+    return ".".join(map(str, EspeakBackend.version()))
+
+
+@cache
+def _backend(language: str, stress: bool) -> EspeakBackend:
+    locate()
+    try:
+        return EspeakBackend(
+            language,
+            preserve_punctuation=True,
+            with_stress=stress,
+            language_switch="remove-flags",
+            logger=_QUIET,
+        )
+    except RuntimeError:
+        like = [name for name in EspeakBackend.supported_languages() if name[:2] == language[:2]]
+        raise ConfigError(
+            f"phoneme_language: espeak-ng has no language {language!r}. "
+            + (f"Use one of {', '.join(like)}." if like else "`espeak-ng --voices` lists them.")
+        ) from None
+
+
+def phonemize(text: str, language: str, *, stress: bool) -> str:
+    with _LOCK:
+        pieces = _backend(language, stress).phonemize([text], strip=True)
+    return " ".join(" ".join(pieces).split())

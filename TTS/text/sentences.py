@@ -1,0 +1,43 @@
+"""Cutting a text into pieces that a model can speak in one go."""
+
+import re
+
+from TTS.text.cleaners import ABBREVIATIONS
+
+_SENTENCE_END = re.compile(r"""[.!?…]+["'”’»)\]]*\s+|[。！？]+|\n\s*\n""")
+_BREAKS = (
+    re.compile(r"""[,;:]["'”’»)]*\s+|\s*(?:—|--)\s*|[，、；]"""),
+    re.compile(r"\s+(?=(?:and|but|or|that|which|who|when|while|because|before|after|with)\s)"),
+    re.compile(r"\s+"),
+)
+
+
+def split_sentences(text: str, language: str) -> list[str]:
+    short = ABBREVIATIONS.get(language.split("-")[0], {})
+    sentences, start = [], 0
+    for end in _SENTENCE_END.finditer(text):
+        word = re.split(r"\W", text[max(start, end.start() - 12) : end.start()])[-1]
+        is_initial = len(word) == 1 and word.isalpha() and word != "I"
+        goes_on = text[end.end() : end.end() + 1].islower() and (is_initial or end[0][1:2] != " ")
+        abbreviated = word.lower() in short or (is_initial and word.isupper())
+        if not (end[0].startswith(".") and (abbreviated or goes_on)):
+            sentences.append(text[start : end.end()])
+            start = end.end()
+    sentences.append(text[start:])
+    return [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
+
+
+def split_long(sentence: str, limit: int) -> list[str]:
+    """Pieces of at most `limit` characters, cut at commas if possible, else between words."""
+    pieces = []
+    while len(sentence) > limit:
+        even = len(sentence) / -(-len(sentence) // limit)
+        cut = limit
+        for pattern in _BREAKS:
+            ends = [m.end() for m in pattern.finditer(sentence, limit // 5, limit + 12)]
+            if ends := [end for end in ends if end <= min(limit + 1, len(sentence) - limit // 8)]:
+                cut = min(ends, key=lambda end: abs(end - even))
+                break
+        pieces.append(sentence[:cut].strip())
+        sentence = sentence[cut:].strip()
+    return [*pieces, sentence] if sentence else pieces

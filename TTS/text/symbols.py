@@ -1,0 +1,55 @@
+"""The symbol table: Mozilla TTS's, so that old ids hold, plus whatever the data needs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from TTS.config.schema import Characters, TextConfig
+
+PAD, EOS, BOS = 0, 1, 2
+BLANK = "<blank>"
+
+_PHONEMES = (
+    "abcdefhijklmnopqrstuvwxyzæçðøħŋœǀǁǂǃɐɑɒɓɔɕɖɗɘəɚɛɜɞɟɠɡɢɣɤɥɦɧɨɪɫɬɭɮɯɰɱɲɳɴɵɶɸɹɺɻɽɾ"
+    "ʀʁʂʃʄʈʉʊʋʌʍʎʏʐʑʒʔʕʘʙʛʜʝʟʡʢˈˌːˑ˞βθχᵻⱱ"
+)
+_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!'(),-.:;? "
+
+
+@dataclass(frozen=True)
+class SymbolTable:
+    symbols: tuple[str, ...]
+    add_marks: bool
+
+    @classmethod
+    def default(cls, config: TextConfig) -> "SymbolTable":
+        given = config.characters or Characters()
+        phonemes = sorted(_PHONEMES if given.phonemes is None else given.phonemes)
+        if config.use_phonemes:
+            body = [*phonemes, *given.punctuations]
+        else:
+            body = [*(given.characters or _CHARACTERS), *(f"@{p}" for p in phonemes)]
+        blank = [BLANK] * config.add_blank
+        return cls((given.pad, given.eos, given.bos, *body, *blank), config.enable_eos_bos_chars)
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        """Of duplicates the last wins. The three marks cannot be written in a text."""
+        return {symbol: i for i, symbol in enumerate(self.symbols) if i > BOS}
+
+    def missing(self, symbols: Iterable[str]) -> list[str]:
+        return sorted(set(symbols) - self._ids.keys())
+
+    def extended(self, symbols: Iterable[str]) -> "SymbolTable":
+        new = [symbol for symbol in self.missing(symbols) if symbol not in self.symbols]
+        return SymbolTable((*self.symbols, *new), self.add_marks)
+
+    def encode(self, symbols: Sequence[str]) -> list[int]:
+        """Leaves out what `missing` lists, which the caller reports."""
+        known = self._ids
+        ids = [known[symbol] for symbol in symbols if symbol in known]
+        if self.add_marks:
+            ids = [BOS, *ids, EOS]
+        if BLANK in known:
+            ids = [known[BLANK], *(token for i in ids for token in (i, known[BLANK]))]
+        return ids
