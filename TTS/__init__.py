@@ -1,1 +1,29 @@
-"""x"""
+"""Train a Tacotron2 voice, and speak with it.
+
+The names below are the public API. They load on first use, so importing the package costs
+nothing, and synthesis never imports the trainer.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from TTS.errors import TTSError
+    from TTS.synthesis.voice import Speech, Voice
+    from TTS.training.api import Run, train
+
+__all__ = ["Run", "Speech", "TTSError", "Voice", "train"]
+
+_HOMES = {
+    "Run": "TTS.training.api",
+    "Speech": "TTS.synthesis.voice",
+    "TTSError": "TTS.errors",
+    "Voice": "TTS.synthesis.voice",
+    "train": "TTS.training.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'TTS' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -53,10 +53,10 @@ def write_text(path: Path, text: str) -> None:
         file.write(text.encode("utf-8"))
 
 
-def refuse_existing(*paths: Path) -> None:
+def refuse_existing(*paths: Path, remedy: str = "Choose another name, or remove it first.") -> None:
     for path in paths:
         if path.exists():
-            raise DataError(f"{path} already exists. Choose another name, or remove it first.")
+            raise DataError(f"{path} already exists. {remedy}")
 
 
 def decode_text(raw: bytes, name: object, *, fallback: str | None = None) -> str:

@@ -1,0 +1,104 @@
+"""A run's folder: its name, its lock, and which checkpoints it keeps."""
+
+import itertools
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from TTS.checkpoint.format import Checkpoint, DamagedCheckpoint, load_checkpoint
+from TTS.config.schema import RunConfig
+from TTS.errors import CheckpointError
+from TTS.files import PARTIAL_SUFFIX
+
+log = logging.getLogger(__name__)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.config = self.path / "config.json"
+        self.metrics = self.path / "metrics.jsonl"
+        self.best = self.path / "best_model.pth.tar"
+        self._lock = FileLock(self.path / ".lock")
+
+    @classmethod
+    def create(cls, config: RunConfig) -> "RunFolder":
+        name = re.sub(r"[^\w.+-]+", "_", config.run_name).strip(".")[:100] or "run"
+        stem = f"{name}-{time.strftime('%Y-%m-%d_%H-%M-%S')}"
+        parent = Path(config.output_path or "runs")
+        parent.mkdir(parents=True, exist_ok=True)
+        for attempt in itertools.count(1):
+            path = parent / (stem if attempt == 1 else f"{stem}-{attempt}")
+            try:
+                path.mkdir()
+                break
+            except FileExistsError:
+                continue
+        return cls(path)
+
+    @contextmanager
+    def locked(self) -> Iterator["RunFolder"]:
+        """The system releases it however the trainer ends, so it is never stale."""
+        try:
+            self._lock.acquire(timeout=2)  # a trainer that was just killed may still be leaving
+        except Timeout:
+            raise CheckpointError(
+                f"Another trainer is using {self.path}. Stop it, or branch off with --restore_path."
+            ) from None
+        try:
+            for partial in self.path.glob(f".{'[0-9a-f]' * 32}{PARTIAL_SUFFIX}"):
+                partial.unlink()  # writes that a kill interrupted
+            yield self
+        finally:
+            self._lock.release()
+
+    def checkpoint(self, step: int) -> Path:
+        return self.path / f"checkpoint_{step}.pth.tar"
+
+    def steps(self) -> list[int]:
+        names = (re.fullmatch(r"checkpoint_(0|[1-9]\d*)\.pth\.tar", p.name) for p in self.path.iterdir())
+        return sorted(int(name[1]) for name in names if name)
+
+    def newest(self, *, set_aside: bool = False) -> tuple[Path, Checkpoint] | None:
+        """The whole checkpoint with the highest step, or None if the run never saved one.
+
+        With `set_aside`, damaged files are renamed, so that they neither are overwritten nor count
+        among the checkpoints to keep.
+        """
+        damaged = []
+
+        def first_whole(paths: list[Path]) -> list[tuple[Path, Checkpoint]]:
+            for path in paths:
+                try:
+                    return [(path, load_checkpoint(path))]
+                except DamagedCheckpoint:
+                    log.warning("%s is damaged; falling back to an earlier checkpoint.", path)
+                    damaged.append(path)
+            return []
+
+        found = first_whole([self.checkpoint(step) for step in reversed(self.steps())])
+        found += first_whole([self.best] if self.best.exists() else [])
+        if damaged and not found:
+            raise CheckpointError(f"Every checkpoint in {self.path} is damaged. Start a new run.")
+        for path in damaged if set_aside else ():
+            path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+        return max(found, key=lambda pair: (pair[1].step, pair[1].epoch), default=None)
+
+    def prune(self, keep: int) -> None:
+        for step in self.steps()[:-keep]:
+            self.checkpoint(step).unlink()
+
+
+def open_checkpoint(path: Path) -> Checkpoint:
+    """A checkpoint file, or a run folder's newest."""
+    if not path.is_dir():
+        return load_checkpoint(path)
+    found = RunFolder(path).newest()
+    if found is None:
+        raise CheckpointError(f"{path} holds no checkpoint. Give a run folder or a .pth.tar file.")
+    return found[1]

@@ -1,0 +1,88 @@
+"""Carrying weights into a model with other symbols, speakers, widths or r."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from torch import Tensor
+
+from TTS.checkpoint.format import VoiceSpec, Weights
+from TTS.errors import CheckpointError, ConfigError
+from TTS.text.symbols import BOS
+
+
+class Transfer(NamedTuple):
+    weights: Weights
+    changes: list[str]  # empty if everything was copied as it was
+
+
+def _rows_by_name(
+    new: Tensor, old: Tensor, new_names: Sequence[object], old_names: Sequence[object]
+) -> list[object]:
+    """Copy the rows that both have, and return the names of the others."""
+    position = {name: row for row, name in enumerate(old_names)}
+    for row, name in enumerate(new_names):
+        if name in position:
+            new[row] = old[position[name]]
+    return [name for name in new_names if name not in position]
+
+
+def _symbol_names(spec: VoiceSpec) -> list[object]:
+    return [*range(BOS + 1), *spec.symbols[BOS + 1 :]]  # the marks go by position
+
+
+def transfer(old: Weights, source: VoiceSpec, fresh: Weights, target: VoiceSpec, patterns: Sequence[str] = ()) -> Transfer:
+    """`fresh` supplies what `old` cannot, and the names that hold one of `patterns`."""
+    for pattern in patterns:
+        if not any(pattern in name for name in fresh):
+            layers = sorted({".".join(name.split(".")[:-1][:2]) for name in fresh})
+            raise ConfigError(f"reinit_layers: no weight has {pattern!r}. Use {', '.join(layers)}.")
+    named_rows = {
+        "embedding.weight": ("symbols", _symbol_names(target), _symbol_names(source)),
+        "speaker_embedding.weight": ("speakers", list(target.speakers), list(source.speakers)),
+    }
+    old_r, new_r = source.config.model.r, target.config.model.r
+    same_frames = source.config.audio.num_mels == target.config.audio.num_mels and (
+        source.config.model.widths.decoder_rnn_dim == target.config.model.widths.decoder_rnn_dim
+    )
+    weights, changes, anew, unfit = {}, [], [], []
+    for name, initial in fresh.items():
+        weights[name] = new = initial.detach().cpu().clone()
+        tensor = old.get(name)
+        if any(pattern in name for pattern in patterns):
+            anew.append(name)
+        elif tensor is None:
+            unfit.append(name)
+        elif name in named_rows and tensor.shape[1] == new.shape[1]:
+            kind, new_names, old_names = named_rows[name]
+            if new_names == old_names:
+                new.copy_(tensor)
+            elif added := _rows_by_name(new, tensor, new_names, old_names):
+                changes.append(f"new {kind}: {' '.join(map(repr, added))}")
+            else:
+                changes.append(f"{kind} were matched by name")
+        elif tensor.shape == new.shape:
+            new.copy_(tensor)
+        elif same_frames and name.startswith("decoder.projection") and tensor.shape[1:] == new.shape[1:]:
+            frames = tensor.unflatten(0, (old_r, -1))  # further frames start as the last one
+            new.copy_(frames[[min(i, old_r - 1) for i in range(new_r)]].flatten(0, 1))
+        elif same_frames and name == "decoder.stopnet.weight":
+            shared = min(new.shape[1], tensor.shape[1])
+            new.zero_()[:, :shared] = tensor[:, :shared]
+        else:
+            unfit.append(name)
+    if sum(fresh[name].numel() for name in unfit) > sum(t.numel() for t in fresh.values()) / 2:
+        raise CheckpointError(
+            f"Most weights do not fit: the checkpoint's model_size is "
+            f"{source.config.model.model_size!r}. Give the config the same size and widths."
+        )
+    if old_r != new_r:
+        changes.append(f"the output layer was resized from r = {old_r} to {new_r}")
+    for label, names in (
+        ("started anew by reinit_layers", anew),
+        ("started anew, being absent or of another shape", unfit),
+        ("not used", [name for name in old if name not in fresh]),
+    ):
+        if names:
+            layers = dict.fromkeys(name.rpartition(".")[0] for name in names)
+            changes.append(f"{label}: {', '.join(layers)}")
+    return Transfer(weights, changes)

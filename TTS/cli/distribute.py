@@ -1,0 +1,22 @@
+"""Train on several GPUs, CPU processes or machines."""
+
+from argparse import Namespace
+
+from TTS.cli import train
+from TTS.cli.flags import Parser
+
+
+def add_flags(parser: Parser) -> None:
+    train.add_flags(parser)
+    parser.flag("nproc", "ranks on this machine (default: one per GPU, or 1)", type=int)
+    parser.flag("max_restarts", "restarts from the newest checkpoint", type=int, default=0)
+    parser.flag("nnodes", "number of machines", type=int, default=1)
+    parser.flag("node_rank", "this machine's number, from 0", type=int, default=0)
+    parser.flag("rdzv_endpoint", "an address and free port of machine 0", metavar="HOST:PORT")
+
+
+def run(args: Namespace) -> None:
+    job = train.job(args)
+    from TTS.training.launcher import Cluster, launch
+
+    launch(job, Cluster(args.nproc, args.max_restarts, args.nnodes, args.node_rank, args.rdzv_endpoint))

@@ -1,0 +1,47 @@
+"""The `tts` command."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+from TTS import console
+from TTS.cli import check, demo, distribute, evaluate, stats, synthesize, train
+from TTS.cli.flags import Parser
+from TTS.errors import TTSError
+
+COMMANDS = {
+    "demo": demo,
+    "check": check,
+    "stats": stats,
+    "train": train,
+    "distribute": distribute,
+    "synthesize": synthesize,
+    "evaluate": evaluate,
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="tts", description="Train a Tacotron2 voice, and speak with it.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        module.add_flags(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    args = parser.parse_args(argv)
+    return guarded(lambda: COMMANDS[args.command].run(args), json=getattr(args, "json", False))
+
+
+def guarded(command: Callable[[], int | None], *, json: bool = False) -> int:
+    """Run a command and return its exit status. With `json`, standard output holds only that."""
+    try:
+        with console.printing(to_stderr=json):
+            return command() or 0
+    except TTSError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return error.exit_status
+    except OSError as error:
+        if error.strerror is None:
+            raise
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {where}{error.strerror}. Check the path and its disk.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130

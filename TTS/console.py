@@ -1,0 +1,86 @@
+"""Where the package's messages go. Nothing here can end a run: a closed pipe is ignored."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+logger = logging.getLogger("TTS")
+
+
+def _line(record: logging.LogRecord) -> str:
+    return ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage() + "\n"
+
+
+class _Console(logging.Handler):
+    def __init__(self, to_stderr: bool) -> None:
+        super().__init__()
+        self.to_stderr = to_stderr
+
+    def emit(self, record: logging.LogRecord) -> None:
+        stream = sys.stderr if self.to_stderr or record.levelno >= logging.WARNING else sys.stdout
+        encoding = getattr(stream, "encoding", None) or "utf-8"
+        with suppress(OSError, ValueError):
+            stream.write(_line(record).encode(encoding, "backslashreplace").decode(encoding))
+            stream.flush()
+
+
+class RunLog(logging.Handler):
+    """Holds messages until the run has a folder, then writes them there."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held: list[str] = []
+        self._file: TextIO | None = None
+
+    def open(self, path: Path) -> None:
+        self._file = path.open("a", buffering=1, encoding="utf-8", errors="backslashreplace")
+        self._file.writelines(self._held)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.note(_line(record).removesuffix("\n"))
+
+    def note(self, text: str) -> None:
+        if self._file is None:
+            self._held.append(f"{text}\n")
+        else:
+            with suppress(OSError):
+                self._file.write(f"{text}\n")
+
+    def __enter__(self) -> "RunLog":
+        logger.addHandler(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        logger.removeHandler(self)
+        if self._file is not None:
+            with suppress(OSError):
+                self._file.close()
+
+
+@contextmanager
+def level(threshold: int) -> Iterator[None]:
+    before = logger.level
+    logger.setLevel(threshold)
+    try:
+        yield
+    finally:
+        logger.setLevel(before)
+
+
+@contextmanager
+def printing(*, to_stderr: bool = False) -> Iterator[None]:
+    """Print messages, unless the caller has already given the `TTS` logger a handler."""
+    if logger.handlers:
+        yield
+        return
+    logger.addHandler(handler := _Console(to_stderr))
+    logger.propagate, before = False, logger.propagate
+    try:
+        with level(logging.INFO):
+            yield
+    finally:
+        logger.propagate = before
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""Corpus readers, caches, the sampler and the loader."""

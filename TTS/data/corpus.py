@@ -1,0 +1,174 @@
+"""From a config's datasets to the checked clips that training and evaluation use."""
+
+import logging
+import math
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from TTS.config.schema import Config, DataConfig
+from TTS.data.cache import Mel, MelCache, transcriptions
+from TTS.data.clips import Entry, Problem
+from TTS.data.readers import read_dataset
+from TTS.errors import ConfigError, DataError, listing
+from TTS.text.frontend import is_speakable
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    entry: Entry
+    transcription: str
+    mel: Mel
+
+
+@dataclass
+class Corpus:
+    cache: MelCache
+    train: list[Clip] = field(default_factory=list)
+    eval: list[Clip] = field(default_factory=list)
+    bad: list[Problem] = field(default_factory=list)  # faulty, and skipped
+    filtered: list[tuple[str, Problem]] = field(default_factory=list)  # by the limit named
+
+    @property
+    def clips(self) -> list[Clip]:
+        return self.train + self.eval
+
+
+def read_corpus(config: Config) -> Corpus:
+    """Read everything, filling the caches. Problems are collected, not raised."""
+    data = config.data
+    if not data.datasets:
+        raise ConfigError('datasets: none is given. Add [{"path": "FOLDER"}] to the config.')
+    corpus = Corpus(MelCache(config.audio, data))
+    seen: dict[str, Entry] = {}
+    for index, dataset in enumerate(data.datasets):
+        held_out = []
+        if dataset.meta_file_val:  # first, so that a clip in both lists is never trained on
+            held_out = _clips(config, corpus, seen, index, dataset.meta_file_val)
+        train = _clips(config, corpus, seen, index, dataset.meta_file_train)
+        if config.evaluation.run_eval and not dataset.meta_file_val:
+            train, held_out = _split(train, data.eval_split_size)
+        corpus.train += train
+        corpus.eval += held_out if config.evaluation.run_eval else []
+    corpus.train = _portion(corpus.train, data.train_portion)
+    corpus.eval = _portion(corpus.eval, data.eval_portion)
+    corpus.bad.sort(key=lambda problem: (problem.file, problem.line or 0))
+    return corpus
+
+
+def _portion(clips: list[Clip], share: float | None) -> list[Clip]:
+    return clips[: math.ceil(len(clips) * (share or 1))]
+
+
+def _split(clips: list[Clip], size: int | None) -> tuple[list[Clip], list[Clip]]:
+    """Mozilla TTS's shuffle and size, but never empty, and never a speaker's last clip."""
+    size = size or max(1, min(500, len(clips) // 100))
+    left = Counter(clip.entry.speaker for clip in clips)
+    held_out: list[int] = []
+    for index in np.random.RandomState(0).permutation(len(clips)).tolist():
+        speaker = clips[index].entry.speaker
+        if len(held_out) < size and left[speaker] > 1:
+            left[speaker] -= 1
+            held_out.append(index)
+    chosen = set(held_out)
+    return [c for i, c in enumerate(clips) if i not in chosen], [clips[i] for i in held_out]
+
+
+def _limit(data: DataConfig, low: str, high: str, value: float, unit: str) -> tuple[str, str] | None:
+    for key, broken in ((low, value < getattr(data, low)), (high, value > getattr(data, high))):
+        if broken:
+            return key, f"{value:.4g} {unit}: left out by {key} = {getattr(data, key):g}."
+    return None
+
+
+def _clips(
+    config: Config, corpus: Corpus, seen: dict[str, Entry], index: int, meta: str | None
+) -> list[Clip]:
+    data, entries = config.data, []
+    for entry in read_dataset(data.datasets[index], index, meta):
+        if isinstance(entry, Problem):
+            corpus.bad.append(entry)
+        elif (first := seen.setdefault(os.path.normpath(entry.audio), entry)) is not entry:
+            message = f"{entry.audio} is already listed at {first.file}:{first.line}. Keep one."
+            corpus.bad.append(Problem.at(entry, message))
+        elif not entry.text:
+            corpus.bad.append(Problem.at(entry, "the transcript is empty. Write it."))
+        elif limit := _limit(data, "min_seq_len", "max_seq_len", len(entry.text), "characters"):
+            corpus.filtered.append((limit[0], Problem.at(entry, limit[1])))
+        else:
+            entries.append(entry)
+    texts = transcriptions([entry.text for entry in entries], config.text, data)
+    mels = corpus.cache.prepare([entry.audio for entry in entries], min(8, os.cpu_count() or 1))
+    clips = []
+    for entry, text, mel in zip(entries, texts, mels, strict=True):
+        if isinstance(mel, str):
+            corpus.bad.append(Problem.at(entry, f"{entry.audio} {mel}"))
+        elif not is_speakable(text):
+            corpus.bad.append(Problem.at(entry, f"{entry.text!r} has nothing to say. Correct it."))
+        elif limit := _limit(
+            data, "min_audio_seconds", "max_audio_seconds", seconds(mel, config), "seconds"
+        ):
+            corpus.filtered.append((limit[0], Problem.at(entry, limit[1])))
+        else:
+            clips.append(Clip(entry, text, mel))
+    return clips
+
+
+def seconds(mel: Mel, config: Config) -> float:
+    return mel.frames * config.audio.hop_length / config.audio.sample_rate
+
+
+def require_usable(corpus: Corpus, config: Config) -> None:
+    total = len(corpus.clips) + len(corpus.bad) + len(corpus.filtered)
+    allowed = config.data.max_bad_fraction
+    if len(corpus.bad) > allowed * total:
+        heading = (
+            f"{len(corpus.bad)} of {total} clips are bad, more than max_bad_fraction = "
+            f"{allowed:g} allows. Correct them, or raise it to skip them:"
+        )
+        raise DataError(listing(heading, corpus.bad))
+    if not corpus.train:
+        causes = [*_filter_counts(corpus), *corpus.bad] or ["the transcript lists are empty"]
+        raise DataError(listing("No clip is left to train on. Change the limit or the data:", causes))
+    if config.evaluation.run_eval and not corpus.eval:
+        raise DataError(
+            "No clip is left to evaluate on. Add clips, check meta_file_val and the length "
+            'limits, or set "run_eval": false.'
+        )
+
+
+def _filter_counts(corpus: Corpus) -> list[str]:
+    counts = Counter(key for key, _ in corpus.filtered)
+    return [f"{key} left out {count} clips" for key, count in counts.items()]
+
+
+def describe(corpus: Corpus, config: Config, *, list_bad: bool = True) -> None:
+    """Log what will be used, and everything that was changed or left out."""
+    clips, target = corpus.clips, config.audio.sample_rate
+    minutes = sum(seconds(clip.mel, config) for clip in clips) / 60
+    log.info(
+        "Data: %d clips to train on and %d held out; %.1f minutes; %d speaker(s).",
+        *(len(corpus.train), len(corpus.eval), minutes, len({c.entry.speaker for c in clips})),
+    )
+    for rate, count in sorted(Counter(clip.mel.sample_rate for clip in clips).items()):
+        if rate < target:
+            log.warning(
+                "Upsampled %d clips from %d to %d Hz, which adds no high frequencies. "
+                "Consider lowering audio.sample_rate.",
+                *(count, rate, target),
+            )
+        elif rate > target:
+            log.info("Resampled %d clips from %d to %d Hz.", count, rate, target)
+    if mixed := sum(clip.mel.channels > 1 for clip in clips):
+        log.info("Mixed %d clips down to mono.", mixed)
+    for line in _filter_counts(corpus):
+        log.info("%s.", line)
+    if unknown := [clip.entry for clip in clips if "??" in clip.transcription.rstrip("?")]:
+        where = [Problem.at(entry, entry.text) for entry in unknown]
+        log.warning(listing("espeak-ng wrote ?? for a sound; a newer one may not:", where, 5))
+    if corpus.bad and list_bad:
+        log.warning(listing(f"Skipped {len(corpus.bad)} bad clips:", corpus.bad))

@@ -1,0 +1,101 @@
+"""Clips as arrays, and batches of them, fetched ahead by one set of workers."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from TTS.audio.normalization import Normalizer
+from TTS.data.cache import MelCache, digest
+from TTS.data.corpus import Clip
+from TTS.data.pool import Worker
+from TTS.data.worker import Request
+from TTS.text.frontend import split_symbols
+from TTS.text.symbols import SymbolTable
+
+
+@dataclass(frozen=True)
+class Batch:
+    tokens: Tensor  # (B, L)
+    token_lengths: Tensor  # (B,), on the CPU
+    mels: Tensor  # (B, T, M)
+    frame_lengths: Tensor  # (B,), on the CPU
+    speakers: Tensor  # (B,)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def part(self, start: int, stop: int) -> "Batch":
+        """Some of the clips, padded only to their own longest."""
+        tokens, frames = self.token_lengths[start:stop], self.frame_lengths[start:stop]
+        return Batch(
+            self.tokens[start:stop, : int(tokens.max())],
+            tokens,
+            self.mels[start:stop, : int(frames.max())],
+            frames,
+            self.speakers[start:stop],
+        )
+
+    def to(self, device: torch.device) -> "Batch":
+        tokens, mels, speakers = (
+            tensor.to(device, non_blocking=True) for tensor in (self.tokens, self.mels, self.speakers)
+        )
+        return Batch(tokens, self.token_lengths, mels, self.frame_lengths, speakers)
+
+
+class Dataset:
+    """Clips with their tokens. It stays in the trainer: workers are told only what to read."""
+
+    def __init__(self, clips: Sequence[Clip], symbols: SymbolTable, speakers: Sequence[str]) -> None:
+        self.clips = clips
+        self.tokens = [
+            np.array(symbols.encode(split_symbols(clip.transcription)), np.int32) for clip in clips
+        ]
+        self.token_lengths = np.array([len(tokens) for tokens in self.tokens], np.int64)
+        self.frames = np.array([clip.mel.frames for clip in clips], np.int64)
+        ids = {name: index for index, name in enumerate(speakers)}
+        self.speakers = np.array([ids[c.entry.speaker] if ids else 0 for c in clips], np.int64)
+
+    def fingerprint(self) -> str:
+        return digest([(c.mel.key, c.transcription, c.entry.speaker) for c in self.clips])
+
+
+class Loader:
+    """Serves training and evaluation, at every r and batch size, for the whole run."""
+
+    def __init__(self, workers: int, cache: MelCache, normalizer: Normalizer, *, pin: bool) -> None:
+        self._cache, self._normalizer, self._pin = cache, normalizer, pin
+        self._workers = [Worker(own_process=workers > 0) for _ in range(max(1, workers))]
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    def batches(self, dataset: Dataset, shards: Iterable[np.ndarray]) -> Iterator[Batch]:
+        ahead: deque[Future[Batch]] = deque()
+        for count, indices in enumerate(shards):
+            worker = self._workers[count % len(self._workers)]
+            ahead.append(worker.thread.submit(self._load, worker, dataset, indices))
+            if len(ahead) > len(self._workers):
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+    def _load(self, worker: Worker, dataset: Dataset, indices: np.ndarray) -> Batch:
+        files = [self._cache.path(dataset.clips[i].mel.key) for i in indices]
+        frames = dataset.frames[indices]
+        request = Request(files, frames.tolist(), self._cache.num_mels, self._normalizer)
+        tokens = [torch.from_numpy(dataset.tokens[i].astype(np.int64)) for i in indices]
+        tensors = [
+            pad_sequence(tokens, batch_first=True),
+            torch.from_numpy(dataset.token_lengths[indices]),
+            torch.from_numpy(worker.load(request)),
+            torch.from_numpy(frames),
+            torch.from_numpy(dataset.speakers[indices]),
+        ]
+        return Batch(*(tensor.pin_memory() if self._pin else tensor for tensor in tensors))

@@ -1,0 +1,81 @@
+"""Loader processes, started once.
+
+torch's DataLoader does not fit here: each of its spawned workers imports torch (144 MB) and the
+user's script, batches need room in /dev/shm, and a dead worker raises at an arbitrary point of
+the training step. These are fresh interpreters that speak through pipes.
+"""
+
+import logging
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from TTS.data.worker import Request, load_mels
+from TTS.errors import TrainingError
+
+log = logging.getLogger(__name__)
+
+_START = """\
+import sys; sys.path[0] = sys.argv[1]
+from TTS.data.worker import serve
+try: serve()
+except BrokenPipeError: pass"""
+
+
+class Worker:
+    """A thread that waits on a process, or with `own_process` false does the reading itself."""
+
+    def __init__(self, *, own_process: bool) -> None:
+        self.thread = ThreadPoolExecutor(1, "loader")
+        self.process = self._start() if own_process else None
+
+    @staticmethod
+    def _start() -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-c", _START, str(Path(__file__).parents[2])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # out of reach of the terminal's Ctrl-C
+        )
+
+    def load(self, request: Request) -> np.ndarray:
+        try:
+            return load_mels(request) if self.process is None else self._ask(request)
+        except (OSError, ValueError) as error:
+            raise TrainingError(
+                f"The mel cache cannot be read ({error}). Continue the run to build it again."
+            ) from None
+
+    def _ask(self, request: Request, *, retry: bool = True) -> np.ndarray:
+        assert self.process and self.process.stdin and self.process.stdout
+        try:
+            pickle.dump(request, self.process.stdin)
+            self.process.stdin.flush()
+            answer = pickle.load(self.process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            if not retry:
+                raise TrainingError("Loader workers keep dying. Check the free memory.") from None
+            log.warning("Loader worker %d died; starting another.", self.process.pid)
+            self._stop()
+            self.process = self._start()
+            return self._ask(request, retry=False)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _stop(self) -> None:
+        if self.process is not None:
+            self.process.kill()
+            with suppress(OSError), self.process:  # closes the pipes and waits
+                pass
+
+    def close(self) -> None:
+        self.thread.shutdown(cancel_futures=True)
+        self._stop()

@@ -1,0 +1,68 @@
+"""A transcript list as rows of cells, however it was saved."""
+
+import csv
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from TTS.files import numbered_lines, read_text
+
+DELIMITERS = {"|": "pipes", "\t": "tabs", ";": "semicolons", ",": "commas"}
+MAX_LINE = 20_000
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    fault: str | None = None
+
+
+def _first_delimiter(line: str) -> str | None:
+    found = [(line.find(mark), mark) for mark in DELIMITERS if mark in line]
+    return "|" if "|" in line else "\t" if "\t" in line else min(found)[1] if found else None
+
+
+def _split_pipes(line: str) -> list[str]:
+    """Quotes are ordinary text here, unless a CSV writer plainly added them."""
+    cells = [cell.strip() for cell in line.split("|")]
+    matches = [_QUOTED.fullmatch(cell) for cell in cells]
+    all_quoted = all(match or not cell for match, cell in zip(matches, cells, strict=True))
+    return [
+        match[1].replace('""', '"') if match and (all_quoted or '""' in match[1]) else cell
+        for match, cell in zip(matches, cells, strict=True)
+    ]
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    if delimiter == "|":
+        return _split_pipes(line)
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:  # a stray quote
+        return line.split(delimiter)
+
+
+def read_table(path: Path, *, fallback: str | None = None) -> tuple[list[Row], str]:
+    """The rows, without blank ones, and the delimiter that most of them use."""
+    lines = numbered_lines(read_text(path, fallback=fallback))
+    lines = [(n, line) for n, line in lines if not re.fullmatch(r'sep=.|[\s|;,"]*', line)]
+    votes = Counter(filter(None, (_first_delimiter(line) for _, line in lines[:1000])))
+    delimiter = votes.most_common(1)[0][0] if votes else "|"
+    rows = []
+    for number, line in lines:
+        if len(line) > MAX_LINE:
+            rows.append(Row(number, [""], f"the line is over {MAX_LINE} characters. Split it."))
+            continue
+        cells = [unicodedata.normalize("NFC", c.strip()) for c in _split(line, delimiter)]
+        while len(cells) > 2 and not cells[-1]:
+            cells.pop()
+        fault = None
+        if len(cells) < 2:
+            found = DELIMITERS.get(_first_delimiter(line) or "", "no delimiter")
+            fault = f"expected an id and text separated by {DELIMITERS[delimiter]}; found {found}."
+        rows.append(Row(number, cells, fault))
+    return rows, delimiter

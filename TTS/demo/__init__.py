@@ -1,0 +1,1 @@
+"""Synthetic corpora, and the recipes that the demo trains on them."""

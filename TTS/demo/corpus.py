@@ -1,0 +1,53 @@
+"""Have another synthesiser read sentences into an LJSpeech-style folder."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import soundfile
+
+from TTS.audio.io import write_wav
+from TTS.errors import DataError
+from TTS.files import refuse_existing, write_text
+from TTS.progress import progress
+from TTS.text.frontend import is_speakable
+from TTS.text.sentences import split_long
+
+log = logging.getLogger(__name__)
+
+MAX_CHARACTERS = 80  # short clips align sooner, and take fewer decoder steps
+
+
+class Reader(Protocol):
+    name: str
+    sample_rate: int
+
+    def __call__(self, text: str) -> np.ndarray: ...
+
+
+def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes: float) -> None:
+    """At most `minutes` of speech. Clips that an interrupted call finished are used again."""
+    refuse_existing(folder / "metadata.csv")
+    # Whole sentences come first: pieces of long ones may end in the middle of a phrase.
+    ordered = sorted(sentences, key=lambda sentence: len(sentence) > MAX_CHARACTERS)
+    pieces = (p for s in ordered for p in split_long(s.replace("|", " "), MAX_CHARACTERS))
+    texts = list(dict.fromkeys(filter(is_speakable, pieces)))
+    likely = int(np.searchsorted(np.cumsum([len(text) for text in texts]), minutes * 60 * 15))
+    rows, seconds = [], 0.0
+    for text in progress(texts, likely, f"Reading aloud with {reader.name}"):
+        name = hashlib.sha256(f"{reader.name}|{text}".encode()).hexdigest()[:16]
+        path = folder / "wavs" / f"{name}.wav"
+        wave = soundfile.read(path)[0] if path.exists() else reader(text)
+        if seconds + len(wave) / reader.sample_rate > minutes * 60:
+            break
+        if not path.exists():
+            write_wav(path, wave, reader.sample_rate)
+        seconds += len(wave) / reader.sample_rate
+        rows.append(f"{name}|{text}\n")
+    if not rows:
+        raise DataError(f"No sentence can be spoken within {minutes:g} minutes. Check the text.")
+    write_text(folder / "metadata.csv", "".join(rows))
+    log.info("%s: %d clips, %.1f minutes of synthetic speech.", folder, len(rows), seconds / 60)

@@ -1,0 +1,1 @@
+"""Intelligibility, judged by a speech recogniser."""

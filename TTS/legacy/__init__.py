@@ -1,0 +1,1 @@
+"""All translation of Mozilla TTS's and Coqui's stored formats."""

@@ -1,0 +1,40 @@
+"""What an alignment says about a sentence, with no recogniser."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_NEAR = 2  # tokens on each side of the peak that count as read: a step often spans several
+_SKIP = 4  # unread tokens in a row: about a word
+_BACK = 3  # tokens behind the furthest point so far, beyond which text is being read again
+
+
+@dataclass(frozen=True)
+class AlignmentScore:
+    coverage: float  # share of tokens that the peak came near
+    monotonicity: float  # share of steps that neither fall back nor leap
+    focus: float  # mean share of attention near the peak
+    skips: int
+    repeats: int
+
+
+def _runs(flags: np.ndarray) -> np.ndarray:
+    """Lengths of the runs of True."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return edges[1::2] - edges[::2]
+
+
+def score_alignment(alignment: np.ndarray) -> AlignmentScore:  # (S, L)
+    alignment = np.nan_to_num(alignment)
+    peaks = alignment.argmax(1)
+    near = np.abs(np.arange(alignment.shape[1]) - peaks[:, None]) <= _NEAR
+    read = near.any(0)
+    behind = np.maximum.accumulate(peaks) - peaks > _BACK
+    leaps = np.diff(peaks, prepend=0) > 2 * _NEAR + _SKIP
+    return AlignmentScore(
+        coverage=float(read.mean()),
+        monotonicity=float(1 - (behind | leaps).mean()),
+        focus=float((alignment * near).sum() / max(alignment.sum(), 1e-9)),
+        skips=int((_runs(~read) >= _SKIP).sum()),
+        repeats=int((_runs(behind) >= 2).sum()),
+    )

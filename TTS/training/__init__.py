@@ -1,0 +1,1 @@
+"""The schedule, losses, optimisers, loop, ranks and reporting."""

@@ -1,0 +1,140 @@
+"""Evaluation during a run: losses on held-out clips, the verdict, and the test sentences."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from TTS.checkpoint.format import VoiceSpec
+from TTS.data.loader import Batch, Dataset, Loader
+from TTS.data.sampler import Step, evaluation_steps
+from TTS.evaluation.verdict import NOT_ALIGNED, OVERDUE, FreeRunning
+from TTS.files import read_sentences
+from TTS.synthesis.pictures import save_alignment
+from TTS.synthesis.voice import Piece, Voice
+from TTS.training.losses import NAMES, Objective, Totals
+from TTS.training.reporter import Reporter, only_a_warning
+from TTS.training.step import Stepper
+
+log = logging.getLogger(__name__)
+
+ENGLISH_SENTENCES = (
+    "The kettle began to sing just as the guests arrived.",
+    "Would you rather walk, or wait for the next train?",
+    "Seven bright lanterns swung above the harbor wall.",
+    "I have been practicing, and I think that it shows.",
+)
+
+
+def own_shard(step: Step, rank: int) -> np.ndarray:
+    """A rank without clips borrows one, and gives it no weight."""
+    return step[rank] if len(step[rank]) else step[0][:1]
+
+
+def totals_of(dataset: Dataset, step: Step, r: int) -> Totals:
+    indices = np.concatenate(step)
+    return Totals.of(dataset.frames[indices], dataset.token_lengths[indices], r)
+
+
+class Evaluator:
+    """Uses the averaged weights if there are any, as synthesis will."""
+
+    def __init__(
+        self, spec: VoiceSpec, stepper: Stepper, loader: Loader, train: Dataset, held_out: Dataset
+    ) -> None:
+        self.spec, self.config = spec, spec.config.evaluation
+        self.stepper, self.loader, self.dataset = stepper, loader, held_out
+        self.model = stepper.optimizers.averaged or stepper.objective.model
+        self.objective = Objective(self.model, spec.config.loss, tuned=stepper.objective.tuned)
+        self.voice = Voice(self.model, spec, spec.config.model.r)
+        language = spec.config.text.phoneme_language
+        if self.config.test_sentences_file:
+            self.sentences = read_sentences(Path(self.config.test_sentences_file))
+        elif language.startswith("en"):
+            self.sentences = list(ENGLISH_SENTENCES)
+        else:
+            self.sentences = [clip.entry.text for clip in (held_out.clips or train.clips)[:4]]
+        self.recognizer = None
+        if self.config.eval_cer and stepper.ranks.is_main:
+            from TTS.evaluation.recognizer import Recognizer
+
+            self.recognizer = Recognizer(language, self.config.recognizer)
+
+    @torch.no_grad()
+    def losses(self, r: int) -> dict[str, float]:
+        """On all ranks. Each clip counts once, and the batch size changes nothing."""
+        ranks, dataset = self.stepper.ranks, self.dataset
+        self.objective.eval()
+        steps = evaluation_steps(dataset.frames, batch_size=self.config.eval_batch_size, ranks=ranks.size)
+        totals = Totals.of(dataset.frames, dataset.token_lengths, r)
+        sums = torch.zeros(len(NAMES), device=self.stepper.device)
+        batches = self.loader.batches(dataset, (own_shard(step, ranks.rank) for step in steps))
+        for index, (step, batch) in enumerate(zip(steps, batches, strict=True), 1):
+            with self.stepper.autocast():
+                shares = self.objective(batch.to(self.stepper.device), r, totals)[1]
+            sums += shares if len(step[ranks.rank]) else 0
+            if self.spec.config.run.print_eval:
+                mean = float(shares[1]) * totals.frames / int(batch.frame_lengths.sum())
+                log.info("  --> EVAL BATCH: %d/%d -- postnet_loss: %.5f", index, len(steps), mean)
+        return dict(zip(NAMES, ranks.sum(sums).tolist(), strict=True))
+
+    def free_running(self, r: int, step: int) -> tuple[dict[str, float], str]:
+        """Speak held-out transcripts. Returns the measures and the verdict."""
+        dataset, count = self.dataset, self.config.verdict_sentences
+        self.model.eval()
+        self.voice.r = r
+        sequences = [tokens.tolist() for tokens in dataset.tokens[:count]]
+        decodings = self.voice.decode(sequences, dataset.speakers[:count].tolist())
+        measured = FreeRunning.measure(decodings, dataset.frames[:count].tolist())
+        values = asdict(measured)
+        if self.recognizer is not None:
+            from TTS.evaluation.error_rates import error_rates
+
+            texts = [clip.entry.text for clip in dataset.clips[:count]]
+            spoken = (self.voice.render([Piece(*p)]) for p in zip(texts, decodings, strict=True))
+            heard = [self.recognizer(speech.wave, speech.sample_rate) for speech in spoken]
+            values |= error_rates(texts, heard, self.spec.config.text.phoneme_language)._asdict()
+        due = self.config.alignment_due_step
+        if due is None:
+            due = 1500 if self.spec.config.optimizer.optimizer == "muon" else 15000
+        if measured.verdict == NOT_ALIGNED and step >= due:
+            log.warning(OVERDUE, step)
+        return values, measured.verdict
+
+    @torch.no_grad()
+    def show_example(self, group: str, batch: Batch, r: int, step: int, reporter: Reporter) -> None:
+        """One teacher-forced clip beside its recording."""
+        with only_a_warning("The example figures"):
+            self.objective.eval()
+            clip = batch.part(0, 1).to(self.stepper.device)
+            prediction = self.objective.predict(clip, r)
+            mel, truth, alignment = (
+                t[0].cpu().numpy() for t in (prediction.postnet, clip.mels, prediction.alignment)
+            )
+            pictures = {"prediction": mel, "ground_truth": truth, "alignment": alignment}
+            for name, values in pictures.items():
+                reporter.image(f"{group}Figures/{name}", values, step)
+            wave = self.voice.vocoder(self.spec.normalizer.denormalize(mel))
+            reporter.audio(f"{group}Audios/{'Val' if group == 'Eval' else group}Audio", wave, step)
+
+    def speak_test_sentences(self, r: int, step: int, reporter: Reporter) -> None:
+        self.model.eval()
+        self.voice.r = r
+        speakers = self.spec.speakers or (None,)
+        folder, stopped = reporter.folder.path / "test_audios" / str(step), 0
+        for index, text in enumerate(self.sentences):
+            with only_a_warning(f"Test sentence {index}"):
+                speech = self.voice.speak(text, speaker=speakers[index % len(speakers)])
+                stopped += speech.stopped
+                speech.save(folder / f"TestSentence_{index}.wav")
+                reporter.audio(f"TestAudios/{index}-audio", speech.wave, step)
+                reporter.image(f"TestFigures/{index}-prediction", speech.mel, step)
+                reporter.image(f"TestFigures/{index}-alignment", speech.alignment, step)
+                picture = folder / f"TestSentence_{index}.png"
+                save_alignment(picture, speech.alignment, text, self.voice.step_seconds)
+        log.info(
+            " > TEST SENTENCES : %s (%d of %d stopped by themselves)",
+            *(folder, stopped, len(self.sentences)),
+        )

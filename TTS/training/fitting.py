@@ -1,0 +1,113 @@
+"""Finding, before step 1, how much of each stage's batch fits in memory at once."""
+
+import logging
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from TTS.config.schema import Config
+from TTS.data.loader import Batch, Dataset
+from TTS.errors import ConfigError
+from TTS.training import memory
+from TTS.training.losses import Totals
+from TTS.training.runtime import release_memory
+from TTS.training.schedule import Stage, stages
+from TTS.training.step import Stepper
+
+log = logging.getLogger(__name__)
+
+_OVERHEAD = 2.0  # peak memory over what autograd saves: temporaries and the allocator's slack
+_STATE_COPIES = 4  # of the weights: gradients, two moments, and the ranks' buffers
+
+Probe = Callable[[int, int], Tensor]  # (clips, frames) -> loss
+
+
+def frame_limits(stepper: Stepper, dataset: Dataset, config: Config) -> dict[Stage, int]:
+    """The most padded frames in one pass, for each stage whose worst batch must be split.
+
+    The worst batch has only clips as long as the longest, with texts as long as the longest.
+    """
+    frames, tokens = int(dataset.frames.max()), int(dataset.token_lengths.max())
+    model, limits = stepper.objective.model, {}
+    state = _STATE_COPIES * sum(weight.nbytes for weight in model.parameters())
+    fit = _fit_gpu if stepper.device.type == "cuda" else _fit_cpu
+    with stepper.trial():
+        for stage in dict.fromkeys(stage for _, stage in stages(config)):
+            wanted = -(-min(stage.batch_size, len(dataset.clips)) // config.training.grad_accumulation)
+            probe = _probe(stepper, stage.r, tokens, config.audio.num_mels)
+            clips = fit(probe, wanted, frames, state, stepper, config)
+            if clips < 1:
+                raise ConfigError(
+                    f"Not even the longest clip alone ({frames} frames) fits in memory at r = "
+                    f"{stage.r}. Lower max_audio_seconds or model_size, or raise memory_limit_gb."
+                )
+            if clips < wanted:
+                limits[stage] = clips * frames
+                log.info(
+                    "At r = %d, %d of the longest clips fit in memory. Larger batches are split "
+                    "and their gradients accumulated.",
+                    *(stage.r, clips),
+                )
+    release_memory()
+    return limits
+
+
+def _probe(stepper: Stepper, r: int, tokens: int, num_mels: int) -> Probe:
+    def loss(clips: int, frames: int) -> Tensor:
+        token_lengths, frame_lengths = torch.full((clips,), tokens), torch.full((clips,), frames)
+        ids = torch.zeros(clips, tokens, dtype=torch.int64)
+        batch = Batch(ids, token_lengths, torch.randn(clips, frames, num_mels), frame_lengths, ids[:, 0])
+        totals = Totals.of(frame_lengths.numpy(), token_lengths.numpy(), r)
+        with stepper.autocast():
+            return stepper.objective(batch.to(stepper.device), r, totals)[0]
+
+    return loss
+
+
+def _saved_bytes(probe: Probe, clips: int, frames: int) -> int:
+    storages = {}
+
+    def note(tensor: Tensor) -> None:
+        storages[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage()
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda _: torch.empty(0)):
+        probe(clips, frames)
+    total = sum(storage.nbytes() for storage in storages.values())
+    storages.clear()
+    return total
+
+
+def _fit_cpu(probe: Probe, wanted: int, frames: int, state: int, stepper: Stepper, config: Config) -> int:
+    """A host that runs out of memory kills rather than raises, so measure small and scale up."""
+    short = 2 * config.model.r
+    one, two, longer = (_saved_bytes(probe, *s) for s in ((1, short), (2, short), (2, 2 * short)))
+    per_clip = _OVERHEAD * (two - one + (longer - two) / 2 * max(frames - short, 0) / short)
+    total = 0.85 * memory.host_memory()[0] / stepper.ranks.local_size
+    if config.training.memory_limit_gb:
+        total = min(total, 0.9 * config.training.memory_limit_gb * 2**30)
+    # The interpreter and its libraries are given a fixed size, so that a continued run, whose
+    # process is a little larger or smaller, splits its batches in the same places.
+    room = total - 0.6 * 2**30 - state * (1 + 1 / _STATE_COPIES) - one
+    clips = min(wanted, int(room / per_clip))
+    if clips > 0 and clips * per_clip > room / 2:  # near enough to the limit to try it now
+        probe(clips, frames).backward()
+    return clips
+
+
+def _fit_gpu(probe: Probe, wanted: int, frames: int, state: int, stepper: Stepper, config: Config) -> int:
+    device = stepper.device
+    if limit := config.training.memory_limit_gb:
+        share = limit * 2**30 / torch.cuda.get_device_properties(device).total_memory
+        torch.cuda.set_per_process_memory_fraction(min(share, 1.0), device)
+    for clips in dict.fromkeys([*(-(-wanted // parts) for parts in range(1, wanted + 1))]):
+        try:
+            reserve = torch.empty(state, dtype=torch.uint8, device=device)
+            probe(clips, frames).backward()
+            del reserve
+            return clips
+        except torch.OutOfMemoryError:
+            reserve = torch.empty(0)
+        release_memory()
+        torch.cuda.empty_cache()
+    return 0

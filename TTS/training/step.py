@@ -1,0 +1,130 @@
+"""One training step, on every rank."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from TTS.config.schema import Config
+from TTS.data.loader import Batch
+from TTS.model.tacotron2 import Tacotron2
+from TTS.training.losses import NAMES, Objective, Totals
+from TTS.training.optimizers import Optimizers
+from TTS.training.ranks import Ranks
+from TTS.training.schedule import learning_rate
+
+log = logging.getLogger(__name__)
+
+_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def use_tuned_path(model: Tacotron2, config: Config) -> bool:
+    """The one place that chooses between the plain and the tuned code, and says why."""
+    if config.training.compute_path == "plain":
+        log.info("Compute path: plain, as compute_path asks.")
+        return False
+    if model.decoder.has_tuned_loop:
+        log.info("Compute path: tuned.")
+    else:
+        log.info("Compute path: tuned, but for the decoder: this attention has only a plain loop.")
+    return True
+
+
+@dataclass(frozen=True)
+class Outcome:
+    values: dict[str, float]  # the losses, gradient norms and rate
+    applied: bool
+    bad: bool  # not applied, and not just because the fp16 scale was too high
+    flags: list[bool]  # each true if it was on any rank
+
+
+class Stepper:
+    def __init__(self, model: Tacotron2, config: Config, ranks: Ranks, device: torch.device) -> None:
+        self.config, self.ranks, self.device = config, ranks, device
+        self.objective = Objective(model, config.loss, tuned=use_tuned_path(model, config))
+        self.parallel: nn.Module = self.objective
+        scale_loss = config.training.precision == "fp16"
+        self.optimizers = Optimizers(model, config.optimizer, scale_loss=scale_loss)
+        self._buffers = list(model.buffers())
+
+    def connect(self) -> None:
+        self.parallel = self.ranks.wrap(self.objective, self.config.training, self.device)
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        dtype = _DTYPES.get(self.config.training.precision)
+        return torch.autocast(self.device.type, dtype) if dtype else nullcontext()
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Passes inside this leave no trace on the model."""
+        before = [buffer.clone() for buffer in self._buffers]
+        yield
+        torch._foreach_copy_(self._buffers, before)
+        self.objective.zero_grad()
+
+    def gradients(
+        self, batch: Batch, r: int, totals: Totals, *, weight: float, frame_limit: int | None
+    ) -> Tensor:
+        """Leaves the whole step's gradient on the weights. Returns this rank's share of `NAMES`."""
+        size = -(-len(batch) // self.config.training.grad_accumulation)
+        if frame_limit:
+            fitting = max(1, frame_limit // batch.mels.shape[1])
+            size = min(size, -(-len(batch) // -(-len(batch) // fitting)))  # in even parts
+        batch, shares = batch.to(self.device), []
+        for start in range(0, len(batch), size):
+            more = start + size < len(batch)
+            parallel = self.parallel
+            with parallel.no_sync() if more and isinstance(parallel, DistributedDataParallel) else nullcontext():
+                with self.autocast():
+                    loss, values = parallel(batch.part(start, start + size), r, totals)
+                # The ranks' gradients are averaged, and should be summed.
+                self.optimizers.scaler.scale(loss * (weight * self.ranks.size)).backward()
+            shares.append(values * weight)
+        return torch.stack(shares).sum(0)
+
+    def step(
+        self,
+        batch: Batch,
+        r: int,
+        totals: Totals,
+        step: int,
+        *,
+        weight: float = 1.0,
+        frame_limit: int | None = None,
+        flags: Sequence[bool] = (),
+    ) -> Outcome:
+        # Dropout depends on nothing but this, so there is no random state to save or disturb.
+        entropy = np.random.SeedSequence([self.config.training.seed, step, self.ranks.rank])
+        torch.manual_seed(int(entropy.generate_state(1)[0]))
+        self.objective.train()
+        before = [buffer.clone() for buffer in self._buffers]
+        shares = self.gradients(batch, r, totals, weight=weight, frame_limit=frame_limit)
+        norms = self.optimizers.clip()
+        statistics = [buffer for buffer in self._buffers if buffer.is_floating_point()]
+        raised = torch.tensor(flags, dtype=shares.dtype).to(self.device, non_blocking=True)
+        summed = self.ranks.sum(torch.cat([shares, raised, *statistics]))
+        head, *merged = summed.split([len(shares) + len(flags), *map(len, statistics)])
+        # The step's only wait for the GPU.
+        *numbers, check = torch.cat([norms, head, summed.sum(0, keepdim=True)]).tolist()
+        values = dict(zip(("grad_norm", "grad_norm_st", *NAMES), numbers, strict=False))
+        values["lr"] = learning_rate(self.config.optimizer, step)
+
+        scaler = self.optimizers.scaler
+        applied = math.isfinite(check + numbers[0] + numbers[1])
+        bad = not applied and not (math.isfinite(check) and scaler.get_scale() > 1)
+        if not applied:
+            torch._foreach_copy_(self._buffers, before)
+        else:
+            if self.ranks.size > 1:  # every rank keeps the mean of their BatchNorm statistics
+                torch._foreach_copy_(statistics, torch._foreach_div(merged, self.ranks.size))
+            self.optimizers.step(values["lr"])
+        scaler.update()
+        self.objective.zero_grad()
+        return Outcome(values, applied, bad, [flag > 0 for flag in numbers[2 + len(NAMES) :]])

@@ -1,0 +1,55 @@
+"""What the benchmarks share: running the command line, and where results go."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+WORK = ROOT / "benchmarks" / "work"
+TTS = [sys.executable, "-m", "TTS"]
+
+
+def set_flags(overrides: Mapping[str, Any]) -> list[str]:
+    return [f"--set={key}={json.dumps(value, default=str)}" for key, value in overrides.items()]
+
+
+def tts(*arguments: object, threads: int | None = None) -> str:
+    """Run a command, and return its standard output."""
+    env = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
+    command = [*TTS, *map(str, arguments)]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, env=env, check=True).stdout
+
+
+def newest_run(folder: Path) -> Path:
+    return max(path for path in folder.iterdir() if path.is_dir())
+
+
+def train(name: str, config: Path, overrides: Mapping[str, Any], *flags: object, threads: int) -> Path:
+    folder = WORK / "runs" / name
+    settings = set_flags({**overrides, "output_path": folder})
+    tts("train", "--config_path", config, *settings, *flags, threads=threads)
+    return newest_run(folder)
+
+
+def evaluate(model: Path, *flags: object, threads: int | None = None) -> dict[str, Any]:
+    return json.loads(tts("evaluate", "--model_path", model, "--json", *flags, threads=threads))
+
+
+def metrics(run: Path, phase: str) -> list[dict[str, Any]]:
+    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    return [row for row in rows if row["phase"] == phase]
+
+
+def report(name: str, run: Path, result: dict[str, Any], step: int | None = None) -> None:
+    """One row: name, steps, CER, WER, stop rate and, for a run's end, its loss and verdict."""
+    line = f"{name}: step {step or metrics(run, 'train')[-1]['step']}, CER {result['cer']:.1%}, "
+    line += f"WER {result['wer']:.1%}, stopped {result['stop_rate']:.0%}, "
+    line += f"skips {result['skips']}, repeats {result['repeats']} of {len(result['sentences'])}"
+    if step is None:
+        last = metrics(run, "eval")[-1]
+        line += f", held-out loss {last['postnet_loss']:.3f}, {last['verdict']}"
+    print(line, *([result["floor"]] if "floor" in result else []), flush=True)
