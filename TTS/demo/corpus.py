@@ -35,7 +35,8 @@ def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes:
     ordered = sorted(sentences, key=lambda sentence: len(sentence) > MAX_CHARACTERS)
     pieces = (p for s in ordered for p in split_long(s.replace("|", " "), MAX_CHARACTERS))
     texts = list(dict.fromkeys(filter(is_speakable, pieces)))
-    likely = int(np.searchsorted(np.cumsum([len(text) for text in texts]), minutes * 60 * 15))
+    characters = np.cumsum([len(text) for text in texts])
+    likely = int(np.searchsorted(characters, minutes * 60 * 16.5))  # a usual speaking rate
     rows, seconds = [], 0.0
     for text in progress(texts, likely, f"Reading aloud with {reader.name}"):
         name = hashlib.sha256(f"{reader.name}|{text}".encode()).hexdigest()[:16]

@@ -21,7 +21,9 @@ class EspeakVoice:
         library, data = espeak.locate()
         self._library = ctypes.CDLL(library)
         folder = data.encode() if data else None
-        self.sample_rate: int = self._library.espeak_Initialize(_SYNCHRONOUS, 0, folder, _DO_NOT_EXIT)
+        self.sample_rate: int = self._library.espeak_Initialize(
+            _SYNCHRONOUS, 0, folder, _DO_NOT_EXIT
+        )
         if self.sample_rate <= 0:
             raise SetupError(f"{library} cannot find its data. Install espeak-ng again.")
         self._voice = voice
