@@ -46,7 +46,7 @@ class Statistics:
         count, sums = 0, np.zeros((2, 1))
         for mel in mels:
             values = mel.astype(np.float64)
-            count, sums = count + len(mel), sums + [values.sum(0), np.square(values).sum(0)]
+            count, sums = count + len(mel), sums + np.stack([values, values**2]).sum(1)
         mean, square = sums / count
         std = np.sqrt(np.maximum(square - mean**2, 0))
         return cls(tuple(mean.tolist()), tuple(std.tolist()))
@@ -69,7 +69,9 @@ class Statistics:
         except (ValueError, KeyError, TypeError, AttributeError):
             raise ConfigError(f"audio.stats_path: {path} holds no statistics. {remedy}") from None
         if changed:
-            raise ConfigError(f"audio.stats_path: {path} has another {', '.join(changed)}. {remedy}")
+            raise ConfigError(
+                f"audio.stats_path: {path} has another {', '.join(changed)}. {remedy}"
+            )
         return cls(tuple(mean.tolist()), tuple(std.tolist()))
 
 

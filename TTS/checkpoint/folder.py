@@ -61,7 +61,9 @@ class RunFolder:
         return self.path / f"checkpoint_{step}.pth.tar"
 
     def steps(self) -> list[int]:
-        names = (re.fullmatch(r"checkpoint_(0|[1-9]\d*)\.pth\.tar", p.name) for p in self.path.iterdir())
+        names = (
+            re.fullmatch(r"checkpoint_(0|[1-9]\d*)\.pth\.tar", p.name) for p in self.path.iterdir()
+        )
         return sorted(int(name[1]) for name in names if name)
 
     def newest(self, *, set_aside: bool = False) -> tuple[Path, Checkpoint] | None:

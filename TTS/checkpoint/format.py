@@ -84,7 +84,8 @@ class Checkpoint:
             "config": json.loads(json.dumps(spec.config.to_dict())),
             "symbols": list(spec.symbols),
             "speakers": list(spec.speakers),
-            "statistics": statistics and {"mean": list(statistics.mean), "std": list(statistics.std)},
+            "statistics": statistics
+            and {"mean": list(statistics.mean), "std": list(statistics.std)},
             "espeak_version": spec.espeak_version,
             "longest_text": spec.longest_text,
             "frames_per_token": spec.frames_per_token,
@@ -97,7 +98,7 @@ class Checkpoint:
         if not isinstance(version, int):
             raise CheckpointError(
                 f"{name} has no format_version, so this trainer did not write it. Checkpoints of "
-                "Mozilla TTS and Coqui cannot be loaded; give one from a run folder of this trainer."
+                "Mozilla TTS and Coqui cannot be loaded; give one from a run of this trainer."
             )
         if version > FORMAT_VERSION:
             raise CheckpointError(f"{name} has format {version}. Upgrade this package to read it.")
@@ -108,7 +109,10 @@ class Checkpoint:
                 symbols=tuple(stored["symbols"]),
                 speakers=tuple(stored["speakers"]),
                 statistics=bands and Statistics(tuple(bands["mean"]), tuple(bands["std"])),
-                **{key: stored[key] for key in ("espeak_version", "longest_text", "frames_per_token")},
+                **{
+                    key: stored[key]
+                    for key in ("espeak_version", "longest_text", "frames_per_token")
+                },
             )
             keys = ("model", "averaged_model", "step", "epoch", "r", "training")
             return cls(spec=spec, **{key: stored[key] for key in keys})

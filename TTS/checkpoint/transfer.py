@@ -30,7 +30,9 @@ def _symbol_names(spec: VoiceSpec) -> list[object]:
     return [*range(BOS + 1), *spec.symbols[BOS + 1 :]]  # the marks go by position
 
 
-def transfer(old: Weights, source: VoiceSpec, fresh: Weights, target: VoiceSpec, patterns: Sequence[str] = ()) -> Transfer:
+def transfer(
+    old: Weights, source: VoiceSpec, fresh: Weights, target: VoiceSpec, patterns: Sequence[str] = ()
+) -> Transfer:
     """`fresh` supplies what `old` cannot, and the names that hold one of `patterns`."""
     for pattern in patterns:
         if not any(pattern in name for name in fresh):
@@ -62,7 +64,11 @@ def transfer(old: Weights, source: VoiceSpec, fresh: Weights, target: VoiceSpec,
                 changes.append(f"{kind} were matched by name")
         elif tensor.shape == new.shape:
             new.copy_(tensor)
-        elif same_frames and name.startswith("decoder.projection") and tensor.shape[1:] == new.shape[1:]:
+        elif (
+            same_frames
+            and name.startswith("decoder.projection")
+            and tensor.shape[1:] == new.shape[1:]
+        ):
             frames = tensor.unflatten(0, (old_r, -1))  # further frames start as the last one
             new.copy_(frames[[min(i, old_r - 1) for i in range(new_r)]].flatten(0, 1))
         elif same_frames and name == "decoder.stopnet.weight":

@@ -19,4 +19,6 @@ def run(args: Namespace) -> None:
     job = train.job(args)
     from TTS.training.launcher import Cluster, launch
 
-    launch(job, Cluster(args.nproc, args.max_restarts, args.nnodes, args.node_rank, args.rdzv_endpoint))
+    launch(
+        job, Cluster(args.nproc, args.max_restarts, args.nnodes, args.node_rank, args.rdzv_endpoint)
+    )

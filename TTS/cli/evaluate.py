@@ -62,9 +62,14 @@ def _summary(result: dict[str, Any]) -> list[str]:
         f"With a skip: {result['skips']}. With a repeat: {result['repeats']}.",
     ]
     if floor := result.get("floor"):
-        lines.append(f"Floor, on {floor['clips']} held-out recordings: {rates(floor['recordings'])}")
+        lines.append(
+            f"Floor, on {floor['clips']} held-out recordings: {rates(floor['recordings'])}"
+        )
         lines.append(f"Their Griffin-Lim copies: {rates(floor['griffin_lim'])}")
     lines.append("Worst sentences:")
     for sentence in sorted(sentences, key=lambda s: -s["cer"])[:5]:
-        lines += [f"  {sentence['cer']:4.0%}  {sentence['text']}", f"  heard {sentence['heard'].lower()}"]
+        lines += [
+            f"  {sentence['cer']:4.0%}  {sentence['text']}",
+            f"  heard {sentence['heard'].lower()}",
+        ]
     return lines

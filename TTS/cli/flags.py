@@ -13,7 +13,9 @@ class Parser(argparse.ArgumentParser):
         """`--a_b`, also spelt `--a-b`. An empty string means unset."""
         if "action" not in options:
             options.setdefault("type", _text if options.get("required") else lambda v: v or None)
-            options.setdefault("metavar", None if "choices" in options else name.split("_")[-1].upper())
+            options.setdefault(
+                "metavar", None if "choices" in options else name.split("_")[-1].upper()
+            )
         spellings = dict.fromkeys((f"--{name}", f"--{name.replace('_', '-')}"))
         self.add_argument(*spellings, help=help, **options)
 

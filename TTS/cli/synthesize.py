@@ -60,5 +60,5 @@ def run(args: Namespace) -> None:
 
             save_alignment(path.with_suffix(".png"), speech.alignment, text, voice.step_seconds)
         if not speech.stopped:
-            log.warning("%s: the voice did not stop by itself, and was cut at the step limit.", where)
+            log.warning("%s: the voice did not stop by itself, and was cut off.", where)
         log.info("%s (%.1f s)", path, len(speech.wave) / speech.sample_rate)

@@ -41,7 +41,8 @@ def _rows(kind: Any, prefix: str) -> Iterator[str]:
         default = "" if is_dataclass(option.default) else f"`{_json(option.default)}`"
         if option.name in Widths._fields:
             default = " / ".join(str(getattr(size, option.name)) for size in SIZES.values())
-        yield f"| `{prefix}{option.name}` | {default} | {option.metadata['doc']}{_choices(option)} |"
+        meaning = option.metadata["doc"] + _choices(option)
+        yield f"| `{prefix}{option.name}` | {default} | {meaning} |"
         if not prefix and option.name in BLOCKS:
             index = "N." if option.name == "datasets" else ""
             yield from _rows(BLOCKS[option.name], f"{option.name}.{index}")

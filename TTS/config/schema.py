@@ -204,6 +204,7 @@ class LossConfig:
     postnet_loss_alpha: float = option(1.0, "Weight of the postnet's frame loss.", ge=0)
     ga_alpha: float = option(10.0, "Weight of guided attention; 0 is off.", ge=0)
     ga_sigma: float = option(0.4, "Width of the diagonal that it leaves free.", gt=0)
+    stopnet_loss_alpha: float = option(1.0, "Weight of the stop loss.", gt=0)
     stopnet_pos_weight: float = option(10.0, "Weight of `stop` against `go on`.", gt=0)
 
 

@@ -136,7 +136,9 @@ class MelCache:
 
     def _whole(self, row: Sequence[Any] | None) -> bool:
         try:
-            return row is not None and os.stat(self.path(row[0])).st_size == 4 * row[1] * self.num_mels
+            return (
+                row is not None and os.stat(self.path(row[0])).st_size == 4 * row[1] * self.num_mels
+            )
         except OSError:
             return False
 

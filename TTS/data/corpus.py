@@ -78,7 +78,9 @@ def _split(clips: list[Clip], size: int | None) -> tuple[list[Clip], list[Clip]]
     return [c for i, c in enumerate(clips) if i not in chosen], [clips[i] for i in held_out]
 
 
-def _limit(data: DataConfig, low: str, high: str, value: float, unit: str) -> tuple[str, str] | None:
+def _limit(
+    data: DataConfig, low: str, high: str, value: float, unit: str
+) -> tuple[str, str] | None:
     for key, broken in ((low, value < getattr(data, low)), (high, value > getattr(data, high))):
         if broken:
             return key, f"{value:.4g} {unit}: left out by {key} = {getattr(data, key):g}."
@@ -133,7 +135,9 @@ def require_usable(corpus: Corpus, config: Config) -> None:
         raise DataError(listing(heading, corpus.bad))
     if not corpus.train:
         causes = [*_filter_counts(corpus), *corpus.bad] or ["the transcript lists are empty"]
-        raise DataError(listing("No clip is left to train on. Change the limit or the data:", causes))
+        raise DataError(
+            listing("No clip is left to train on. Change the limit or the data:", causes)
+        )
     if config.evaluation.run_eval and not corpus.eval:
         raise DataError(
             "No clip is left to evaluate on. Add clips, check meta_file_val and the length "

@@ -43,7 +43,8 @@ class Batch:
 
     def to(self, device: torch.device) -> "Batch":
         tokens, mels, speakers = (
-            tensor.to(device, non_blocking=True) for tensor in (self.tokens, self.mels, self.speakers)
+            tensor.to(device, non_blocking=True)
+            for tensor in (self.tokens, self.mels, self.speakers)
         )
         return Batch(tokens, self.token_lengths, mels, self.frame_lengths, speakers)
 
@@ -51,7 +52,9 @@ class Batch:
 class Dataset:
     """Clips with their tokens. It stays in the trainer: workers are told only what to read."""
 
-    def __init__(self, clips: Sequence[Clip], symbols: SymbolTable, speakers: Sequence[str]) -> None:
+    def __init__(
+        self, clips: Sequence[Clip], symbols: SymbolTable, speakers: Sequence[str]
+    ) -> None:
         self.clips = clips
         self.tokens = [
             np.array(symbols.encode(split_symbols(clip.transcription)), np.int32) for clip in clips

@@ -26,7 +26,9 @@ class Recognizer:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            self._whisper = transformers.AutoConfig.from_pretrained(self.name).model_type == "whisper"
+            self._whisper = (
+                transformers.AutoConfig.from_pretrained(self.name).model_type == "whisper"
+            )
             kind: Any = transformers.AutoModelForCTC
             if self._whisper:
                 kind = transformers.WhisperForConditionalGeneration

@@ -32,7 +32,7 @@ class FreeRunning:
             coverage=fmean(score.coverage for score in scores),
             monotonicity=fmean(score.monotonicity for score in scores),
             focus=fmean(score.focus for score in scores),
-            stop_rate=fmean(decoding.ending != "limit" for decoding in decodings),
+            stop_rate=fmean(decoding.stopped for decoding in decodings),
             length_ratio=sum(len(decoding.mel) for decoding in decodings) / sum(frames),
         )
 
@@ -41,6 +41,6 @@ class FreeRunning:
         # Guided attention draws a diagonal even for shuffled transcripts, but never a sharp one.
         if self.focus < 0.5 or self.coverage < 0.6 or self.monotonicity < 0.6:
             return NOT_ALIGNED
-        in_order = min(self.coverage, self.monotonicity) >= 0.95 and self.focus >= 0.65
+        in_order = min(self.coverage, self.monotonicity) >= 0.95 and self.focus >= 0.93
         ends_well = self.stop_rate >= 0.9 and 0.75 <= self.length_ratio <= 1.3
         return SPEAKING if in_order and ends_well else ALIGNING

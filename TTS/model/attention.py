@@ -46,13 +46,15 @@ class Attention(nn.Module):
 
 
 class AdditiveAttention(Attention):
-    """Location-sensitive attention (Chorowski et al. 2015), optionally forward (Zhang et al. 2018)."""
+    """Location-sensitive attention (Chorowski 2015), optionally forward (Zhang 2018)."""
 
     def __init__(self, config: ModelConfig, memory_dim: int) -> None:
         super().__init__()
         widths = config.widths
         self.config = config
-        self.query = linear(widths.attention_rnn_dim, widths.attention_dim, bias=False, feeds="tanh")
+        self.query = linear(
+            widths.attention_rnn_dim, widths.attention_dim, bias=False, feeds="tanh"
+        )
         self.key = linear(memory_dim, widths.attention_dim, bias=False, feeds="tanh")
         self.score = linear(widths.attention_dim, 1)
         if config.location_attn:

@@ -54,7 +54,9 @@ class Decoder(nn.Module):
         self.prenet = Prenet(config, num_mels)
         self.attention_rnn = nn.LSTMCell(widths.prenet_dim + memory_dim, widths.attention_rnn_dim)
         self.attention: Attention = ATTENTIONS[config.attention_type](config, memory_dim)
-        self.decoder_rnn = nn.LSTMCell(widths.attention_rnn_dim + memory_dim, widths.decoder_rnn_dim)
+        self.decoder_rnn = nn.LSTMCell(
+            widths.attention_rnn_dim + memory_dim, widths.decoder_rnn_dim
+        )
         self.projection = linear(widths.decoder_rnn_dim + memory_dim, num_mels * config.r)
         self.stopnet = linear(widths.decoder_rnn_dim + num_mels * config.r, 1)
         self.stopnet.requires_grad_(config.stopnet)
@@ -104,7 +106,9 @@ class Decoder(nn.Module):
         masks = self._draw_masks(x)
         loop = self._tuned_loop if tuned and self.has_tuned_loop else self._plain_loop
         groups, stops, alignment = loop(x, memory, masks)
-        output = groups[..., : r * self.num_mels].transpose(0, 1).reshape(len(mels), -1, self.num_mels)
+        output = (
+            groups[..., : r * self.num_mels].transpose(0, 1).reshape(len(mels), -1, self.num_mels)
+        )
         return Decoded(output[:, : frames.size], stops.T, alignment.transpose(0, 1))
 
     @property
@@ -152,7 +156,12 @@ class Decoder(nn.Module):
         """Under teacher forcing attention never reads the decoder LSTM, so they run in turn."""
         assert isinstance(self.attention, AdditiveAttention)
         attended, alignment = attention_loop(
-            x, memory, self.attention_rnn, self.attention, masks.attention_hidden, masks.attention_cell
+            x,
+            memory,
+            self.attention_rnn,
+            self.attention,
+            masks.attention_hidden,
+            masks.attention_cell,
         )
         rnn = self.decoder_rnn
         bias = rnn.bias_ih + rnn.bias_hh

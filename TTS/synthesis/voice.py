@@ -44,8 +44,8 @@ class Speech:
 
     @property
     def stopped(self) -> bool:
-        """Whether every sentence ended by itself, before its step limit."""
-        return all(piece.decoding.ending != "limit" for piece in self.pieces)
+        """Whether the model itself ended every sentence, with no guard or limit cutting in."""
+        return all(piece.decoding.stopped for piece in self.pieces)
 
     @property
     def mel(self) -> np.ndarray:  # (T, M), normalised, without the pauses
@@ -72,7 +72,9 @@ class Voice:
         self._table = spec.table
 
     @classmethod
-    def load(cls, path: str | Path, *, device: str = "auto", overrides: Mapping[str, Any] | None = None) -> "Voice":
+    def load(
+        cls, path: str | Path, *, device: str = "auto", overrides: Mapping[str, Any] | None = None
+    ) -> "Voice":
         """From a checkpoint file, or the newest one in a run folder.
 
         `overrides` changes keys of its config, such as `audio.power` or `stop_threshold`.
@@ -122,7 +124,9 @@ class Voice:
             if not frontend.is_speakable(frontend.transcribe(text[:1000], config))
         ]
         if silent:
-            raise DataError(listing("There is nothing to say here. Add words, or remove it:", silent))
+            raise DataError(
+                listing("There is nothing to say here. Add words, or remove it:", silent)
+            )
 
     def _speak_batch(
         self, texts: Sequence[str], *, speaker: str | None = None, seed: int = 0
@@ -134,7 +138,12 @@ class Voice:
         return [self.render([Piece(text, next(decodings)) for text, _ in plan]) for plan in plans]
 
     def decode(
-        self, sequences: Sequence[Sequence[int]], speakers: Sequence[int], seed: int = 0
+        self,
+        sequences: Sequence[Sequence[int]],
+        speakers: Sequence[int],
+        seed: int = 0,
+        *,
+        guarded: bool = True,
     ) -> list[Decoding]:
         """In batches of like length."""
         order = sorted(range(len(sequences)), key=lambda index: len(sequences[index]))
@@ -148,6 +157,7 @@ class Voice:
                 frames_per_token=self.spec.frames_per_token,
                 speakers=[speakers[index] for index in chosen],
                 seed=seed,
+                guarded=guarded,
             )
             results.update(zip(chosen, decodings, strict=True))
         return [results[index] for index in range(len(sequences))]

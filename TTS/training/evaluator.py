@@ -67,7 +67,9 @@ class Evaluator:
         """On all ranks. Each clip counts once, and the batch size changes nothing."""
         ranks, dataset = self.stepper.ranks, self.dataset
         self.objective.eval()
-        steps = evaluation_steps(dataset.frames, batch_size=self.config.eval_batch_size, ranks=ranks.size)
+        steps = evaluation_steps(
+            dataset.frames, batch_size=self.config.eval_batch_size, ranks=ranks.size
+        )
         totals = Totals.of(dataset.frames, dataset.token_lengths, r)
         sums = torch.zeros(len(NAMES), device=self.stepper.device)
         batches = self.loader.batches(dataset, (own_shard(step, ranks.rank) for step in steps))
@@ -81,12 +83,12 @@ class Evaluator:
         return dict(zip(NAMES, ranks.sum(sums).tolist(), strict=True))
 
     def free_running(self, r: int, step: int) -> tuple[dict[str, float], str]:
-        """Speak held-out transcripts. Returns the measures and the verdict."""
+        """Speak held-out transcripts, unguarded. Returns the measures and the verdict."""
         dataset, count = self.dataset, self.config.verdict_sentences
         self.model.eval()
         self.voice.r = r
         sequences = [tokens.tolist() for tokens in dataset.tokens[:count]]
-        decodings = self.voice.decode(sequences, dataset.speakers[:count].tolist())
+        decodings = self.voice.decode(sequences, dataset.speakers[:count].tolist(), guarded=False)
         measured = FreeRunning.measure(decodings, dataset.frames[:count].tolist())
         values = asdict(measured)
         if self.recognizer is not None:

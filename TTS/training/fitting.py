@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
 import torch
 from torch import Tensor
@@ -34,7 +35,9 @@ def frame_limits(stepper: Stepper, dataset: Dataset, config: Config) -> dict[Sta
     fit = _fit_gpu if stepper.device.type == "cuda" else _fit_cpu
     with stepper.trial():
         for stage in dict.fromkeys(stage for _, stage in stages(config)):
-            wanted = -(-min(stage.batch_size, len(dataset.clips)) // config.training.grad_accumulation)
+            wanted = -(
+                -min(stage.batch_size, len(dataset.clips)) // config.training.grad_accumulation
+            )
             probe = _probe(stepper, stage.r, tokens, config.audio.num_mels)
             clips = fit(probe, wanted, frames, state, stepper, config)
             if clips < 1:
@@ -57,7 +60,9 @@ def _probe(stepper: Stepper, r: int, tokens: int, num_mels: int) -> Probe:
     def loss(clips: int, frames: int) -> Tensor:
         token_lengths, frame_lengths = torch.full((clips,), tokens), torch.full((clips,), frames)
         ids = torch.zeros(clips, tokens, dtype=torch.int64)
-        batch = Batch(ids, token_lengths, torch.randn(clips, frames, num_mels), frame_lengths, ids[:, 0])
+        batch = Batch(
+            ids, token_lengths, torch.randn(clips, frames, num_mels), frame_lengths, ids[:, 0]
+        )
         totals = Totals.of(frame_lengths.numpy(), token_lengths.numpy(), r)
         with stepper.autocast():
             return stepper.objective(batch.to(stepper.device), r, totals)[0]
@@ -78,7 +83,9 @@ def _saved_bytes(probe: Probe, clips: int, frames: int) -> int:
     return total
 
 
-def _fit_cpu(probe: Probe, wanted: int, frames: int, state: int, stepper: Stepper, config: Config) -> int:
+def _fit_cpu(
+    probe: Probe, wanted: int, frames: int, state: int, stepper: Stepper, config: Config
+) -> int:
     """A host that runs out of memory kills rather than raises, so measure small and scale up."""
     short = 2 * config.model.r
     one, two, longer = (_saved_bytes(probe, *s) for s in ((1, short), (2, short), (2, 2 * short)))
@@ -95,19 +102,27 @@ def _fit_cpu(probe: Probe, wanted: int, frames: int, state: int, stepper: Steppe
     return clips
 
 
-def _fit_gpu(probe: Probe, wanted: int, frames: int, state: int, stepper: Stepper, config: Config) -> int:
+def _fit_gpu(
+    probe: Probe, wanted: int, frames: int, state: int, stepper: Stepper, config: Config
+) -> int:
     device = stepper.device
     if limit := config.training.memory_limit_gb:
         share = limit * 2**30 / torch.cuda.get_device_properties(device).total_memory
         torch.cuda.set_per_process_memory_fraction(min(share, 1.0), device)
-    for clips in dict.fromkeys([*(-(-wanted // parts) for parts in range(1, wanted + 1))]):
-        try:
-            reserve = torch.empty(state, dtype=torch.uint8, device=device)
-            probe(clips, frames).backward()
-            del reserve
+    return largest_that_runs(probe, wanted, frames, lambda: torch.empty(state // 4, device=device))
+
+
+def largest_that_runs(probe: Probe, wanted: int, frames: int, reserve: Callable[[], Tensor]) -> int:
+    """Try the batch in 1, 2, 3... parts, beside a tensor that stands for the optimiser's state."""
+
+    def attempt(clips: int) -> None:
+        _held = reserve()
+        probe(clips, frames).backward()
+
+    for clips in dict.fromkeys(-(-wanted // parts) for parts in range(1, wanted + 1)):
+        with suppress(torch.OutOfMemoryError):
+            attempt(clips)
             return clips
-        except torch.OutOfMemoryError:
-            reserve = torch.empty(0)
         release_memory()
         torch.cuda.empty_cache()
     return 0

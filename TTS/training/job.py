@@ -30,7 +30,9 @@ class Job:
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.continue_path, self.restore_path, self.finetune_path))) > 1:
-            raise ConfigError("Give only one of --continue_path, --restore_path and --finetune_path.")
+            raise ConfigError(
+                "Give only one of --continue_path, --restore_path and --finetune_path."
+            )
         if self.continue_path and self.config_path:
             own = RunFolder(Path(self.continue_path)).config
             if Path(self.config_path).resolve() != own.resolve():
@@ -39,7 +41,9 @@ class Job:
                     "change keys with --set, or start a new folder with --restore_path."
                 )
         if not (self.config_path or self.continue_path or self.restore_path):
-            raise ConfigError("Give --config_path for a new run, or --continue_path for an old one.")
+            raise ConfigError(
+                "Give --config_path for a new run, or --continue_path for an old one."
+            )
         for flag, value in (("max_steps", self.max_steps), ("max_minutes", self.max_minutes)):
             if value is not None and not value > 0:
                 raise ConfigError(f"--{flag} is {value}. Give a number above 0.")

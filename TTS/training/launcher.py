@@ -49,7 +49,9 @@ class Cluster:
         if self.nnodes > 1 and not (host and port.isdecimal() and int(port) < 65536):
             raise ConfigError("--nnodes needs --rdzv_endpoint HOST:PORT, an address of node 0.")
         if self.nnodes == 1 and self.rdzv_endpoint:
-            logging.getLogger(__name__).info("One machine needs no --rdzv_endpoint; it is not used.")
+            logging.getLogger(__name__).info(
+                "One machine needs no --rdzv_endpoint; it is not used."
+            )
 
 
 def launch(job: Job, cluster: Cluster) -> Path | None:
@@ -62,37 +64,44 @@ def launch(job: Job, cluster: Cluster) -> Path | None:
         stopped = None
         try:
             with restored_signals(), _quiet_agent(alone):
-                start("-c", _START, str(root), name, str(os.getpid()), "alone" if alone else "nodes")
+                start(
+                    "-c", _START, str(root), name, str(os.getpid()), "alone" if alone else "nodes"
+                )
         except ChildFailedError as failure:
             raise _first_error(failure, shared) from None
         except SignalException as request:
             stopped = request
         except (RendezvousError, torch.distributed.DistError) as error:
             raise TrainingError(
-                f"The machines did not meet at {cluster.rdzv_endpoint} ({str(error).splitlines()[0]}). "
-                "Check --rdzv_endpoint, and that every node was started."
+                f"The launchers did not meet ({str(error).splitlines()[0]}). Check "
+                "--rdzv_endpoint, and that every node was started."
             ) from None
         if stopped and not (shared / "done").exists():
-            raise TrainingError("Stopped before the ranks could save. Earlier checkpoints are whole.")
+            raise TrainingError(
+                "Stopped before the ranks could save. Earlier checkpoints are whole."
+            )
         run = shared / "run"
         return Path(os.fsdecode(run.read_bytes())) if run.exists() else None
 
 
 def _launch_config(cluster: Cluster, shared: Path) -> LaunchConfig:
-    rendezvous: dict[str, Any]
+    options: dict[str, Any]
     if cluster.nnodes == 1:  # a file, since torch's TCP store listens on every interface
-        rendezvous = {
+        options = {
             "rdzv_backend": "c10d",
             "rdzv_endpoint": str(shared / "rendezvous"),
             "rdzv_configs": {"store_type": "file"},
             "local_addr": "127.0.0.1",
         }
     else:
-        rendezvous = {
+        options = {
             "rdzv_backend": "static",
             "rdzv_endpoint": cluster.rdzv_endpoint,
             "rdzv_configs": {"rank": cluster.node_rank},
         }
+    if os.name == "posix" and hasattr(LaunchConfig, "signals_to_handle"):
+        under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        options["signals_to_handle"] = "SIGTERM,SIGINT" + ("" if under_nohup else ",SIGHUP")
     return LaunchConfig(
         min_nodes=cluster.nnodes,
         max_nodes=cluster.nnodes,
@@ -100,7 +109,7 @@ def _launch_config(cluster: Cluster, shared: Path) -> LaunchConfig:
         max_restarts=cluster.max_restarts,
         run_id=uuid.uuid4().hex if cluster.nnodes == 1 else "tts",
         logs_specs=DefaultLogsSpecs(log_dir=str(shared / "logs")),
-        **rendezvous,
+        **options,
     )
 
 
@@ -115,7 +124,8 @@ def _quiet_agent(alone: bool) -> Iterator[None]:
         yield
     finally:
         logging.disable(disabled)
-        os.environ.clear()
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
         os.environ.update(environment)
 
 
@@ -126,7 +136,9 @@ def _first_error(failure: ChildFailedError, shared: Path) -> TTSError:
     reports = [json.loads(path.read_text()) for path in sorted(shared.glob("error-*"))]
     for rank, ended in failure.failures.items():
         if ended.exitcode < 0 and ended.exitcode != -signal.SIGTERM:
-            hint = " (often a sign of too little memory)" if ended.signal_name() == "SIGKILL" else ""
+            hint = (
+                " (often a sign of too little memory)" if ended.signal_name() == "SIGKILL" else ""
+            )
             return TrainingError(f"Rank {rank} was ended by {ended.signal_name()}{hint}.{remedy}")
     if reports:
         first = min(reports, key=lambda report: report["consequence"])

@@ -17,7 +17,7 @@ from TTS.training.job import Job
 from TTS.training.losses import NAMES
 from TTS.training.position import Position
 from TTS.training.reporter import Reporter, only_a_warning
-from TTS.training.runtime import StopRequest, release_memory
+from TTS.training.runtime import StopRequest, release_memory, settled_heap
 from TTS.training.saving import Saver
 from TTS.training.schedule import Stage, stage_at
 from TTS.training.step import Outcome, Stepper
@@ -43,7 +43,7 @@ class Loop:
     evaluator: Evaluator
     frame_limits: dict[Stage, int]
     writer: Writer | None
-    _request: StopRequest = field(default_factory=StopRequest)
+    request: StopRequest
     _interrupted: bool = False  # these two are agreed between the ranks
     _out_of_time: bool = False
     _memory_due: float = 0.0
@@ -51,9 +51,15 @@ class Loop:
 
     def run(self) -> None:
         position = self.position
-        with self._request.listening():
+        with self.request.listening(), settled_heap():
             while position.epoch < self.config.training.epochs and not self._must_stop:
-                whole = self._train_epoch()
+                try:
+                    whole = self._train_epoch()
+                except Exception:  # a lost rank, no memory: the last whole step is worth keeping
+                    if self.writer and position.step and not self.stepper.mid_update:
+                        with only_a_warning("Saving after the error"):
+                            self.writer.saver.save()
+                    raise
                 if self._interrupted:
                     log.info("Asked to stop: saving step %d.", position.step)
                     self._save()
@@ -102,12 +108,12 @@ class Loop:
             position.step + 1,
             weight=float(len(step[stepper.ranks.rank]) > 0),
             frame_limit=self.frame_limits.get(Stage(position.r, position.batch_size)),
-            flags=[bool(self._request), self.job.out_of_time],
+            flags=[self.request.made, self.job.out_of_time],
         )
         step_time = time.perf_counter() - began
         self._interrupted, self._out_of_time = outcome.flags
         if stepper.ranks.size == 1:  # nobody to agree with, so no need for another step
-            self._interrupted, self._out_of_time = bool(self._request), self.job.out_of_time
+            self._interrupted, self._out_of_time = self.request.made, self.job.out_of_time
         position.step += 1
         position.batch += 1
         position.clock += stepper.ranks.size
@@ -122,7 +128,9 @@ class Loop:
             self.writer.saver.save_if_due(position.step)
             self._watch_memory(self.writer.saver)
             if position.step % self.config.run.save_step == 0:
-                self.evaluator.show_example("Train", batch, position.r, position.step, self.writer.reporter)
+                self.evaluator.show_example(
+                    "Train", batch, position.r, position.step, self.writer.reporter
+                )
 
     def _count_bad_steps(self, outcome: Outcome, step: Step) -> None:
         position = self.position
@@ -134,7 +142,6 @@ class Loop:
             self._bad_clips |= dict.fromkeys(files)
             log.warning(listing(f"Step {position.step} is not finite, and was skipped:", files, 4))
             if position.bad_steps >= self.config.training.max_bad_steps:
-                self._save()  # the weights are those of the last good step
                 heading = (
                     f"{position.bad_steps} steps in a row were not finite. Lower lr, use "
                     '"precision": "fp32", or check these clips:'
@@ -147,7 +154,9 @@ class Loop:
         on_cpu = self.stepper.device.type == "cpu"
         shortage = memory.shortage(self.config.training.memory_limit_gb if on_cpu else None)
         if shortage:
-            log.warning("Memory is running out: %s. Saving now, in case the run is killed.", shortage)
+            log.warning(
+                "Memory is running out: %s. Saving now, in case the run is killed.", shortage
+            )
             release_memory()
             saver.try_save()
         wait = _MEMORY_WARNING_SECONDS if shortage else _MEMORY_CHECK_SECONDS
@@ -193,7 +202,7 @@ class Loop:
 
     def _show(self, epoch: int, *, ending: bool) -> None:
         """Figures and test sentences, which come after saving."""
-        if self.writer is None or self._request:
+        if self.writer is None or self.request.made:
             return
         (reporter, saver), evaluator = self.writer, self.evaluator
         r, step = self.position.r, self.position.step

@@ -76,13 +76,18 @@ class Objective(nn.Module):
             full = Prediction(*(tensor.to(batch.mels.dtype) for tensor in prediction))
             decoder, postnet = self._frame_losses((full.decoder, full.postnet), seen, totals)
             guided, align_error = self._attention_losses(full.alignment, batch, r, totals)
-            loss = config.decoder_loss_alpha * decoder + config.postnet_loss_alpha * postnet + guided
+            loss = (
+                config.decoder_loss_alpha * decoder + config.postnet_loss_alpha * postnet + guided
+            )
             stop = self._stop_loss(full.stop_logits, batch, r, totals)
-            shown = loss if self.model.config.separate_stopnet else loss + stop
+            total = loss + config.stopnet_loss_alpha * stop
+            shown = loss if self.model.config.separate_stopnet else total
             values = torch.stack([decoder, postnet, stop, guided, shown, align_error])
-        return loss + stop, values.detach()
+        return total, values.detach()
 
-    def _frame_losses(self, outputs: Sequence[Tensor], batch: Batch, totals: Totals) -> list[Tensor]:
+    def _frame_losses(
+        self, outputs: Sequence[Tensor], batch: Batch, totals: Totals
+    ) -> list[Tensor]:
         config = self.config
         padding = Padding(batch.frame_lengths, batch.mels.shape[1], batch.mels.device)
         per_clip = config.seq_len_norm or not config.loss_masking
@@ -90,7 +95,9 @@ class Objective(nn.Module):
         divisor = padding.to_device(counts * batch.mels.shape[2])
         distance = F.l1_loss if config.frame_loss == "l1" else F.mse_loss
         target = padding.zero(batch.mels)  # the outputs are zero there too
-        return [(distance(o, target, reduction="none").sum((1, 2)) / divisor).sum() for o in outputs]
+        return [
+            (distance(o, target, reduction="none").sum((1, 2)) / divisor).sum() for o in outputs
+        ]
 
     def _stop_loss(self, logits: Tensor, batch: Batch, r: int, totals: Totals) -> Tensor:
         if not self.model.config.stopnet:

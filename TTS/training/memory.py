@@ -22,7 +22,9 @@ def _cgroups(root: Path, membership: Path) -> Iterator[tuple[int, int]]:
             folder = root / controller / group
             try:
                 limit, use = (int((folder / name).read_text()) for name in (limit_file, use_file))
-                stat = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+                stat = dict(
+                    line.split() for line in (folder / "memory.stat").read_text().splitlines()
+                )
             except (OSError, ValueError):  # absent, or "max"
                 continue
             active_key = cache_key.replace("inactive", "active")

@@ -40,7 +40,10 @@ class MetricsFile:
 
     def add(self, row: dict[str, Any]) -> None:
         if (row["phase"], row["step"]) != self._last:
-            valid = {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in row.items()}
+            valid = {
+                k: None if isinstance(v, float) and not math.isfinite(v) else v
+                for k, v in row.items()
+            }
             self._file.write(json.dumps(valid).encode() + b"\n")
 
     def close(self) -> None:

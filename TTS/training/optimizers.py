@@ -42,7 +42,10 @@ class Optimizers:
         separate = model.config.separate_stopnet
         stop = {n: w for n, w in self._weights.items() if separate and "stopnet" in n}
         main = {n: w for n, w in self._weights.items() if n not in stop}
-        self._clipped = [(list(main.values()), config.grad_clip), (list(stop.values()), _STOPNET_CLIP)]
+        self._clipped = [
+            (list(main.values()), config.grad_clip),
+            (list(stop.values()), _STOPNET_CLIP),
+        ]
         self._main = _build(main, config)
         self._stop = _build(stop, config) if stop else []
         self._all = self._main + self._stop

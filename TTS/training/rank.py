@@ -36,6 +36,7 @@ def _die_with(launcher: int) -> None:
 def _train(shared: Path, alone: bool) -> None:
     from TTS.training.job import Job
     from TTS.training.ranks import STORE_VARIABLE
+    from TTS.training.runtime import StopRequest
     from TTS.training.session import run_session
 
     def note_folder(path: Path) -> None:
@@ -47,11 +48,21 @@ def _train(shared: Path, alone: bool) -> None:
     job = Job(**json.loads((shared / "job.json").read_text(encoding="utf-8")))
     attempt = int(os.environ["TORCHELASTIC_RESTART_COUNT"])
     if attempt and os.environ["RANK"] == "0":
-        log.warning("A rank failed. Restart %d of %s.", attempt, os.environ["TORCHELASTIC_MAX_RESTARTS"])
+        log.warning(
+            "A rank failed. Restart %d of %s.", attempt, os.environ["TORCHELASTIC_MAX_RESTARTS"]
+        )
     if (shared / "run").exists():
         run = os.fsdecode((shared / "run").read_bytes())
-        job = replace(job, continue_path=run, config_path=None, restore_path=None, finetune_path=None)
-    run_session(job, note_folder)
+        job = replace(
+            job, continue_path=run, config_path=None, restore_path=None, finetune_path=None
+        )
+    (shared / "done").unlink(missing_ok=True)
+    run_session(job, request=(request := StopRequest()), on_folder=note_folder)
+    (shared / "done").touch()
+    if request.made and alone:  # shown only if the launcher was not asked to stop as well
+        raise errors.TrainingError(
+            f"Rank {os.environ['RANK']} was ended by a signal. The run is saved."
+        )
 
 
 def main() -> None:
@@ -69,7 +80,10 @@ def main() -> None:
         known = isinstance(error, errors.TTSError)
         status = getattr(error, "exit_status", 1)
         report = {
-            "kind": next((c.__name__ for c in type(error).__mro__ if known and hasattr(errors, c.__name__)), ""),
+            "kind": next(
+                (c.__name__ for c in type(error).__mro__ if known and hasattr(errors, c.__name__)),
+                "",
+            ),
             "message": str(error) if known else f"Rank {rank} failed:\n{traceback.format_exc()}",
             "consequence": known and isinstance(error.__cause__, RuntimeError),
         }
@@ -77,4 +91,3 @@ def main() -> None:
         if status == 2:
             (shared / "bad-input").touch()
         os._exit(status)  # a process group whose peer is gone may never close
-    (shared / "done").touch()

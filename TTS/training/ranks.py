@@ -4,13 +4,14 @@ import io
 import logging
 import os
 import re
-import sys
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+import psutil
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
@@ -78,12 +79,23 @@ class Ranks:
             timeout=timedelta(seconds=config.distributed.timeout_seconds),
         )
         ids = [device.index] if device.type == "cuda" else None
-        return DistributedDataParallel(module, ids, broadcast_buffers=False, process_group=self.group)
+        return DistributedDataParallel(
+            module, ids, broadcast_buffers=False, process_group=self.group
+        )
 
     def sum(self, values: Tensor) -> Tensor:
         if self.size > 1:
             dist.all_reduce(values, group=self.group)
         return values
+
+
+def _interface_towards(host: str) -> str | None:
+    with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect((host, 1))  # only looks up the route
+        for name, addresses in psutil.net_if_addrs().items():
+            if any(address.address == probe.getsockname()[0] for address in addresses):
+                return name
+    return None
 
 
 @contextmanager
@@ -95,17 +107,22 @@ def joined() -> Iterator[Ranks]:
         yield Ranks()
         return
     rank, local_size = int(env["RANK"]), int(env.get("LOCAL_WORLD_SIZE", 1))
-    if local_size == size:
-        loopback = "lo0" if sys.platform == "darwin" else "lo"
-        for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME") if os.name == "posix" else ():
-            env.setdefault(name, loopback)
+    one_machine = local_size == size
+    # Left alone, gloo offers whatever the host's name resolves to, which is often of no use.
+    interface = _interface_towards("127.0.0.1" if one_machine else env.get("MASTER_ADDR", ""))
+    if interface and (one_machine or not interface.startswith("lo")):
+        env.setdefault("GLOO_SOCKET_IFNAME", interface)
+        if one_machine:
+            env.setdefault("NCCL_SOCKET_IFNAME", interface)
     # After a restart, the store still holds the addresses of the dead ranks.
     attempt = env.get("TORCHELASTIC_RESTART_COUNT", "0")
     store: dist.Store
     if STORE_VARIABLE in env:
         store = dist.FileStore(f"{env[STORE_VARIABLE]}.{attempt}", size)
     else:
-        store = dist.PrefixStore(f"attempt{attempt}", next(dist.rendezvous("env://", rank, size))[0])
+        store = dist.PrefixStore(
+            f"attempt{attempt}", next(dist.rendezvous("env://", rank, size))[0]
+        )
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_START_UP)
     try:
         yield Ranks(rank, size, int(env.get("LOCAL_RANK", 0)), local_size)

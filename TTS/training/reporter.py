@@ -31,7 +31,7 @@ def only_a_warning(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        log.warning("%s failed, and training goes on: %s", what, error)
+        log.warning("%s failed: %s", what, error)
 
 
 class Reporter:
@@ -40,7 +40,9 @@ class Reporter:
         self._metrics = MetricsFile(folder.metrics, step)
         self._board = SummaryWriter(str(folder.path), purge_step=step + 1 if step else 0)
         if config.run.run_description:
-            self._board.add_text("description", f"<pre>{html.escape(config.run.run_description)}</pre>")
+            self._board.add_text(
+                "description", f"<pre>{html.escape(config.run.run_description)}</pre>"
+            )
         columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[left]}")
         self._bar = Progress(*columns, transient=True, auto_refresh=False)
         self._task = self._bar.add_task("Starting", left="")
@@ -81,22 +83,29 @@ class Reporter:
                 self._bar.update(self._task, description=label, left=left, refresh=True, **done)  # type: ignore[arg-type]
             if step % run.print_step == 0:
                 shown = "  ".join(f"{name} {values[name]:.4f}" for name in NAMES)
-                log.info(
-                    "   --> STEP: %s -- GLOBAL_STEP: %d -- %.2f s a step -- lr %.2g -- %s\n     | > %s",
-                    *(place, step, values["step_time"], values["lr"], left, shown),
-                )
+                pace = f"{values['step_time']:.2f} s a step -- lr {values['lr']:.2g} -- {left}"
+                log.info("   --> STEP: %s -- GLOBAL_STEP: %d -- %s", place, step, pace)
+                log.info("     | > %s", shown)
             self._row("train", position, values)
             if step % run.tb_plot_step == 0:
                 self._scalars("TrainIterStats", values, step)
 
     def end_epoch(self, position: Position, model: nn.Module) -> None:
         seconds = time.monotonic() - self._epoch_began
-        log.info("   --> TRAIN PERFORMANCE -- EPOCH TIME: %.2f sec -- GLOBAL_STEP: %d", seconds, position.step)
+        log.info(
+            "   --> TRAIN PERFORMANCE -- EPOCH TIME: %.2f sec -- GLOBAL_STEP: %d",
+            seconds,
+            position.step,
+        )
         with only_a_warning("Reporting an epoch"):
-            self._scalars("TrainEpochStats", position.epoch_means | {"epoch_time": seconds}, position.step)
+            self._scalars(
+                "TrainEpochStats", position.epoch_means | {"epoch_time": seconds}, position.step
+            )
             if self.config.run.tb_model_param_stats:
                 for name, weight in model.named_parameters():
-                    self._board.add_histogram(f"Weights/{name}", weight.detach().cpu(), position.step)
+                    self._board.add_histogram(
+                        f"Weights/{name}", weight.detach().cpu(), position.step
+                    )
 
     def evaluation(self, position: Position, values: dict[str, float], verdict: str | None) -> None:
         lines = [" > EVALUATION", "  --> EVAL PERFORMANCE"]

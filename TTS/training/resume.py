@@ -23,7 +23,14 @@ from TTS.training.schedule import stage_at
 
 log = logging.getLogger(__name__)
 
-_NORM_KEYS = ("signal_norm", "band_norm", "ref_level_db", "min_level_db", "max_norm", "symmetric_norm")
+_NORM_KEYS = (
+    "signal_norm",
+    "band_norm",
+    "ref_level_db",
+    "min_level_db",
+    "max_norm",
+    "symmetric_norm",
+)
 # Keys that cannot change the weights that training arrives at.
 _HARMLESS = {"epochs", "datasets", "num_loader_workers", "cache_path", "phoneme_cache_path"}
 _HARMLESS |= {"reinit_layers", "distributed", "power", "griffin_lim_iters", "griffin_lim_momentum"}
@@ -69,9 +76,14 @@ def voice_spec(start: Start, corpus: Corpus) -> VoiceSpec:
 
 def _statistics(start: Start, corpus: Corpus) -> Statistics | None:
     audio, old = start.config.audio, start.checkpoint and start.checkpoint.spec
-    if old and start.mode != "finetune" and _targets(old.config) == _targets(start.config):
-        if old.config.audio.stats_path == audio.stats_path:
-            return old.statistics
+    same = old and _targets(old.config) == _targets(start.config)
+    if (
+        old
+        and same
+        and start.mode != "finetune"
+        and old.config.audio.stats_path == audio.stats_path
+    ):
+        return old.statistics
     if audio.stats_path:
         return Statistics.load(Path(audio.stats_path), audio)
     if audio.band_norm:
@@ -123,20 +135,26 @@ def resume(
         position = replace(position, batch=0, epoch_sums={})
     elif position.r > config.model.r:
         position = replace(position, batch=0, epoch_sums={})
-    if not same_weights or before["held-out clips"] != setting["held-out clips"] or (
-        old.spec.config.loss != config.loss or _targets(old.spec.config) != _targets(config)
+    if (
+        not same_weights
+        or before["held-out clips"] != setting["held-out clips"]
+        or (old.spec.config.loss != config.loss or _targets(old.spec.config) != _targets(config))
     ):
         differences.append("the best score is forgotten, since it cannot be compared")
         position = replace(position, best_score=None, last_evaluation={})
     if differences:
-        log.warning(listing(f"Step {position.step} is kept, but this is no exact resume:", differences))
+        log.warning(
+            listing(f"Step {position.step} is kept, but this is no exact resume:", differences)
+        )
     return position
 
 
 def _differences(old: Checkpoint, config: Config, setting: dict[str, Any]) -> list[str]:
     def keys(c: Config) -> dict[str, Any]:
         sections = (c.data, c.audio, c.text, c.model, c.training, c.loss, c.optimizer)
-        return {k: v for section in sections for k, v in vars(section).items() if k not in _HARMLESS}
+        return {
+            k: v for section in sections for k, v in vars(section).items() if k not in _HARMLESS
+        }
 
     was, now, before = keys(old.spec.config), keys(config), old.training["setting"]
     lines = [f"{key} was {was[key]}, and is {now[key]}" for key in _changed(was, now)]

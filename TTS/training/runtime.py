@@ -63,6 +63,17 @@ def release_memory() -> None:
         libc.malloc_trim(0)
 
 
+@contextmanager
+def settled_heap() -> Iterator[None]:
+    """Keep the collector off the libraries' objects, which would cost it a tenth of a second."""
+    gc.collect()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+
+
 STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
@@ -86,7 +97,8 @@ class StopRequest:
     def __init__(self) -> None:
         self.since: float | None = None
 
-    def __bool__(self) -> bool:
+    @property
+    def made(self) -> bool:
         return self.since is not None
 
     def _handle(self, number: int, _frame: Any) -> None:

@@ -62,7 +62,9 @@ def inherit_best(folder: RunFolder, source: Path, position: Position) -> None:
 
 
 class Saver:
-    def __init__(self, folder: RunFolder, config: Config, snapshot: Callable[[], Checkpoint]) -> None:
+    def __init__(
+        self, folder: RunFolder, config: Config, snapshot: Callable[[], Checkpoint]
+    ) -> None:
         self.folder, self.config, self.snapshot = folder, config.run, snapshot
         self._restart_timer()
 
@@ -88,7 +90,9 @@ class Saver:
             self._due = time.monotonic() + _RETRY_SECONDS
 
     def save_if_due(self, step: int) -> None:
-        if self.config.checkpoint and (step % self.config.save_step == 0 or time.monotonic() > self._due):
+        if self.config.checkpoint and (
+            step % self.config.save_step == 0 or time.monotonic() > self._due
+        ):
             self.try_save()
 
     def offer_best(self, position: Position, score: float, scale: str) -> None:

@@ -23,7 +23,7 @@ from TTS.training.position import Position
 from TTS.training.ranks import Ranks, joined
 from TTS.training.reporter import Reporter
 from TTS.training.resume import load_model, resume, voice_spec
-from TTS.training.runtime import default_threads, tuned_process
+from TTS.training.runtime import StopRequest, default_threads, tuned_process
 from TTS.training.saving import Saver, inherit_best, store_config
 from TTS.training.schedule import stage_at
 from TTS.training.step import Stepper
@@ -31,7 +31,12 @@ from TTS.training.step import Stepper
 log = logging.getLogger(__name__)
 
 
-def run_session(job: Job, on_folder: Callable[[Path], object] = lambda _: None) -> Path | None:
+def run_session(
+    job: Job,
+    *,
+    request: StopRequest | None = None,
+    on_folder: Callable[[Path], object] = lambda _: None,
+) -> Path | None:
     """Returns the run folder on rank 0, which also tells `on_folder` as soon as there is one."""
     with joined() as ranks, ExitStack() as stack:
         folder = None
@@ -45,7 +50,7 @@ def run_session(job: Job, on_folder: Callable[[Path], object] = lambda _: None) 
                 stack.enter_context(folder.locked())
             start = resolve(job, folder)
             ranks.share(start.to_dict())
-        loop, snapshot = _assemble(job, start, ranks, stack)
+        loop, snapshot = _assemble(job, start, ranks, request or StopRequest(), stack)
         if ranks.is_main:
             folder = folder or stack.enter_context(RunFolder.create(start.config.run).locked())
             run_log.open(folder.path / "train.log")
@@ -61,12 +66,12 @@ def run_session(job: Job, on_folder: Callable[[Path], object] = lambda _: None) 
         finally:
             if folder:
                 log.info(" ! Run is kept in %s", folder.path)
-        ranks.share(None)  # leave together, once rank 0 has written everything
+        ranks.sum(torch.zeros(1, device=loop.stepper.device)).item()  # leave together
         return folder and folder.path
 
 
 def _assemble(
-    job: Job, start: Start, ranks: Ranks, stack: ExitStack
+    job: Job, start: Start, ranks: Ranks, request: StopRequest, stack: ExitStack
 ) -> tuple[Loop, Callable[[], Checkpoint]]:
     config = start.config
     threads = config.training.num_threads or default_threads(ranks.local_size)
@@ -79,7 +84,9 @@ def _assemble(
     train, held_out = (Dataset(c, spec.table, spec.speakers) for c in (corpus.train, corpus.eval))
     lengths = [train.frames.tolist(), train.token_lengths.tolist(), held_out.frames.tolist()]
     if ranks.share(lengths) != lengths:
-        raise DataError(f"Rank {ranks.rank} has other clips than rank 0. Give every machine the same data.")
+        raise DataError(
+            f"Rank {ranks.rank} has other clips than rank 0. Give every machine the same data."
+        )
     pin = device.type == "cuda"
     loader = Loader(config.data.num_loader_workers, corpus.cache, spec.normalizer, pin=pin)
     stack.callback(loader.close)
@@ -115,6 +122,7 @@ def _assemble(
         evaluator=Evaluator(spec, stepper, loader, train, held_out),
         frame_limits=frame_limits(stepper, train, config),
         writer=None,
+        request=request,
     )
     stepper.connect()
     return loop, lambda: _snapshot(spec, stepper, position, setting)
@@ -132,7 +140,9 @@ def _check_work_is_left(job: Job, start: Start, position: Position) -> None:
     log.info(message)
 
 
-def _snapshot(spec: VoiceSpec, stepper: Stepper, position: Position, setting: dict[str, Any]) -> Checkpoint:
+def _snapshot(
+    spec: VoiceSpec, stepper: Stepper, position: Position, setting: dict[str, Any]
+) -> Checkpoint:
     def weights(model: torch.nn.Module) -> dict[str, torch.Tensor]:
         return {name: tensor.cpu() for name, tensor in model.state_dict().items()}
 
@@ -144,7 +154,11 @@ def _snapshot(spec: VoiceSpec, stepper: Stepper, position: Position, setting: di
         step=position.step,
         epoch=position.epoch,
         r=min(position.r, spec.config.model.r) or stage_at(spec.config, 0).r,
-        training={"position": asdict(position), "setting": setting, "optimizers": optimizers.state_dict()},
+        training={
+            "position": asdict(position),
+            "setting": setting,
+            "optimizers": optimizers.state_dict(),
+        },
     )
 
 

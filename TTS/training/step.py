@@ -46,13 +46,18 @@ class Outcome:
 
 
 class Stepper:
-    def __init__(self, model: Tacotron2, config: Config, ranks: Ranks, device: torch.device) -> None:
+    def __init__(
+        self, model: Tacotron2, config: Config, ranks: Ranks, device: torch.device
+    ) -> None:
         self.config, self.ranks, self.device = config, ranks, device
         self.objective = Objective(model, config.loss, tuned=use_tuned_path(model, config))
         self.parallel: nn.Module = self.objective
         scale_loss = config.training.precision == "fp16"
         self.optimizers = Optimizers(model, config.optimizer, scale_loss=scale_loss)
-        self._buffers = list(model.buffers())
+        norms = [module for module in model.modules() if isinstance(module, nn.BatchNorm1d)]
+        self._statistics = [n.get_buffer(f"running_{k}") for n in norms for k in ("mean", "var")]
+        self._counters = [norm.get_buffer("num_batches_tracked") for norm in norms]
+        self.mid_update = False  # while true, the weights belong to no step and are not saved
 
     def connect(self) -> None:
         self.parallel = self.ranks.wrap(self.objective, self.config.training, self.device)
@@ -62,11 +67,19 @@ class Stepper:
         return torch.autocast(self.device.type, dtype) if dtype else nullcontext()
 
     @contextmanager
+    def _buffers_kept(self) -> Iterator[None]:
+        buffers = self._statistics + self._counters
+        before = [buffer.clone() for buffer in buffers]
+        try:
+            yield
+        finally:
+            torch._foreach_copy_(buffers, before)
+
+    @contextmanager
     def trial(self) -> Iterator[None]:
         """Passes inside this leave no trace on the model."""
-        before = [buffer.clone() for buffer in self._buffers]
-        yield
-        torch._foreach_copy_(self._buffers, before)
+        with self._buffers_kept():
+            yield
         self.objective.zero_grad()
 
     def gradients(
@@ -81,7 +94,11 @@ class Stepper:
         for start in range(0, len(batch), size):
             more = start + size < len(batch)
             parallel = self.parallel
-            with parallel.no_sync() if more and isinstance(parallel, DistributedDataParallel) else nullcontext():
+            with (
+                parallel.no_sync()
+                if more and isinstance(parallel, DistributedDataParallel)
+                else nullcontext()
+            ):
                 with self.autocast():
                     loss, values = parallel(batch.part(start, start + size), r, totals)
                 # The ranks' gradients are averaged, and should be summed.
@@ -104,27 +121,28 @@ class Stepper:
         entropy = np.random.SeedSequence([self.config.training.seed, step, self.ranks.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
         self.objective.train()
-        before = [buffer.clone() for buffer in self._buffers]
-        shares = self.gradients(batch, r, totals, weight=weight, frame_limit=frame_limit)
+        # BatchNorm statistics move in the forward pass, but count only if the step is applied.
+        with self._buffers_kept():
+            shares = self.gradients(batch, r, totals, weight=weight, frame_limit=frame_limit)
+            raised = torch.tensor(flags, dtype=shares.dtype).to(self.device, non_blocking=True)
+            summed = self.ranks.sum(torch.cat([shares, raised, *self._statistics]))
+        head, *statistics = summed.split([len(NAMES) + len(flags), *map(len, self._statistics)])
         norms = self.optimizers.clip()
-        statistics = [buffer for buffer in self._buffers if buffer.is_floating_point()]
-        raised = torch.tensor(flags, dtype=shares.dtype).to(self.device, non_blocking=True)
-        summed = self.ranks.sum(torch.cat([shares, raised, *statistics]))
-        head, *merged = summed.split([len(shares) + len(flags), *map(len, statistics)])
         # The step's only wait for the GPU.
-        *numbers, check = torch.cat([norms, head, summed.sum(0, keepdim=True)]).tolist()
+        check, *numbers = torch.cat([summed.sum(0, keepdim=True), norms, head]).tolist()
         values = dict(zip(("grad_norm", "grad_norm_st", *NAMES), numbers, strict=False))
+        any_raised = [count > 0 for count in numbers[len(values) :]]
         values["lr"] = learning_rate(self.config.optimizer, step)
 
         scaler = self.optimizers.scaler
-        applied = math.isfinite(check + numbers[0] + numbers[1])
+        applied = math.isfinite(check + values["grad_norm"] + values["grad_norm_st"])
         bad = not applied and not (math.isfinite(check) and scaler.get_scale() > 1)
-        if not applied:
-            torch._foreach_copy_(self._buffers, before)
-        else:
-            if self.ranks.size > 1:  # every rank keeps the mean of their BatchNorm statistics
-                torch._foreach_copy_(statistics, torch._foreach_div(merged, self.ranks.size))
+        if applied:
+            self.mid_update = True
+            torch._foreach_copy_(self._statistics, torch._foreach_div(statistics, self.ranks.size))
+            torch._foreach_add_(self._counters, 1)
             self.optimizers.step(values["lr"])
+            self.mid_update = False
         scaler.update()
         self.objective.zero_grad()
-        return Outcome(values, applied, bad, [flag > 0 for flag in numbers[2 + len(NAMES) :]])
+        return Outcome(values, applied, bad, any_raised)

@@ -12,7 +12,10 @@ from torch import Tensor
 
 
 def dropout_mask(
-    shape: Sequence[int], rate: float, device: torch.device, generator: torch.Generator | None = None
+    shape: Sequence[int],
+    rate: float,
+    device: torch.device,
+    generator: torch.Generator | None = None,
 ) -> Tensor:
     """0 with probability `rate`, else 1 / (1 - rate)."""
     mask = torch.empty(shape, device=device)
