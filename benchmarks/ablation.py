@@ -11,25 +11,21 @@ from typing import Any
 
 from common import ROOT, evaluate, report, train
 
-BASE = {
-    "r": 4,
-    "batch_size": 16,
-    "lr": 0.002,
-    "lr_schedule": [[0, 0], [30, 1]],
-    "postnet_layers": 3,
-    "test_delay_epochs": 1000,
-    "eval_every_epochs": 1000,
-}
+BASE = {"lr_schedule": [[0, 0], [30, 1]], "test_delay_epochs": 1000, "eval_every_epochs": 1000}
+LOUD_STOP = {"stopnet_loss_alpha": 1, "lr": 0.006}
 VARIANTS: dict[str, dict[str, Any]] = {
     "base": {},
-    "rate": {"lr": 0.004},
+    "separate_stopnet": {"separate_stopnet": True, "stopnet_loss_alpha": 1},
     "r": {"r": 6},
     "r_schedule": {"r": 6, "gradual_training": [[0, 6, 16], [200, 4, 16]]},
-    "postnet": {"postnet_layers": 0},
     "batch": {"batch_size": 32},
     "widths": {"attention_rnn_dim": 384, "decoder_rnn_dim": 384},
     "sigmoid": {"attention_norm": "sigmoid"},
-    "adamw": {"optimizer": "adamw", "lr": 0.001},
+    "rate": {"lr": 0.002},
+    "postnet": {"postnet_layers": 3},
+    "loud_stop": LOUD_STOP,
+    "loud_stop_postnet": LOUD_STOP | {"postnet_layers": 3},
+    "loud_stop_postnet_rate": LOUD_STOP | {"postnet_layers": 3, "lr": 0.012},
 }
 
 

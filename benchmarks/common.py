@@ -28,7 +28,9 @@ def newest_run(folder: Path) -> Path:
     return max(path for path in folder.iterdir() if path.is_dir())
 
 
-def train(name: str, config: Path, overrides: Mapping[str, Any], *flags: object, threads: int) -> Path:
+def train(
+    name: str, config: Path, overrides: Mapping[str, Any], *flags: object, threads: int
+) -> Path:
     folder = WORK / "runs" / name
     settings = set_flags({**overrides, "output_path": folder})
     tts("train", "--config_path", config, *settings, *flags, threads=threads)
@@ -53,3 +55,35 @@ def report(name: str, run: Path, result: dict[str, Any], step: int | None = None
         last = metrics(run, "eval")[-1]
         line += f", held-out loss {last['postnet_loss']:.3f}, {last['verdict']}"
     print(line, *([result["floor"]] if "floor" in result else []), flush=True)
+
+
+def tiny_run(folder: Path, **keys: Any) -> Path:
+    """The config of a tiny model on a few synthetic clips of varied length, made in `folder`."""
+    from TTS.demo.corpus import make_corpus
+    from TTS.demo.espeak_voice import EspeakVoice
+    from TTS.demo.sentences import demo_sentences
+
+    make_corpus(demo_sentences(14, 45), folder / "corpus", EspeakVoice(), minutes=5)
+    (folder / "sentences.txt").write_text("Good morning.\n")
+    values = {
+        "datasets": [{"path": folder / "corpus"}],
+        "output_path": folder / "runs",
+        "cache_path": folder / "cache",
+        "test_sentences_file": folder / "sentences.txt",
+        "audio": {
+            "hop_length": 512,
+            "num_mels": 40,
+            "griffin_lim_iters": 2,
+            "band_norm": "mean_std",
+        },
+        "model_size": "tiny",
+        "optimizer": "muon",
+        "lr": 0.002,
+        "ema_decay": 0.9,
+        "eval_split_size": 2,
+        "verdict_sentences": 2,
+        "num_threads": 1,
+        "device": "cpu",
+    }
+    (config := folder / "config.json").write_text(json.dumps(values | keys, default=str))
+    return config
