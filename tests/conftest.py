@@ -1,0 +1,89 @@
+import json
+import os
+import shutil
+
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+
+import pytest
+from hypothesis import settings
+
+from TTS import train
+from TTS.cli.main import main
+from TTS.demo.corpus import make_corpus
+from TTS.demo.espeak_voice import EspeakVoice
+from TTS.demo.sentences import demo_sentences
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """14 short synthetic clips: 11 to train on, and 3 held out."""
+    folder = tmp_path_factory.mktemp("corpus")
+    make_corpus([s for s in demo_sentences(30, 24) if len(s) > 8][:14], folder, EspeakVoice(), 5)
+    return folder
+
+
+@pytest.fixture
+def own_corpus(corpus, tmp_path):
+    return shutil.copytree(corpus, tmp_path / "data")
+
+
+def write_config(folder, corpus, **keys):
+    values = {
+        "model_size": "tiny",
+        "datasets": [{"path": str(corpus)}],
+        "output_path": str(folder / "runs"),
+        "audio": {"num_mels": 20, "hop_length": 512, "griffin_lim_iters": 2},
+        "r": 5,
+        "gradual_training": [[0, 5, 4], [6, 3, 3]],
+        "eval_split_size": 3,
+        "verdict_sentences": 1,
+        "test_delay_epochs": 1000,
+        "num_loader_workers": 0,
+        "num_threads": 1,
+        "device": "cpu",
+        "lr": 0.002,
+        "epochs": 4,
+    }
+    values["audio"] |= keys.pop("audio", {})
+    path = folder / f"config{len(list(folder.glob('config*.json')))}.json"
+    path.write_text(json.dumps(values | keys, indent=1, default=str), encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def config(tmp_path, corpus):
+    """Writes a tiny run's config. Alone, a rank makes 3 + 3 steps at r = 5, then 4 + 4 at r = 3."""
+    return lambda data=corpus, **keys: write_config(tmp_path, data, **keys)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, corpus):
+    """A finished run, which tests only read."""
+    keys = {"test_delay_epochs": 2, "save_step": 5, "tb_plot_step": 1, "ema_decay": 0.9}
+    keys |= {"tb_model_param_stats": True, "print_eval": True, "run_description": "<b>mine</b>"}
+    return train(write_config(tmp_path_factory.mktemp("trained"), corpus, **keys))
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status, capsys.readouterr()
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def _messages_reach_the_console(monkeypatch):
+    from TTS.console import logger
+
+    monkeypatch.setattr(logger, "handlers", [])

@@ -1,0 +1,141 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from TTS.config.load import load_config
+from TTS.data.corpus import read_corpus
+from TTS.data.readers import read_ljspeech
+from TTS.data.sampler import training_steps
+from TTS.errors import DataError
+
+EXPECTED = [("a.wav", "Hello, you."), ("b.wav", '"Open quote'), ("take.1.wav", "Città")]
+
+
+@pytest.fixture
+def read(tmp_path):
+    (tmp_path / "wavs").mkdir()
+    for name, _ in EXPECTED:
+        (tmp_path / "wavs" / name).touch()
+
+    def run(text, encoding="utf-8"):
+        (tmp_path / "metadata.csv").write_bytes(text.encode(encoding))
+        return list(read_ljspeech(tmp_path, None, "s"))
+
+    return run
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a|Hello, you.\nb|"Open quote\ntake.1|Città',
+        'a|Hi|Hello, you.\nb.wav|"Open quote|\nwavs\\take.1.wav|Citta\u0300\n',
+        'My list\nid|text\r\n\r\n a | Hello, you. \r\nb|"Open quote\r\n||\r\ntake.1|Città\r\n',
+        'a\tHello, you.\nb\t"Open quote\ntake.1\tCittà',
+        'sep=;\nfile_name;text\na;Hello, you.\nb;"""Open quote"\ntake.1;Città\n;\n',
+        'a,"Hello, you."\nb,"""Open quote"\ntake.1,Città',
+        '"a"|"Hello, you."\nb|"""Open quote"\n"take.1"|"Città"',
+    ],
+)
+def test_lists_as_people_save_them(read, text, encoding):
+    assert [(e.audio.rpartition("/")[2], e.text) for e in read(text, encoding)] == EXPECTED
+
+
+def test_bad_rows_are_named_with_their_line(read):
+    _, wrong, missing, wide, _ = map(str, read("a|Hi\n\nb;Hi\nc|Hi\nb|1|2|3\nb|Hi"))
+    assert "metadata.csv:3" in wrong and "semicolons" in wrong
+    assert "metadata.csv:4" in missing and "wavs/c.wav" in missing
+    assert "4 columns" in wide
+    assert "3 columns" in str(read("a,Hello, my friend")[0])
+    with pytest.raises(DataError, match=r"metadata.csv:2: .*UTF-8"):
+        read("a|Hi\nb|Città", "cp1252")
+
+
+def test_check_lists_every_problem_and_training_refuses_too_many(own_corpus, config, cli):
+    lines = (own_corpus / "metadata.csv").read_text().splitlines()
+    first, second, third = (own_corpus / "wavs" / f"{line[:16]}.wav" for line in lines[:3])
+    first.write_bytes(b"")
+    soundfile.write(second, np.zeros(9000), 22050)
+    soundfile.write(third, np.tile(soundfile.read(third)[0][:, None], 2), 16000)
+    lines[3] = lines[3][:17] + "..."
+    (own_corpus / "metadata.csv").write_text("\n".join([*lines, lines[5]]))
+    path = config(own_corpus, max_bad_fraction=0.5)
+    printed = cli("check", "--config-path", path, "--json")
+    result = json.loads(printed.out)
+    assert [problem["line"] for problem in result["problems"]] == [1, 2, 4, 15]
+    assert len(result["clips"]) == 11
+    assert set(result["clips"][0]) == {"audio", "text", "phonemes", "seconds", "speaker"}
+    assert "Upsampled 1 clips" in printed.err and "Mixed 1 clips" in printed.err
+    assert "4 of 15" in cli("train", "--config_path", config(own_corpus), status=2).err
+
+
+@pytest.mark.parametrize("limit", [{"max_seq_len": 2}, {"max_audio_seconds": 0.2}])
+def test_a_limit_that_leaves_nothing_is_named(config, cli, tmp_path, limit):
+    assert (
+        f"{next(iter(limit))} left out 14"
+        in cli("train", "--config_path", config(**limit), status=2).err
+    )
+    assert not (tmp_path / "runs").exists()
+
+
+def test_the_split_is_never_empty_and_never_overlaps(config, own_corpus):
+    small = read_corpus(load_config(config(eval_split_size=None)))
+    assert (len(small.train), len(small.eval)) == (13, 1)
+    lines = (own_corpus / "metadata.csv").read_text().splitlines()
+    (own_corpus / "val.csv").write_text("\n".join(lines[:2]))
+    datasets = [{"path": own_corpus, "meta_file_val": "val.csv"}]
+    listed = read_corpus(load_config(config(datasets=datasets, train_portion=0.5)))
+    assert [clip.entry.line for clip in listed.train] == [3, 4, 5, 6, 7, 8]
+
+
+def test_caches_follow_content_and_settings(config, own_corpus, tmp_path):
+    def clips(**keys):
+        path = config(own_corpus, cache_path=tmp_path / "cache", run_eval=False, **keys)
+        corpus = read_corpus(load_config(path))
+        return [(c.transcription, corpus.cache.read(c.mel.key).tobytes()) for c in corpus.train]
+
+    def stamps():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/**/*.[fj]*")}
+
+    original, written = clips(), stamps()
+    assert clips() == original and stamps() == written
+    assert clips(phoneme_language="it")[0][0] != original[0][0]
+    assert clips(audio={"trim_db": 10})[0][1] != original[0][1]
+    for path in written:  # as after a power cut
+        path.write_bytes(path.read_bytes()[:-7])
+    assert clips() == original
+    names = [line[:16] for line in (own_corpus / "metadata.csv").read_text().splitlines()]
+    shutil.copy2(own_corpus / f"wavs/{names[1]}.wav", own_corpus / f"wavs/{names[0]}.wav")
+    assert clips()[0] == (original[0][0], original[1][1])
+
+
+@given(st.integers(1, 90), st.integers(1, 9), st.integers(1, 4), st.integers(0, 3))
+def test_every_clip_is_used_once_by_one_rank(clips, batch_size, ranks, group_size):
+    frames = np.random.default_rng(clips).integers(50, 900, clips)
+    steps = training_steps(
+        frames, seed=1, epoch=2, batch_size=batch_size, ranks=ranks, group_size=group_size
+    )
+    assert sorted(np.concatenate([shard for step in steps for shard in step])) == list(range(clips))
+    for step in steps:
+        sizes = [len(shard) for shard in step]
+        assert len(sizes) == ranks and max(sizes) <= min(batch_size, min(sizes) + 1)
+
+
+def test_batches_have_like_lengths_in_a_changing_order():
+    frames = np.random.default_rng(0).integers(86, 860, 5000)
+
+    def epoch(number, **keys):
+        steps = training_steps(frames, seed=1, epoch=number, batch_size=16, ranks=2, **keys)
+        return [frames[np.concatenate(step)] for step in steps]
+
+    def padding(batches):
+        return 1 - frames.sum() / sum(len(batch) * batch.max() for batch in batches)
+
+    longest = [[batch.max() for batch in epoch(number)] for number in (0, 0, 1)]
+    assert longest[0] == longest[1] != longest[2] != sorted(longest[2])
+    assert padding(epoch(0)) < 0.05 < padding(epoch(0, group_size=16))

@@ -1,0 +1,166 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+
+from TTS.config.schema import LossConfig, ModelConfig
+from TTS.data.loader import Batch
+from TTS.model.tacotron2 import Tacotron2
+from TTS.model.tuned.dropout import dropout_mask
+from TTS.model.tuned.products import Repeated
+from TTS.training.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
+
+NO_DROPOUT = {f"{part}_dropout_rate": 0.0 for part in ("prenet", "conv", "rnn", "stopnet")}
+VARIANTS = [
+    {},
+    {"attention_norm": "softmax", "prenet_type": "bn", "separate_stopnet": False},
+    {"location_attn": False, "postnet_layers": 0, "use_speaker_embedding": True},
+    {"use_forward_attn": True, "transition_agent": True, "forward_attn_mask": True},
+    {"windowing": True},
+    {"attention_type": "graves"},
+    {"attention_type": "dynamic_convolution"},
+]
+
+
+def model(**keys):
+    torch.manual_seed(0)
+    config = ModelConfig(**{"model_size": "tiny"} | keys)
+    return Tacotron2(config, num_symbols=20, num_mels=8, num_speakers=2).double()
+
+
+def batch(tokens=(11, 4, 7), frames=(30, 61, 9)):
+    torch.manual_seed(1)
+    mels = torch.randn(len(frames), max(frames), 8).double()  # the padding holds noise too
+    ids = torch.randint(20, (len(tokens), max(tokens)))
+    return Batch(ids, torch.tensor(tokens), mels, torch.tensor(frames), torch.arange(len(ids)) % 2)
+
+
+def totals(clips, r):
+    return Totals.of(clips.frame_lengths.numpy(), clips.token_lengths.numpy(), r)
+
+
+def test_the_standard_model_has_its_published_size():
+    with torch.device("meta"):
+        standard = Tacotron2(ModelConfig(), num_symbols=129, num_mels=80)
+    assert sum(weight.numel() for weight in standard.parameters()) == 28_921_234
+
+
+@pytest.mark.parametrize("r", [1, 2, 7])
+@pytest.mark.parametrize("keys", VARIANTS[:4])
+def test_tuned_equals_plain_with_dropout_on(keys, r):
+    results = []
+    for tuned in (False, True):
+        network, clips = model(**keys), batch()
+        outputs = Objective(network, LossConfig(), tuned=tuned).predict(clips, r)
+        sum((output * torch.randn(output.shape)).sum() for output in outputs).backward()
+        results.append([*outputs, *(w.grad for w in network.parameters()), *network.buffers()])
+    torch.testing.assert_close(*results, rtol=1e-8, atol=1e-9)
+
+
+def test_tuned_equals_plain_in_single_precision_with_packed_weights(monkeypatch):
+    monkeypatch.setattr(Repeated, "MIN_PACKED", 0)
+    results = []
+    for tuned in (False, True):
+        network, clips = model().float(), batch()
+        clips = replace(clips, mels=clips.mels.float())
+        loss, values = Objective(network, LossConfig(), tuned=tuned)(clips, 2, totals(clips, 2))
+        loss.backward()
+        results.append([values, *(w.grad for w in network.parameters())])
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+@pytest.mark.parametrize("keys", VARIANTS)
+def test_a_clip_does_not_depend_on_its_batch(keys, tuned):
+    objective, clips = Objective(model(**keys), LossConfig(), tuned=tuned).eval(), batch()
+    together = objective.predict(clips, 3)
+    for index in range(3):
+        for alone, among in zip(
+            objective.predict(clips.part(index, index + 1), 3), together, strict=True
+        ):
+            torch.testing.assert_close(alone[0], among[index][tuple(map(slice, alone.shape[1:]))])
+    shares = [objective(clips.part(i, i + 1), 3, totals(clips, 3))[1] for i in range(3)]
+    torch.testing.assert_close(
+        sum(shares), objective(clips, 3, totals(clips, 3))[1], rtol=1e-6, atol=0
+    )
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+def test_padding_changes_no_loss_gradient_or_statistic_in_training(tuned):
+    results = []
+    for extra in (0, 13):
+        network, clips = model(prenet_type="bn", **NO_DROPOUT), batch()
+        tokens = torch.nn.functional.pad(clips.tokens, (0, extra), value=5)
+        mels = torch.nn.functional.pad(clips.mels, (0, 0, 0, extra), value=9.0)
+        padded = replace(clips, tokens=tokens, mels=mels)
+        loss, values = Objective(network, LossConfig(), tuned=tuned)(padded, 2, totals(clips, 2))
+        loss.backward()
+        results.append([values, *(w.grad for w in network.parameters()), *network.buffers()])
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("r", range(1, 8))
+def test_stop_targets(r):
+    targets, counted = stop_targets(torch.tensor([10, 31]), r, 40)
+    for target, mask, frames in zip(targets, counted, (10, 31), strict=True):
+        last = next(step for step in range(40) if frames - 1 in range(step * r, step * r + r))
+        assert target[mask].tolist() == [0] * last + [1] * (1 + EXTRA_STEPS)
+
+
+def test_losses_follow_their_formulas():
+    network, clips = model().eval(), batch()
+
+    def loss(name, **keys):
+        values = Objective(network, LossConfig(**keys), tuned=False)(clips, 2, totals(clips, 2))[1]
+        return values[NAMES.index(name)].item()
+
+    output = Objective(network, LossConfig(), tuned=False).predict(clips, 2)
+    errors = [(output.postnet - clips.mels)[i, :n] for i, n in enumerate(clips.frame_lengths)]
+    assert loss("postnet_loss") == pytest.approx(torch.cat(errors).square().mean().item())
+    assert loss("postnet_loss", frame_loss="l1", seq_len_norm=True) == pytest.approx(
+        sum(error.abs().mean().item() for error in errors) / 3
+    )
+    assert loss("postnet_loss", loss_masking=False) != pytest.approx(loss("postnet_loss"))
+    cells = [
+        output.alignment[i, t, n].item()
+        * (1 - 2.718281828 ** -((n / width - t / steps) ** 2 / 0.32))
+        for i, (width, steps) in enumerate([(11, 15), (4, 31), (7, 5)])
+        for t in range(steps)
+        for n in range(width)
+    ]
+    assert loss("ga_loss") == pytest.approx(10 * sum(cells) / len(cells), rel=1e-5)
+    assert loss("loss", decoder_loss_alpha=0, postnet_loss_alpha=2, ga_alpha=0) == pytest.approx(
+        2 * loss("postnet_loss")
+    )
+    assert loss("stopnet_loss") > loss("stopnet_loss", stopnet_pos_weight=1)
+
+
+@pytest.mark.parametrize("separate", [True, False])
+def test_a_separate_stopnet_leaves_the_rest_alone(separate):
+    network = model(separate_stopnet=separate)
+    Objective(network, LossConfig(), tuned=True).predict(batch(), 2).stop_logits.sum().backward()
+    assert (network.embedding.weight.grad is None) == separate
+
+
+def test_dropout_masks_have_their_rate():
+    torch.manual_seed(0)
+    mask = dropout_mask((1001, 203), 0.1, torch.device("cpu"))
+    assert (mask == 0).float().mean().item() == pytest.approx(0.1, abs=0.003)
+    assert mask.mean().item() == pytest.approx(1, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("TTS.model.tacotron2", {"pydantic", "librosa", "scipy"}),
+        ("TTS.data.worker", {"torch", "librosa"}),
+        ("TTS.synthesis.voice", {"TTS.training", "tensorboard"}),
+    ],
+)
+def test_imports_stay_light(module, unwanted):
+    script = f"import sys, {module}; print(*sys.modules)"
+    assert not unwanted & set(
+        subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    )

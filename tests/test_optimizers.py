@@ -1,0 +1,59 @@
+import pytest
+import torch
+
+from TTS.config.load import parse_config
+from TTS.config.schema import ModelConfig, OptimizerConfig
+from TTS.model.tacotron2 import Tacotron2
+from TTS.training.muon import orthogonalize
+from TTS.training.optimizers import Optimizers
+from TTS.training.radam import RAdam
+from TTS.training.schedule import learning_rate, stage_at
+
+
+def test_radam_equals_torchs():
+    torch.manual_seed(0)
+    ours = torch.randn(9, 5, requires_grad=True)
+    theirs = ours.detach().clone().requires_grad_()
+    optimizers = (
+        RAdam([ours], lr=0.01, weight_decay=0.1, fused=True),
+        torch.optim.RAdam([theirs], lr=0.01, weight_decay=0.1, decoupled_weight_decay=True),
+    )
+    for _ in range(30):
+        ours.grad = theirs.grad = torch.randn(9, 5)
+        for optimizer in optimizers:
+            optimizer.step()
+        torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("shape", [(40, 48), (32, 200), (200, 32)])
+def test_orthogonalising_applies_the_quintic_to_singular_values(shape):
+    torch.manual_seed(0)
+    matrix = torch.randn(shape) * torch.logspace(0, -3, shape[1])
+    u, s, v = torch.linalg.svd(matrix.double() / matrix.norm(), full_matrices=False)
+    for _ in range(5):
+        s = 3.4445 * s - 4.7750 * s**3 + 2.0315 * s**5
+    torch.testing.assert_close(orthogonalize(matrix), (u * s @ v).float(), atol=2e-3, rtol=0)
+
+
+def test_rates_and_stages_are_functions_of_the_position():
+    noam = OptimizerConfig(lr=1.0, noam_schedule=True, warmup_steps=10)
+    assert [learning_rate(noam, step) for step in (1, 10, 40)] == [0.1, 1, 0.5]
+    lines = OptimizerConfig(lr=2.0, lr_schedule=((0, 0), (10, 1), (30, 0.5)))
+    assert [learning_rate(lines, step) for step in (5, 20, 99)] == [1, 1.5, 1]
+    config = parse_config({"gradual_training": [[0, 7, 64], [10, 2, 8]]})
+    assert [stage_at(config, clock) for clock in (9, 10)] == [(7, 64), (2, 8)]
+
+
+def test_clipping_is_separate_and_the_average_trails():
+    model = Tacotron2(ModelConfig(model_size="tiny"), num_symbols=9, num_mels=8)
+    optimizers = Optimizers(model, OptimizerConfig(grad_clip=3.0, ema_decay=0.9), scale_loss=False)
+    for weight in model.parameters():
+        weight.grad = torch.ones_like(weight)
+    optimizers.clip()
+    squares = {name: weight.grad.square().sum().item() for name, weight in model.named_parameters()}
+    assert sum(v for k, v in squares.items() if "stopnet" in k) == pytest.approx(1, rel=1e-4)
+    assert sum(squares.values()) == pytest.approx(1 + 9, rel=1e-4)
+    before = model.embedding.weight.detach().clone()
+    optimizers.step(10.0)
+    expected = 0.1 * before + 0.9 * model.embedding.weight
+    torch.testing.assert_close(optimizers.averaged.embedding.weight, expected)

@@ -1,0 +1,258 @@
+import json
+import math
+import sys
+
+import psutil
+import pytest
+import torch
+from helpers import linux_only, loader_workers, rows, stored
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from TTS import TTSError, train
+from TTS.training import memory
+from TTS.training.evaluator import Evaluator
+from TTS.training.fitting import largest_that_runs
+from TTS.training.losses import Objective
+from TTS.training.reporter import Reporter
+from TTS.training.step import Stepper
+
+
+def after_each_step(monkeypatch, action):
+    original = Reporter.step
+
+    def step(self, position, values):
+        original(self, position, values)
+        action(position.step)
+
+    monkeypatch.setattr(Reporter, "step", step)
+
+
+def test_the_run_folder_follows_the_contract(trained):
+    names = {path.name for path in trained.path.iterdir()}
+    assert {"config.json", "best_model.pth.tar", "best_model_r5.pth.tar", "train.log"} <= names
+    assert [path.name for path in trained.checkpoints] == [
+        f"checkpoint_{n}.pth.tar" for n in (5, 10, 14)
+    ]
+    assert [path.name for path in (trained.path / "test_audios").iterdir()] == ["14"]
+    assert len(list(trained.path.glob("test_audios/14/*.wav"))) == 4
+    steps = rows(trained.path)
+    assert [(row["step"], row["r"]) for row in steps] == list(enumerate([5] * 6 + [3] * 8, 1))
+    assert {"epoch", "frames", "step_time", "loader_time", "lr", "memory_mb"} <= steps[0].keys()
+    assert len({sum(r["frames"] for r in steps if r["epoch"] == epoch) for epoch in range(4)}) == 1
+    assert [row["step"] for row in rows(trained.path, "eval")] == [3, 6, 10, 14]
+    checkpoint = stored(trained.path)
+    assert [checkpoint[key] for key in ("format_version", "step", "epoch", "r")] == [1, 14, 4, 3]
+    assert checkpoint["config"]["r"] == 5 and checkpoint["espeak_version"]
+    log = (trained.path / "train.log").read_text("utf-8")
+    for name in ("postnet_loss", "decoder_loss", "stopnet_loss", "align_error", "ga_loss"):
+        assert f"| > avg_{name}: " in log
+    assert "VERDICT: not aligned yet" in log and "EVAL BATCH" in log and "Warning" not in log
+
+
+def test_tensorboard_has_scalars_pictures_and_audio(trained):
+    tags = EventAccumulator(str(trained.path)).Reload().Tags()
+    assert {"TrainIterStats/lr", "TrainEpochStats/loss", "EvalStats/coverage"} <= set(
+        tags["scalars"]
+    )
+    assert {"TrainFigures/prediction", "EvalFigures/alignment", "TestFigures/3-alignment"} <= set(
+        tags["images"]
+    )
+    assert {"EvalAudios/ValAudio", "TestAudios/0-audio"} <= set(tags["audio"])
+    assert "Weights/embedding.weight" in tags["histograms"]
+
+
+@linux_only
+def test_workers_live_through_every_epoch_and_stage(config, monkeypatch):
+    seen, descriptors = set(), []
+
+    def look(step):
+        seen.add(frozenset(worker.pid for worker in loader_workers()))
+        descriptors.append(psutil.Process().num_fds())
+
+    after_each_step(monkeypatch, look)
+    monkeypatch.setattr(sys, "argv", ["notebook", "-f", "x"])
+    run = train(config(num_loader_workers=2))
+    assert {row["r"] for row in rows(run.path)} == {5, 3}
+    assert [len(pids) for pids in seen] == [2]
+    assert descriptors[-1] == descriptors[4]
+    assert not loader_workers()
+
+
+@linux_only
+def test_a_killed_worker_is_replaced(config, trained, monkeypatch, capsys):
+    after_each_step(monkeypatch, lambda step: step == 4 and loader_workers()[0].kill())
+    run = train(config(num_loader_workers=1))
+    assert "died; starting another" in capsys.readouterr().err
+    torch.testing.assert_close(
+        stored(run.path)["model"], stored(trained.path)["model"], rtol=0, atol=0
+    )
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"precision": "bf16", "optimizer": "muon"},
+        {"precision": "fp16", "compute_path": "plain"},
+        {"stopnet": False, "run_eval": False, "loss_masking": False, "optimizer": "adamw"},
+        {"use_phonemes": False, "text_cleaner": "english_cleaners", "add_blank": True},
+        {
+            "attention_type": "graves",
+            "noam_schedule": True,
+            "warmup_steps": 2,
+            "grad_accumulation": 2,
+        },
+        {"attention_type": "dynamic_convolution", "audio": {"band_norm": "mean_std"}},
+    ],
+)
+def test_options_train_and_speak(config, keys):
+    run = train(
+        config(
+            **{"epochs": 2, "gradual_training": None, "batch_size": 32, "eval_every_epochs": 2}
+            | keys
+        )
+    )
+    assert [math.isfinite(row["loss"]) for row in rows(run.path)] == [True, True]
+    assert (run.path / "best_model.pth.tar").exists()
+    assert run.voice().speak("Hi").wave.any()
+
+
+def test_a_tiny_model_learns(config):
+    keys = {"optimizer": "muon", "lr": 0.01, "frame_loss": "l1", "conv_dropout_rate": 0.1}
+    run = train(config(epochs=12, eval_every_epochs=12, gradual_training=[[0, 5, 4]], **keys))
+    losses = [row["decoder_loss"] for row in rows(run.path)]
+    assert sum(losses[-3:]) < 0.6 * sum(losses[:3])
+
+
+def poison(monkeypatch, when):
+    original, calls = Stepper.gradients, []
+
+    def gradients(self, batch, *arguments, **options):
+        calls.append(1)
+        if when(len(calls)):
+            batch.mels[0, :5] = math.nan
+        return original(self, batch, *arguments, **options)
+
+    monkeypatch.setattr(Stepper, "gradients", gradients)
+
+
+def test_a_non_finite_step_changes_nothing(config, monkeypatch):
+    poison(monkeypatch, lambda call: call == 2)
+    run = train(config(save_step=1), max_steps=3)
+    assert [row.get("skipped", False) for row in rows(run.path)] == [False, True, False]
+    torch.testing.assert_close(
+        stored(run.path, 1)["model"], stored(run.path, 2)["model"], rtol=0, atol=0
+    )
+    assert math.isfinite(rows(run.path)[2]["loss"])
+
+
+def test_repeated_non_finite_steps_stop_the_run_and_name_the_clips(config, monkeypatch, tmp_path):
+    poison(monkeypatch, lambda call: call > 1)
+    with pytest.raises(TTSError, match=r"(?s)2 steps in a row.*\.wav"):
+        train(config(max_bad_steps=2, num_loader_workers=1))
+    (run,) = (tmp_path / "runs").iterdir()
+    assert all(tensor.isfinite().all() for tensor in stored(run)["model"].values())
+    assert not loader_workers()
+
+
+def test_failed_samples_are_warnings(config, monkeypatch, capsys):
+    original = Evaluator.speak_test_sentences
+
+    def speak(self, *arguments):
+        self.model.postnet.norms[-1].bias.data.fill_(math.nan)
+        original(self, *arguments)
+
+    monkeypatch.setattr(Evaluator, "speak_test_sentences", speak)
+    run = train(config(test_delay_epochs=-1, epochs=1))
+    assert "Test sentence 3 failed" in capsys.readouterr().err
+    assert stored(run.path)["step"] == 3
+
+
+def test_other_languages_speak_held_out_transcripts(config):
+    run = train(config(phoneme_language="it", test_delay_epochs=-1, eval_split_size=1), max_steps=1)
+    assert len(list(run.path.glob("test_audios/1/*.wav"))) == 1
+
+
+def test_overdue_attention_is_reported(config, capsys):
+    train(config(alignment_due_step=4, epochs=2))
+    assert capsys.readouterr().err.count("Attention is overdue") == 1
+
+
+def test_batches_are_split_to_fit_every_stage(config, monkeypatch, capsys):
+    sizes, original = [], Objective.forward
+    keys = {"gradual_training": [[0, 5, 11], [1, 1, 11]], "epochs": 2, "attention_rnn_dim": 256}
+    monkeypatch.setattr(memory, "host_memory", lambda: ((0.6 * 2**30 + 20e6) / 0.85, 2**40))
+
+    def forward(self, batch, r, totals):
+        if totals.clips == 11 and batch.tokens.any():
+            sizes.append((r, len(batch)))
+        return original(self, batch, r, totals)
+
+    monkeypatch.setattr(Objective, "forward", forward)
+    train(config(**keys))
+    output = capsys.readouterr().out
+    assert output.index("At r = 1,") < output.index("EPOCH: 0")
+    assert sizes[0] == (5, 11) and len(sizes) > 2 and sum(size for _, size in sizes[1:]) == 11
+    with pytest.raises(TTSError, match="longest clip alone"):
+        train(config(memory_limit_gb=0.1))
+
+
+def test_low_memory_saves_and_warns(config, monkeypatch, capsys):
+    monkeypatch.setattr(memory, "host_memory", lambda: (2**33, 2**20))
+    run = train(config(), max_steps=3)
+    assert capsys.readouterr().err.count("Memory is running out") == 1
+    assert stored(run.path, 1)["step"] == 1
+
+
+def test_a_parent_control_groups_limit_counts(tmp_path):
+    (tmp_path / "job/step").mkdir(parents=True)
+    (tmp_path / "self").write_text("0::/job/step\n")
+    for folder, limit in (("job", 1000), ("job/step", "max")):
+        for name, content in (("max", limit), ("current", 900), ("stat", "inactive_file 300")):
+            (tmp_path / folder / f"memory.{name}").write_text(f"{content}\n")
+    assert memory.host_memory(tmp_path, tmp_path / "self") == (1000, 400)
+    assert (
+        memory.host_memory(tmp_path / "none", tmp_path / "none")[0] == psutil.virtual_memory().total
+    )
+
+
+def test_statistics_are_measured_once_and_travel_in_the_checkpoint(config, cli, tmp_path):
+    stats = tmp_path / "stats.json"
+    path = config(audio={"stats_path": stats})
+    cli("stats", "--config_path", path)
+    assert "already exists" in cli("stats", "--config_path", path, status=2).err
+    run = train(path, max_steps=1)
+    assert stored(run.path)["statistics"]["mean"] == json.loads(stats.read_text())["mel_mean"]
+    stats.unlink()
+    assert stored(train(continue_path=run.path, max_steps=2).path)["step"] == 2
+
+
+def test_a_gpu_batch_is_tried_in_ever_more_parts():
+    tried = []
+
+    def probe(clips, frames):
+        tried.append(clips)
+        if clips * frames > 900:
+            raise torch.OutOfMemoryError
+        return torch.ones((), requires_grad=True)
+
+    assert largest_that_runs(probe, 32, 100, lambda: torch.empty(1)) == 8
+    assert tried == [32, 16, 11, 8]
+    assert largest_that_runs(probe, 4, 1000, lambda: torch.empty(1)) == 0
+
+
+def test_an_error_in_a_step_saves_the_step_before(config, trained, monkeypatch, tmp_path):
+    original, calls = Stepper.gradients, []
+
+    def gradients(self, *arguments, **options):
+        calls.append(original(self, *arguments, **options))
+        if len(calls) == 6:
+            raise MemoryError
+        return calls[-1]
+
+    monkeypatch.setattr(Stepper, "gradients", gradients)
+    with pytest.raises(MemoryError):
+        train(config())
+    (run,) = (tmp_path / "runs").iterdir()
+    torch.testing.assert_close(
+        stored(run)["model"], stored(trained.path, 5)["model"], rtol=0, atol=0
+    )
