@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from TTS.errors import TTSError
-    from TTS.synthesis.voice import Speech, Voice
+    from TTS.synthesis.speech import Speech
+    from TTS.synthesis.voice import Voice
     from TTS.training.api import Run, train
 
 __all__ = ["Run", "Speech", "TTSError", "Voice", "train"]
 
 _HOMES = {
     "Run": "TTS.training.api",
-    "Speech": "TTS.synthesis.voice",
+    "Speech": "TTS.synthesis.speech",
     "TTSError": "TTS.errors",
     "Voice": "TTS.synthesis.voice",
     "train": "TTS.training.api",

@@ -1,8 +1,10 @@
 """Reading and writing audio files."""
 
 import re
+import struct
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
@@ -18,6 +20,13 @@ class Recording(NamedTuple):
     wave: np.ndarray  # mono float32
     sample_rate: int
     channels: int  # in the file
+
+    @property
+    def clipped(self) -> float:
+        """The share of samples that lie, three in a row, flat at full scale."""
+        full = np.abs(self.wave) >= 0.99
+        flat = full[2:] & (self.wave[2:] == self.wave[1:-1]) & (self.wave[2:] == self.wave[:-2])
+        return float(flat.sum() / len(self.wave))
 
 
 class BadAudio(DataError):
@@ -65,10 +74,25 @@ def peak_normalized(wave: np.ndarray) -> np.ndarray:
     return wave / max(0.01, float(np.abs(wave).max(initial=0)))
 
 
+def _pcm(wave: np.ndarray) -> np.ndarray:
+    return np.round(peak_normalized(wave) * 32767).astype(np.int16)
+
+
 def write_wav(path: Path, wave: np.ndarray, sample_rate: int) -> None:
     """16-bit PCM, scaled to full range."""
     if not np.isfinite(wave).all():
         raise DataError(f"The audio for {path} is not finite. Use another checkpoint.")
-    pcm = np.round(peak_normalized(wave) * 32767).astype(np.int16)
     with atomic_write(path, durable=False) as file:
-        soundfile.write(file, pcm, sample_rate, format="WAV")
+        soundfile.write(file, _pcm(wave), sample_rate, format="WAV")
+
+
+def stream_wav(file: BinaryIO, waves: Iterable[np.ndarray], sample_rate: int) -> None:
+    """For a pipe: the length is left open, and each wave is scaled and sent as it comes."""
+    unknown, layout = 0x7FFFF000, (1, 1, sample_rate, 2 * sample_rate, 2, 16)  # mono 16-bit PCM
+    header = struct.pack(
+        "<4sI8sIHHIIHH4sI", b"RIFF", unknown + 36, b"WAVEfmt ", 16, *layout, b"data", unknown
+    )
+    for wave in waves:
+        file.write(header + _pcm(wave).astype("<i2").tobytes())
+        file.flush()
+        header = b""

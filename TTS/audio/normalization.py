@@ -21,6 +21,7 @@ MEL_KEYS = (
     "win_length",
     "hop_length",
     "stft_pad_mode",
+    "stft_center",
     "num_mels",
     "mel_fmin",
     "mel_fmax",
@@ -32,6 +33,20 @@ MEL_KEYS = (
 
 def mel_settings(config: AudioConfig) -> dict[str, Any]:
     return {key: getattr(config, key) for key in MEL_KEYS}
+
+
+def target_settings(config: AudioConfig) -> dict[str, Any]:
+    """What decides the values that a model predicts."""
+    keys = (
+        "signal_norm",
+        "band_norm",
+        "ref_level_db",
+        "min_level_db",
+        "max_norm",
+        "symmetric_norm",
+    )
+    norm = {key: getattr(config, key) for key in keys}
+    return mel_settings(config) | norm | {"stats_path": bool(config.stats_path)}
 
 
 @dataclass(frozen=True)
@@ -58,8 +73,6 @@ class Statistics:
     @classmethod
     def load(cls, path: Path, config: AudioConfig) -> "Statistics":
         remedy = "Make it with `tts stats`."
-        if path.suffix == ".npy":
-            raise ConfigError(f"audio.stats_path: {path} is pickled, and is not read. {remedy}")
         try:
             stored = json.loads(read_text(path))
             changed = [k for k, v in stored["audio"].items() if getattr(config, k) != v]

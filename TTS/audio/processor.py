@@ -1,6 +1,5 @@
 """Waves to log mels, and log mels back to linear magnitudes."""
 
-import math
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +17,7 @@ VERSION = 1  # part of the mel cache's key: raise it when a result here changes
 class AudioProcessor:
     def __init__(self, config: AudioConfig) -> None:
         self.config = config
-        self._gain = config.spec_gain / (math.log(10) if config.log_func == "np.log10" else 1)
+        self._gain = config.log_gain
 
     @cached_property
     def _filters(self) -> np.ndarray:  # (M, bins)
@@ -59,12 +58,13 @@ class AudioProcessor:
         c = self.config
         if c.preemphasis:
             wave = scipy.signal.lfilter([1, -c.preemphasis], [1], wave)
+        margin = c.fft_size // 2 if c.stft_center else (c.fft_size - c.hop_length) // 2
         spectrum = librosa.stft(
-            wave,
+            np.pad(wave, margin, c.stft_pad_mode),
             n_fft=c.fft_size,
             hop_length=c.hop_length,
             win_length=c.win_length,
-            pad_mode=c.stft_pad_mode,
+            center=False,
         )
         # Summed without BLAS, whose result would depend on the number of threads.
         mel = self._sparse_filters @ np.abs(spectrum)

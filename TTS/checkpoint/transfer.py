@@ -1,11 +1,14 @@
 """Carrying weights into a model with other symbols, speakers, widths or r."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import torch.nn.functional as F
 from torch import Tensor
 
-from TTS.checkpoint.format import VoiceSpec, Weights
+from TTS.checkpoint.format import Weights
+from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import CheckpointError, ConfigError
 from TTS.text.symbols import BOS
 
@@ -30,6 +33,17 @@ def _symbol_names(spec: VoiceSpec) -> list[object]:
     return [*range(BOS + 1), *spec.symbols[BOS + 1 :]]  # the marks go by position
 
 
+def _speaker_names(spec: VoiceSpec, other: VoiceSpec) -> list[object]:
+    """Without a reader's prefix where the other lacks it, as checkpoints of 2020 do."""
+    bare = [re.sub(r"^(MCV|LTTS|VCTK)_", "", name) for name in spec.speakers]
+    return [b if b in other.speakers else n for n, b in zip(spec.speakers, bare, strict=True)]
+
+
+def _reads_memory(name: str) -> bool:
+    """The memory comes last in these weights' inputs, so what joins it adds columns."""
+    return name.endswith(("_rnn.weight_ih", "attention.key.weight", "projection.weight"))
+
+
 def transfer(
     old: Weights, source: VoiceSpec, fresh: Weights, target: VoiceSpec, patterns: Sequence[str] = ()
 ) -> Transfer:
@@ -40,16 +54,31 @@ def transfer(
             raise ConfigError(f"reinit_layers: no weight has {pattern!r}. Use {', '.join(layers)}.")
     named_rows = {
         "embedding.weight": ("symbols", _symbol_names(target), _symbol_names(source)),
-        "speaker_embedding.weight": ("speakers", list(target.speakers), list(source.speakers)),
+        "speaker_embedding.weight": (
+            "speakers",
+            _speaker_names(target, source),
+            _speaker_names(source, target),
+        ),
     }
     old_r, new_r = source.config.model.r, target.config.model.r
     same_frames = source.config.audio.num_mels == target.config.audio.num_mels and (
         source.config.model.widths.decoder_rnn_dim == target.config.model.widths.decoder_rnn_dim
     )
-    weights, changes, anew, unfit = {}, [], [], []
+    conditioned = source.config.model.widths == target.config.model.widths and not (
+        source.speakers or source.config.model.use_gst
+    )
+    weights, changes, anew, unfit, widened = {}, [], [], [], []
     for name, initial in fresh.items():
         weights[name] = new = initial.detach().cpu().clone()
         tensor = old.get(name)
+        if (
+            tensor is not None
+            and conditioned
+            and _reads_memory(name)
+            and new.shape[1] > tensor.shape[1]
+        ):
+            tensor = F.pad(tensor, (0, new.shape[1] - tensor.shape[1]))
+            widened.append(name)
         if any(pattern in name for pattern in patterns):
             anew.append(name)
         elif tensor is None:
@@ -84,6 +113,7 @@ def transfer(
     if old_r != new_r:
         changes.append(f"the output layer was resized from r = {old_r} to {new_r}")
     for label, names in (
+        ("widened for speakers or styles", widened),
         ("started anew by reinit_layers", anew),
         ("started anew, being absent or of another shape", unfit),
         ("not used", [name for name in old if name not in fresh]),

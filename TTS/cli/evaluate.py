@@ -6,9 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from TTS.cli.flags import Parser
+from TTS.cli.flags import Parser, load_voice, manner
 from TTS.errors import ConfigError
-from TTS.files import read_sentences
+from TTS.text.sentence_file import read_sentences
 
 log = logging.getLogger(__name__)
 
@@ -19,21 +19,19 @@ def add_flags(parser: Parser) -> None:
     parser.flag("recognizer", "a CTC or Whisper model's name or folder", metavar="NAME")
     parser.flag("floor", "also score the held-out recordings and their copies", action="store_true")
     parser.flag("json", "print the result as JSON", action="store_true")
-    parser.overrides()
 
 
 def run(args: Namespace) -> None:
     texts = read_sentences(Path(args.text_file)) if args.text_file else None
-    from TTS.config.load import parse_overrides
     from TTS.evaluation.recognizer import Recognizer
-    from TTS.synthesis.voice import Voice
 
-    voice = Voice.load(args.model_path, device=args.device, overrides=parse_overrides(args.set))
+    voice = load_voice(args)
     config, clips = voice.spec.config, []
     if args.floor or texts is None:
         from TTS.data.corpus import read_corpus
 
-        if not (clips := [clip.entry for clip in read_corpus(config).eval]):
+        clips = [clip.entry for clip in read_corpus(config).eval] if config.data.datasets else []
+        if not clips:
             raise ConfigError("This run has no held-out clips. Give --text_file, without --floor.")
     texts = texts or [clip.text for clip in clips]
     voice.require_speakable([(args.text_file or "held-out clips", text) for text in texts])
@@ -41,7 +39,7 @@ def run(args: Namespace) -> None:
     recognizer = Recognizer(language, args.recognizer or config.evaluation.recognizer)
     from TTS.evaluation.intelligibility import score_recordings, score_voice
 
-    result = score_voice(voice, texts, recognizer, speaker=args.speaker, seed=args.seed)
+    result = score_voice(voice, texts, recognizer, **manner(args))
     if args.floor:
         files, transcripts = [clip.audio for clip in clips], [clip.text for clip in clips]
         result["floor"] = score_recordings(files, transcripts, config.audio, language, recognizer)

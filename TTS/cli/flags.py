@@ -1,7 +1,13 @@
 """Flags that several commands share."""
 
 import argparse
-from typing import Any, NoReturn
+import json
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from TTS.errors import ConfigError
+
+if TYPE_CHECKING:
+    from TTS.synthesis.voice import Voice
 
 
 class Parser(argparse.ArgumentParser):
@@ -29,9 +35,25 @@ class Parser(argparse.ArgumentParser):
         )
 
     def voice(self) -> None:
-        self.flag("model_path", "a checkpoint, or a run folder for its newest", required=True)
+        """What `load_voice` and `manner` read."""
+        self.flag(
+            "model_path", "a checkpoint, a run folder for its newest, or an export", required=True
+        )
+        self.flag("config_path", "the config of a Mozilla TTS checkpoint")
+        self.flag("vocoder_path", "a HiFi-GAN generator or an ONNX vocoder (default: Griffin-Lim)")
+        self.flag("vocoder_config_path", "its config (default: config.json beside it)")
+        self.flag("lexicon", "lines of `word = respelling` or `word = /phonemes/`", metavar="FILE")
+        self.flag("style", 'with use_gst: a recording, or weights of tokens as {"0": 0.3}')
+        self.flag("pause", "seconds between sentences", type=float, default=0.3, metavar="SECONDS")
+        self.flag(
+            "no_guards", "no splitting, window or retry: the model as it is", action="store_true"
+        )
         self.flag("speaker", "the speaker's name, for a voice that has several")
         self.flag("seed", "decides prenet dropout, where it stays on", type=int, default=0)
+        self.device()
+        self.overrides()
+
+    def device(self) -> None:
         self.flag("device", "where to compute", choices=("auto", "cpu", "cuda"), default="auto")
 
     def error(self, message: str) -> NoReturn:
@@ -42,3 +64,24 @@ def _text(value: str) -> str:
     if not value:
         raise argparse.ArgumentTypeError("must not be empty")
     return value
+
+
+def load_voice(args: argparse.Namespace) -> "Voice":
+    from TTS.config.load import parse_overrides
+    from TTS.synthesis.voice import Voice
+
+    names = ("config_path", "vocoder_path", "vocoder_config_path", "lexicon", "device")
+    given = {name: getattr(args, name) for name in names}
+    return Voice.load(args.model_path, overrides=parse_overrides(args.set), **given)
+
+
+def manner(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `Voice.speak`."""
+    style = args.style
+    if style and style.lstrip().startswith("{"):
+        try:
+            style = json.loads(style)
+        except ValueError:
+            raise ConfigError("""--style: write weights as JSON, such as '{"0": 0.3}'.""") from None
+    given = {name: getattr(args, name) for name in ("speaker", "seed", "pause")}
+    return given | {"style": style, "guards": not args.no_guards}

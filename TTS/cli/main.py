@@ -1,21 +1,38 @@
 """The `tts` command."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 
 from TTS import console
-from TTS.cli import check, demo, distribute, evaluate, stats, synthesize, train
+from TTS.cli import (
+    check,
+    demo,
+    distribute,
+    evaluate,
+    export,
+    extract,
+    init,
+    report,
+    stats,
+    synthesize,
+    train,
+)
 from TTS.cli.flags import Parser
 from TTS.errors import TTSError
 
 COMMANDS = {
     "demo": demo,
+    "init": init,
     "check": check,
     "stats": stats,
     "train": train,
     "distribute": distribute,
     "synthesize": synthesize,
     "evaluate": evaluate,
+    "report": report,
+    "export": export,
+    "extract": extract,
 }
 
 
@@ -29,17 +46,21 @@ def build_parser() -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
-    return guarded(lambda: COMMANDS[args.command].run(args), json=getattr(args, "json", False))
+    piped = getattr(args, "json", False) or getattr(args, "out_path", None) == "-"
+    return guarded(lambda: COMMANDS[args.command].run(args), piped=piped)
 
 
-def guarded(command: Callable[[], int | None], *, json: bool = False) -> int:
-    """Run a command and return its exit status. With `json`, standard output holds only that."""
+def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
+    """Run a command and return its exit status. With `piped`, messages go to standard error."""
     try:
-        with console.printing(to_stderr=json):
+        with console.printing(to_stderr=piped):
             return command() or 0
     except TTSError as error:
         print(f"Error: {error}", file=sys.stderr)
         return error.exit_status
+    except BrokenPipeError:  # its reader has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except OSError as error:
         if error.strerror is None:
             raise

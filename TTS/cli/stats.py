@@ -17,7 +17,8 @@ def add_flags(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     from TTS.config.load import load_config, parse_overrides
-    from TTS.data.corpus import describe, read_corpus, require_usable
+    from TTS.data.corpus import read_corpus, require_usable
+    from TTS.data.review import describe
     from TTS.errors import ConfigError
     from TTS.files import refuse_existing
 

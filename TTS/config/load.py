@@ -14,7 +14,15 @@ from typing import Annotated, Any
 import pydantic
 
 from TTS.config import old_keys, rules
-from TTS.config.schema import AudioConfig, Characters, Config, DatasetConfig, DistributedConfig
+from TTS.config.schema import (
+    AUDIO_PRESETS,
+    AudioConfig,
+    Characters,
+    Config,
+    DatasetConfig,
+    DistributedConfig,
+    StyleConfig,
+)
 from TTS.config.syntax import Document, read_document
 from TTS.errors import ConfigError, listing
 
@@ -25,6 +33,7 @@ BLOCKS: dict[str, Any] = {
     "characters": Characters,
     "distributed": DistributedConfig,
     "datasets": DatasetConfig,
+    "gst": StyleConfig,
 }
 
 
@@ -39,6 +48,10 @@ def parse_config(
     return _Reader(Document(name, json.loads(json.dumps(values))), overrides or {}).config()
 
 
+def parse_document(document: Document, overrides: Mapping[str, Any] | None = None) -> Config:
+    return _Reader(document, overrides or {}).config()
+
+
 def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
     """`key=VALUE` strings, where VALUE is JSON or a bare string."""
     overrides = {}
@@ -50,9 +63,14 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
             value = json.loads(text)
         except (ValueError, RecursionError):
             value = text
-        is_name = key.endswith(("path", "name", "_file", "description", "speaker"))
+        is_name = key.endswith(("path", "name", "_file", "description", "speaker", "_test"))
         overrides[key.strip()] = text if is_name and isinstance(value, int | float) else value
     return overrides
+
+
+def _with_preset(audio: Any) -> Any:
+    name = audio.get("preset") if isinstance(audio, dict) else None
+    return AUDIO_PRESETS.get(name, {}) | audio if isinstance(name, str) else audio
 
 
 @cache
@@ -76,7 +94,7 @@ class _Reader:
         for key, message in problems:
             self._problem(key, message)
         sections = {name: self._take(kind, values, "") for name, kind in SECTIONS.items()}
-        audio = self._block(AudioConfig, values.pop("audio", {}), "audio")
+        audio = self._block(AudioConfig, _with_preset(values.pop("audio", {})), "audio")
         config = Config(audio=audio, **sections)
         self._unknown(values, "", config.to_dict())
         for key, message in rules.conflicts(config):
@@ -147,21 +165,23 @@ class _Reader:
             value = _adapter(option).validate_json(json.dumps(value))
         except pydantic.ValidationError as error:
             first = error.errors()[0]
-            at = "".join(f"[{index}]" for index in first["loc"])
+            at = "".join(f"[{index}]" for index in first["loc"] if isinstance(index, int))
             wanted = first["msg"].replace("Input should be", "It must be")
             shown = json.dumps(value, ensure_ascii=False)[:80]
             self._problem(key, f"is {shown}. {f'At {at}: ' if at else ''}{wanted}.")
             self.failed.add(key)
             return option.default
+        if not isinstance(value, str):
+            return value
         is_path = option.metadata["path"] or option.name.startswith("meta_file")
-        if is_path and value and any(character < " " for character in value):
+        if is_path and any(character < " " for character in value):
             self._problem(key, f"is {value!r}: a backslash became a control character. Use /.")
         elif option.metadata["path"] and value:
             return os.path.abspath(os.path.expanduser(value))
         return value
 
     def _unknown(self, values: dict[str, Any], prefix: str, known: Collection[str]) -> None:
-        old = [*old_keys.RENAMED, *old_keys.NO_EFFECT, *old_keys.UNSUPPORTED]
+        old = [*old_keys.RENAMED, *old_keys.NO_EFFECT]
         names = [*known, *(k.removeprefix(prefix) for k in old if k.startswith(prefix))]
         homes = {option.name: f"audio.{option.name}" for option in fields(AudioConfig)}
         homes |= {o.name: o.name for kind in SECTIONS.values() for o in fields(kind)}

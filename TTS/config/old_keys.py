@@ -1,4 +1,4 @@
-"""Keys of Mozilla TTS configs that have another name here, no effect, or no support."""
+"""Keys of Mozilla TTS configs that have another name here, or no effect."""
 
 from typing import Any
 
@@ -13,22 +13,6 @@ NO_EFFECT = {
     "apex_amp_level": "Tacotron2 never read it",
 }
 
-# Accepted while they hold the value that turns the feature off, refused otherwise.
-UNSUPPORTED: dict[str, Any] = {
-    "bidirectional_decoder": False,
-    "double_decoder_consistency": False,
-    "use_gst": False,
-    "style_wav_for_test": None,
-    "use_external_speaker_embedding_file": False,
-    "decoder_diff_spec_alpha": 0,
-    "postnet_diff_spec_alpha": 0,
-    "decoder_ssim_alpha": 0,
-    "postnet_ssim_alpha": 0,
-}
-NO_EFFECT |= dict.fromkeys(
-    ("ddc_r", "gst", "external_speaker_embedding_file"), "its feature is off"
-)
-
 RENAMED = ("audio.num_freq", "audio.frame_length_ms", "audio.frame_shift_ms", "mixed_precision")
 
 
@@ -42,9 +26,6 @@ def translate(values: dict[str, Any]) -> tuple[list[tuple[str, str]], list[str]]
         if isinstance(owner, dict) and key in owner:
             del owner[key]
             idle.append(f"{dotted} ({reason})")
-    for key, off in UNSUPPORTED.items():
-        if values.pop(key, off) != off:
-            problems.append((key, "is not supported. Turn it off or remove it."))
     model = values.get("model")
     if isinstance(model, str) and model.lower() == "tacotron2":
         values["model"] = "Tacotron2"

@@ -8,14 +8,18 @@ from typing import Any, Literal, get_args, get_origin
 from TTS.config.load import BLOCKS
 from TTS.config.schema import SIZES, Config, Widths
 
+_ALWAYS_SHOWN = ("phoneme_language", "sample_rate", "model_size", "use_speaker_embedding", "epochs")
+
 
 def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def commented(config: Config) -> str:
-    """Every key with its value and meaning. Loading the result gives `config` back."""
+def commented(config: Config, *, defaults: bool = True) -> str:
+    """Every key, or every changed one, with its meaning. Loading the result gives `config` back."""
     values = config.to_dict()
+    if not defaults:
+        values["datasets"] = [{k: v for k, v in d.items() if v} for d in values["datasets"]]
     lines = []
     for part in fields(config):
         section = getattr(config, part.name)
@@ -24,8 +28,9 @@ def commented(config: Config) -> str:
         body = [
             f'{indent}"{o.name}": {_json(source[o.name])},  // {o.metadata["doc"].replace("`", "")}'
             for o in fields(section)
+            if defaults or getattr(section, o.name) != o.default or o.name in _ALWAYS_SHOWN
         ]
-        lines += [f"\n    // {section.__doc__.upper()}"]
+        lines += [f"\n    // {section.__doc__.upper()}"] if body else []
         lines += ['    "audio": {', *body, "    },"] if in_block else body
     return "{" + "\n".join(lines) + "\n}\n"
 

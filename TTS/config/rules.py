@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from TTS.config.schema import Config
+from TTS.config.schema import AUDIO_PRESETS, Config, ModelConfig
 
 
 def conflicts(config: Config) -> Iterator[tuple[str, str]]:
@@ -13,6 +13,9 @@ def conflicts(config: Config) -> Iterator[tuple[str, str]]:
         yield "audio.win_length", f"is over fft_size ({audio.fft_size}). Lower it."
     if audio.hop_length >= audio.win_length:
         yield "audio.hop_length", f"must be under win_length ({audio.win_length}). Lower it."
+    for key, value in AUDIO_PRESETS.get(audio.preset or "", {}).items():
+        if getattr(audio, key) != value:
+            yield f"audio.{key}", f"must be {value} in this preset. Remove one of the two keys."
     nyquist = audio.sample_rate / 2
     if (audio.mel_fmax or 0) > nyquist:
         yield "audio.mel_fmax", f"is over half the sample rate ({nyquist:g}). Lower it."
@@ -32,6 +35,8 @@ def conflicts(config: Config) -> Iterator[tuple[str, str]]:
         model.widths.encoder_dim,
     ):
         yield "speaker_embedding_dim", 'must be null or encoder_dim with speaker_mixing "add".'
+
+    yield from _voice_conflicts(config)
 
     if symbols := config.text.characters:
         marks = (symbols.pad, symbols.eos, symbols.bos)
@@ -66,9 +71,42 @@ def conflicts(config: Config) -> Iterator[tuple[str, str]]:
         yield "eval_cer", "needs run_eval. Set that to true."
 
 
-def idle_keys(config: Config) -> Iterator[str]:
-    """Options that are switched on but belong to something that is off."""
+def _voice_conflicts(config: Config) -> Iterator[tuple[str, str]]:
+    model, gst = config.model, config.model.gst
+    if model.use_speaker_embedding and model.use_external_speaker_embedding_file:
+        if not model.external_speaker_embedding_file:
+            yield "use_external_speaker_embedding_file", "needs external_speaker_embedding_file."
+        if model.speaker_mixing == "add":
+            yield "speaker_mixing", 'must be "concat" for vectors from a file.'
+    if model.use_gst and gst.gst_embedding_dim % gst.gst_num_heads:
+        yield "gst.gst_embedding_dim", "must be a multiple of gst_num_heads."
+    if model.use_gst and gst.gst_style_input and config.evaluation.style_wav_for_test:
+        yield "style_wav_for_test", "and gst.gst_style_input both give a style. Set one to null."
+
+
+def _parts_that_are_off(config: Config) -> Iterator[tuple[str, str]]:
+    """(keys, what they need)."""
     model = config.model
+    if not model.use_speaker_embedding:
+        yield "use_external_speaker_embedding_file speaker_embedding_dim", "use_speaker_embedding"
+    if not model.use_external_speaker_embedding_file:
+        yield "external_speaker_embedding_file", "use_external_speaker_embedding_file"
+    if not model.use_gst:
+        yield "gst", "use_gst"
+    if not model.double_decoder_consistency:
+        yield "ddc_r", "double_decoder_consistency"
+    if model.attention_type != "graves":
+        yield "attention_heads", 'attention_type "graves"'
+
+
+def idle_keys(config: Config) -> Iterator[str]:
+    """Options that are set but belong to something that is off."""
+    model, unset = config.model, ModelConfig()
+    for keys, needed in _parts_that_are_off(config):
+        changed = (key for key in keys.split() if getattr(model, key) != getattr(unset, key))
+        yield from (f"{key} (needs {needed})" for key in changed)
+    if config.evaluation.style_wav_for_test and not model.use_gst:
+        yield "style_wav_for_test (needs use_gst)"
     original = model.attention_type == "original"
     for key in ("windowing", "use_forward_attn"):
         if getattr(model, key) and not original:

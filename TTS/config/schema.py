@@ -4,7 +4,8 @@ Only the standard library is imported here, so that the model needs nothing but 
 Defaults and size presets are part of the stored format: a released one never changes.
 """
 
-from dataclasses import asdict, dataclass, field, fields, replace
+import math
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from TTS.config.option import option
@@ -18,13 +19,39 @@ Cleaner = Literal[
     "transliteration_cleaners",
     "french_cleaners",
     "portuguese_cleaners",
+    "multilingual_cleaners",
+    "multilingual_phoneme_cleaners",
+    "no_cleaners",
 ]
+
+# The mel of the public HiFi-GAN (LJSpeech, VCTK, universal) and 80-band, 8 kHz BigVGAN models.
+AUDIO_PRESETS: dict[str, dict[str, Any]] = {
+    "hifigan": {
+        "sample_rate": 22050,
+        "preemphasis": 0.0,
+        "fft_size": 1024,
+        "win_length": 1024,
+        "hop_length": 256,
+        "stft_pad_mode": "reflect",
+        "stft_center": False,
+        "num_mels": 80,
+        "mel_fmin": 0.0,
+        "mel_fmax": 8000.0,
+        "log_func": "np.log",
+        "spec_gain": 1.0,
+        "log_floor": 1e-5,
+        "clip_norm": False,
+    }
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class AudioConfig:
     """Audio"""
 
+    preset: Literal["hifigan"] | None = option(
+        None, "`hifigan` fixes the rate, STFT, bands and logarithm to those of public vocoders."
+    )
     sample_rate: int = option(22050, "Rate of the model, in Hz.", ge=4000, le=192000)
     resample: bool = option(True, "Resample clips of another rate. If false, they are bad clips.")
     do_trim_silence: bool = option(True, "Trim silence from both ends of each clip.")
@@ -37,6 +64,7 @@ class AudioConfig:
     stft_pad_mode: Literal["reflect", "constant"] = option(
         "reflect", "Padding at a clip's ends. A config with `num_freq` defaults to `constant`."
     )
+    stft_center: bool = option(True, "Centre frames on multiples of the hop, not between them.")
     num_mels: int = option(80, "Mel bands.", ge=1, le=1024)
     mel_fmin: float = option(0.0, "Lowest mel frequency, in Hz.", ge=0)
     mel_fmax: float | None = option(8000.0, "Highest mel frequency; null is half the rate.", gt=0)
@@ -56,6 +84,11 @@ class AudioConfig:
     power: float = option(1.5, "Griffin-Lim: exponent that sharpens the magnitudes.", gt=0, le=4)
     griffin_lim_iters: int = option(60, "Griffin-Lim: rounds.", ge=1)
     griffin_lim_momentum: float = option(0.99, "Griffin-Lim: momentum; 0 is off.", ge=0, lt=1)
+
+    @property
+    def log_gain(self) -> float:
+        """A log mel is this times the natural logarithm."""
+        return self.spec_gain / (math.log(10) if self.log_func == "np.log10" else 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,9 +113,18 @@ class TextConfig:
     phoneme_stress: bool = option(True, "Keep stress marks in phonemes.")
     enable_eos_bos_chars: bool = option(False, "Put a start and an end mark around each text.")
     add_blank: bool = option(False, "Put a blank token before, between and after the tokens.")
+    text_rules: Literal["mozilla_2020", "mozilla_2021", "coqui"] | None = option(
+        None, "Clean text as that trainer did, faults included. Set by importing its checkpoint."
+    )
     characters: Characters | None = option(
         None, "Your own symbol table. Either table grows by whatever the transcripts need."
     )
+
+    @property
+    def add_marks(self) -> bool:
+        """Mozilla TTS put the marks around phonemes only."""
+        never = not self.use_phonemes and (self.text_rules or "").startswith("mozilla")
+        return self.enable_eos_bos_chars and not never
 
 
 class Widths(NamedTuple):
@@ -105,6 +147,19 @@ SIZES = {
     "small": Widths(192, 192, 3, 128, 256, 256, 64, 16, 15, 128, 3, 32),
     "tiny": Widths(32, 32, 2, 24, 48, 48, 16, 4, 7, 24, 2, 8),
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class StyleConfig:
+    """Global style tokens"""
+
+    gst_embedding_dim: int = option(256, "Size of a style vector.", ge=2)
+    gst_num_heads: int = option(4, "Attention heads over the tokens.", ge=1)
+    gst_style_tokens: int = option(10, "Number of tokens.", ge=1)
+    gst_use_speaker_embedding: bool = option(False, "Let the speaker's vector help choose them.")
+    gst_style_input: str | dict[str, float] | None = option(
+        None, 'Style of the test sentences: a wav, or weights of tokens as `{"0": 0.3}`.', path=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +207,15 @@ class ModelConfig:
     speaker_mixing: Literal["concat", "add"] = option(
         "concat", "How that vector joins the encoder's output."
     )
+    use_external_speaker_embedding_file: bool = option(False, "Read vectors, and learn none.")
+    external_speaker_embedding_file: str | None = option(
+        None, 'That file: `{"clip.wav": {"embedding": [...]}}`, a vector for each clip.', path=True
+    )
+    use_gst: bool = option(False, "Learn global style tokens.")
+    gst: StyleConfig = option(StyleConfig(), "Their settings.")
+    bidirectional_decoder: bool = option(False, "Train a second decoder backwards in time.")
+    double_decoder_consistency: bool = option(False, "Train a coarse decoder, to guide attention.")
+    ddc_r: int = option(7, "Its frames per step.", ge=1, le=64)
 
     @property
     def widths(self) -> Widths:
@@ -163,11 +227,15 @@ class ModelConfig:
 class DatasetConfig:
     """One dataset"""
 
-    name: str = option("ljspeech", "Its layout.")
+    name: str = option("ljspeech", "Its layout; see [Data](data.md#layouts).")
     path: str | None = option(None, "Its folder.", path=True)
-    meta_file_train: str | None = option(None, "Transcript list in it; null is the usual one.")
-    meta_file_val: str | None = option(None, "List of evaluation clips; null holds some out.")
-    speaker: str | None = option(None, "Speaker's name, if the layout gives none.")
+    meta_file_train: str | tuple[str, ...] | None = option(
+        None, "Its transcript list, or lists; null is the layout's usual one."
+    )
+    meta_file_val: str | tuple[str, ...] | None = option(
+        None, "The same for evaluation clips; null holds some out."
+    )
+    speaker: str | None = option(None, "One speaker's name for all its clips.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,6 +270,10 @@ class LossConfig:
     seq_len_norm: bool = option(False, "Weigh every clip alike, not every frame.")
     decoder_loss_alpha: float = option(1.0, "Weight of the decoder's frame loss.", ge=0)
     postnet_loss_alpha: float = option(1.0, "Weight of the postnet's frame loss.", ge=0)
+    decoder_diff_spec_alpha: float = option(0.0, "Weight of that loss on changes in time.", ge=0)
+    postnet_diff_spec_alpha: float = option(0.0, "The same, after the postnet.", ge=0)
+    decoder_ssim_alpha: float = option(0.0, "Weight of 1 - structural similarity.", ge=0)
+    postnet_ssim_alpha: float = option(0.0, "The same, after the postnet.", ge=0)
     ga_alpha: float = option(10.0, "Weight of guided attention; 0 is off.", ge=0)
     ga_sigma: float = option(0.4, "Width of the diagonal that it leaves free.", gt=0)
     stopnet_loss_alpha: float = option(1.0, "Weight of the stop loss.", gt=0)
@@ -255,7 +327,9 @@ class TrainingConfig:
     reinit_layers: tuple[str, ...] = option((), "Weights whose name has one of these start anew.")
     device: Literal["auto", "cpu", "cuda"] = option("auto", "`auto` takes a GPU if there is one.")
     num_threads: int | None = option(None, "CPU threads per rank; null shares the cores.", ge=1)
-    compute_path: Literal["auto", "plain"] = option("auto", "`plain` turns the tuned code off.")
+    compute_path: Literal["auto", "plain", "graphs"] = option(
+        "auto", "`plain` turns the tuned code off; `graphs` adds CUDA graphs to it."
+    )
     distributed: DistributedConfig = option(DistributedConfig(), "Settings for several ranks.")
 
 
@@ -269,6 +343,9 @@ class EvaluationConfig:
     test_delay_epochs: int = option(-1, "Speak test sentences after this epoch (from 0).", ge=-1)
     test_sentences_file: str | None = option(
         None, "One per line; null is built-in English, or held-out transcripts.", path=True
+    )
+    style_wav_for_test: str | None = option(
+        None, "With `use_gst`, a recording in whose style they are spoken.", path=True
     )
     verdict_sentences: int = option(16, "Held-out transcripts spoken for the verdict.", ge=1)
     alignment_due_step: int | None = option(
@@ -319,12 +396,3 @@ class Config:
         for section in sections.values():
             flat.update(section)
         return flat
-
-    def with_keys(self, **keys: Any) -> "Config":
-        """A copy with top-level keys changed, unchecked."""
-        changed = {
-            part.name: replace(section, **{k: v for k, v in keys.items() if hasattr(section, k)})
-            for part in fields(self)
-            for section in [getattr(self, part.name)]
-        }
-        return Config(**changed)

@@ -88,6 +88,7 @@ class Mel(NamedTuple):
     frames: int
     sample_rate: int  # of the file
     channels: int
+    clipped: float
 
 
 class MelCache:
@@ -156,7 +157,9 @@ class MelCache:
             return error.reason
         with atomic_write(Path(self.path(key)), durable=False) as output:
             output.write(mel.tobytes())
-        by_content[key] = Mel(key, len(mel), recording.sample_rate, recording.channels)
+        by_content[key] = Mel(
+            key, len(mel), recording.sample_rate, recording.channels, recording.clipped
+        )
         return by_content[key]
 
 

@@ -1,6 +1,17 @@
-"""What the readers hand over."""
+"""What the readers are given, and what they hand over."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader is asked to read."""
+
+    root: Path
+    lists: tuple[str, ...] = ()  # none means the layout's usual ones
+    speaker: str = "speaker0"  # for clips that name none
+    language: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

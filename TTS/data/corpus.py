@@ -1,10 +1,10 @@
 """From a config's datasets to the checked clips that training and evaluation use."""
 
-import logging
 import math
 import os
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from TTS.config.schema import Config, DataConfig
 from TTS.data.cache import Mel, MelCache, transcriptions
 from TTS.data.clips import Entry, Problem
 from TTS.data.readers import read_dataset
+from TTS.data.speaker_vectors import SpeakerVectors
 from TTS.errors import ConfigError, DataError, listing
 from TTS.text.frontend import is_speakable
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +29,7 @@ class Corpus:
     cache: MelCache
     train: list[Clip] = field(default_factory=list)
     eval: list[Clip] = field(default_factory=list)
+    vectors: SpeakerVectors | None = None
     bad: list[Problem] = field(default_factory=list)  # faulty, and skipped
     filtered: list[tuple[str, Problem]] = field(default_factory=list)  # by the limit named
 
@@ -44,6 +44,8 @@ def read_corpus(config: Config) -> Corpus:
     if not data.datasets:
         raise ConfigError('datasets: none is given. Add [{"path": "FOLDER"}] to the config.')
     corpus = Corpus(MelCache(config.audio, data))
+    if config.model.use_speaker_embedding and config.model.use_external_speaker_embedding_file:
+        corpus.vectors = SpeakerVectors(Path(config.model.external_speaker_embedding_file or ""))
     seen: dict[str, Entry] = {}
     for index, dataset in enumerate(data.datasets):
         held_out = []
@@ -88,10 +90,14 @@ def _limit(
 
 
 def _clips(
-    config: Config, corpus: Corpus, seen: dict[str, Entry], index: int, meta: str | None
+    config: Config,
+    corpus: Corpus,
+    seen: dict[str, Entry],
+    index: int,
+    meta: str | tuple[str, ...] | None,
 ) -> list[Clip]:
     data, entries = config.data, []
-    for entry in read_dataset(data.datasets[index], index, meta):
+    for entry in read_dataset(data.datasets[index], index, meta, config.text.phoneme_language):
         if isinstance(entry, Problem):
             corpus.bad.append(entry)
         elif (first := seen.setdefault(os.path.normpath(entry.audio), entry)) is not entry:
@@ -134,7 +140,7 @@ def require_usable(corpus: Corpus, config: Config) -> None:
         )
         raise DataError(listing(heading, corpus.bad))
     if not corpus.train:
-        causes = [*_filter_counts(corpus), *corpus.bad] or ["the transcript lists are empty"]
+        causes = [*filter_counts(corpus), *corpus.bad] or ["the transcript lists are empty"]
         raise DataError(
             listing("No clip is left to train on. Change the limit or the data:", causes)
         )
@@ -145,34 +151,6 @@ def require_usable(corpus: Corpus, config: Config) -> None:
         )
 
 
-def _filter_counts(corpus: Corpus) -> list[str]:
+def filter_counts(corpus: Corpus) -> list[str]:
     counts = Counter(key for key, _ in corpus.filtered)
     return [f"{key} left out {count} clips" for key, count in counts.items()]
-
-
-def describe(corpus: Corpus, config: Config, *, list_bad: bool = True) -> None:
-    """Log what will be used, and everything that was changed or left out."""
-    clips, target = corpus.clips, config.audio.sample_rate
-    minutes = sum(seconds(clip.mel, config) for clip in clips) / 60
-    log.info(
-        "Data: %d clips to train on and %d held out; %.1f minutes; %d speaker(s).",
-        *(len(corpus.train), len(corpus.eval), minutes, len({c.entry.speaker for c in clips})),
-    )
-    for rate, count in sorted(Counter(clip.mel.sample_rate for clip in clips).items()):
-        if rate < target:
-            log.warning(
-                "Upsampled %d clips from %d to %d Hz, which adds no high frequencies. "
-                "Consider lowering audio.sample_rate.",
-                *(count, rate, target),
-            )
-        elif rate > target:
-            log.info("Resampled %d clips from %d to %d Hz.", count, rate, target)
-    if mixed := sum(clip.mel.channels > 1 for clip in clips):
-        log.info("Mixed %d clips down to mono.", mixed)
-    for line in _filter_counts(corpus):
-        log.info("%s.", line)
-    if unknown := [clip.entry for clip in clips if "??" in clip.transcription.rstrip("?")]:
-        where = [Problem.at(entry, entry.text) for entry in unknown]
-        log.warning(listing("espeak-ng wrote ?? for a sound; a newer one may not:", where, 5))
-    if corpus.bad and list_bad:
-        log.warning(listing(f"Skipped {len(corpus.bad)} bad clips:", corpus.bad))

@@ -14,7 +14,9 @@ from TTS.audio.normalization import Normalizer
 from TTS.data.cache import MelCache, digest
 from TTS.data.corpus import Clip
 from TTS.data.pool import Worker
+from TTS.data.speaker_vectors import SpeakerVectors
 from TTS.data.worker import Request
+from TTS.errors import DataError, listing
 from TTS.text.frontend import split_symbols
 from TTS.text.symbols import SymbolTable
 
@@ -25,7 +27,7 @@ class Batch:
     token_lengths: Tensor  # (B,), on the CPU
     mels: Tensor  # (B, T, M)
     frame_lengths: Tensor  # (B,), on the CPU
-    speakers: Tensor  # (B,)
+    speakers: Tensor  # ids (B,), or vectors (B, D)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -53,7 +55,11 @@ class Dataset:
     """Clips with their tokens. It stays in the trainer: workers are told only what to read."""
 
     def __init__(
-        self, clips: Sequence[Clip], symbols: SymbolTable, speakers: Sequence[str]
+        self,
+        clips: Sequence[Clip],
+        symbols: SymbolTable,
+        speakers: Sequence[str],
+        vectors: SpeakerVectors | None = None,
     ) -> None:
         self.clips = clips
         self.tokens = [
@@ -62,7 +68,12 @@ class Dataset:
         self.token_lengths = np.array([len(tokens) for tokens in self.tokens], np.int64)
         self.frames = np.array([clip.mel.frames for clip in clips], np.int64)
         ids = {name: index for index, name in enumerate(speakers)}
-        self.speakers = np.array([ids[c.entry.speaker] if ids else 0 for c in clips], np.int64)
+        if len(ids) > 1 and (unknown := {clip.entry.speaker for clip in clips} - ids.keys()):
+            raise DataError(
+                listing("The voice lacks these speakers. Leave them out:", sorted(unknown))
+            )
+        self.speaker_ids = np.array([ids.get(clip.entry.speaker, 0) for clip in clips], np.int64)
+        self.speakers = vectors.of([c.entry for c in clips]) if vectors else self.speaker_ids
 
     def fingerprint(self) -> str:
         return digest([(c.mel.key, c.transcription, c.entry.speaker) for c in self.clips])

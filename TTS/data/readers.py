@@ -1,93 +1,122 @@
 """Dataset layouts: from a folder to transcripts and audio files."""
 
-import logging
 import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from TTS.config.schema import DatasetConfig
-from TTS.data.clips import Entry, Problem
-from TTS.data.table import DELIMITERS, Row, read_table
-from TTS.errors import ConfigError
+from TTS.data.audio_files import EXTENSIONS, files_under, find_audio, not_found
+from TTS.data.clips import Entry, Problem, Source
+from TTS.data.lists import Columns, Layout
+from TTS.errors import ConfigError, DataError
+from TTS.files import numbered_lines, read_text
 
-log = logging.getLogger(__name__)
+Reader = Callable[[Source], Iterator[Entry | Problem]]
 
-EXTENSIONS = (".wav", ".flac", ".mp3", ".ogg", ".opus")
-_HEADINGS = re.compile(
-    r"(audio|wav|clip|file|utterance)?[ _-]?(id|name|path|file|filename)|audio|wav|clip"
-    r"|(\w+[ _-])?(text|transcript|transcription|sentence)",
-    re.IGNORECASE,
-)
-
-Reader = Callable[[Path, str | None, str], Iterator[Entry | Problem]]
-
-
-def _candidates(root: Path, name: str) -> Iterator[str]:
-    """An id may have its folder, its extension, both or neither, and may contain dots."""
-    name = name.replace("\\", "/")
-    has_extension = name.lower().endswith(EXTENSIONS)
-    for spelling in dict.fromkeys((name, unicodedata.normalize("NFD", name))):
-        for folder in (os.path.join(root, "wavs"), root):
-            for extension in ("",) if has_extension else (*EXTENSIONS, ".WAV"):
-                yield os.path.join(folder, spelling + extension)
+_NOT_SPEAKERS = {
+    "wav",
+    "wavs",
+    "audio",
+    "clips",
+    "data",
+    "train",
+    "test",
+    "dev",
+    "val",
+    "validation",
+}
 
 
-def find_audio(root: Path, name: str) -> str | None:
-    return next((path for path in _candidates(root, name) if os.path.isfile(path)), None)
+def read_nancy(source: Source) -> Iterator[Entry | Problem]:
+    folders = [f"{source.root}/wavn", f"{source.root}/wav"]
+    for path in (source.root / name for name in source.lists or ("prompts.data",)):
+        for line, content in numbered_lines(read_text(path, language=source.language)):
+            if not (row := re.fullmatch(r'\(\s*(\S+)\s+"(.*)"\s*\)', content)):
+                yield Problem(str(path), line, 'expected ( id "text" ). Correct the row.')
+            elif audio := find_audio(folders, row[1]):
+                text = unicodedata.normalize("NFC", row[2].replace('\\"', '"').strip())
+                yield Entry(audio, text, source.speaker, str(path), line)
+            else:
+                yield Problem(str(path), line, not_found(folders, row[1]))
 
 
-def _heading_rows(rows: list[Row], root: Path) -> int:
-    """How many rows at the top are a title or column names."""
-    count = 0
-    for index, row in enumerate(rows[:5]):
-        if find_audio(root, row.cells[0]):
-            break
-        if len(row.cells) > 1 and _HEADINGS.fullmatch(row.cells[0]):
-            return index + 1
-        if index == count and not any(row.cells[1:]) and " " in row.cells[0]:
-            count += 1
-    return count
+def _whole_file(path: Path, audio: str, speaker: str, source: Source) -> Entry | Problem:
+    try:
+        text = " ".join(read_text(path, max_bytes=2**20, language=source.language).split())
+    except DataError as error:
+        return Problem(str(path), 1, str(error))
+    return Entry(audio, unicodedata.normalize("NFC", text), speaker, str(path), 1)
 
 
-def read_ljspeech(root: Path, meta: str | None, speaker: str) -> Iterator[Entry | Problem]:
-    """`id|text` or `id|text|normalised text`."""
-    path = root / (meta or "metadata.csv")
-    rows, delimiter = read_table(path)
-    skipped = _heading_rows(rows, root)
-    if skipped:
-        log.info("%s: skipped the heading, down to line %d.", path, rows[skipped - 1].line)
-    rows = rows[skipped:]
-    # Commas and semicolons also occur in speech: a third column may be half of the second.
-    for line, cells, fault in rows:
-        split_text = delimiter in ",;" and len(cells) == 3 and not _same_sentence(*cells[1:])
-        if not fault and (len(cells) > 3 or split_text):
-            fault = (
-                f"{len(cells)} columns separated by {DELIMITERS[delimiter]}, where an id and one "
-                "or two texts were expected. Write the row as id|text."
-            )
-        elif not fault and len(cells) == 3 and cells[2].isdecimal() and cells[1] != cells[2]:
-            fault = f"the third column, {cells[2]!r}, is no transcript. Write the row as id|text."
-        if fault:
-            yield Problem(str(path), line, fault)
-        elif audio := find_audio(root, cells[0]):
-            yield Entry(audio, cells[-1], speaker, str(path), line)
-        else:
-            tried = ", ".join(p for p in _candidates(root, cells[0]) if p.endswith(".wav"))
-            message = f"no audio for {cells[0]!r}; tried {tried or cells[0]} and other formats."
-            yield Problem(str(path), line, f"{message} Correct the id or the dataset's path.")
+def read_vctk(source: Source) -> Iterator[Entry | Problem]:
+    """Its "lists" are the speakers to leave out, as in Mozilla TTS."""
+    for path in files_under(source.root / "txt", (".txt",)):
+        if (speaker := path.parent.name) not in source.lists:
+            folders = [f"{source.root}/{f}/{speaker}" for f in ("wav48", "wav48_silence_trimmed")]
+            if audio := find_audio(folders, path.stem) or find_audio(folders, f"{path.stem}_mic1"):
+                yield _whole_file(path, audio, f"VCTK_{speaker}", source)
+            else:
+                yield Problem(str(path), 1, not_found(folders, path.stem))
 
 
-def _same_sentence(first: str, second: str) -> bool:
-    a, b = (set(re.findall(r"\w+", text.lower())) for text in (first, second))
-    return 2 * len(a & b) >= min(len(a), len(b))
+def read_sidecar(source: Source) -> Iterator[Entry | Problem]:
+    """Its "lists" are folders. Those directly below the dataset's name the speakers."""
+    for folder in source.lists or ("",):
+        for audio in files_under(source.root / folder, EXTENSIONS):
+            names = [audio.with_suffix(end) for end in (".txt", ".lab", ".normalized.txt", ".TXT")]
+            path = next(filter(Path.is_file, [*names, Path(f"{audio}.txt")]), None)
+            parts = audio.relative_to(source.root / folder).parts[:-1]
+            speaker = next((p for p in parts if p.lower() not in _NOT_SPEAKERS), source.speaker)
+            if path:
+                yield _whole_file(path, str(audio), speaker, source)
+            else:
+                yield Problem(str(audio), None, f"it has no transcript. Write {names[0].name}.")
 
 
-READERS: dict[str, Reader] = {"ljspeech": read_ljspeech}
+def _mailabs_speaker(path: Path, _name: str) -> str | None:
+    found = re.search(r"by_book/(?:male|female)/([^/]+)/", path.as_posix())
+    return found[1] if found else None
 
 
-def read_dataset(dataset: DatasetConfig, index: int, meta: str | None) -> Iterator[Entry | Problem]:
+READERS: dict[str, Reader] = {
+    "ljspeech": Layout(("metadata.csv", "metadata.txt", "metadata.tsv")),
+    "nvidia": Layout(("train.txt", "filelist.txt"), columns=Columns(0, (1,), 2)),
+    "audiofolder": Layout(("metadata.csv", "metadata.jsonl"), everywhere=True),
+    "sidecar": read_sidecar,
+    "custom_turkish": Layout(),
+    "tweb": Layout(("transcript.txt",)),
+    "mozilla": Layout(("metadata.txt", "metadata.csv"), columns=Columns(1, (0,), count=2)),
+    "mozilla_de": Layout(
+        ("metadata.txt", "metadata.csv"),
+        folder=lambda name: f"BATCH_{name.split('_')[0]}_FINAL",
+        language="de",
+    ),
+    "nancy": read_nancy,
+    "mailabs": Layout(everywhere=True, speaker=_mailabs_speaker),
+    "common_voice": Layout(
+        ("validated.tsv", "train.tsv"),
+        columns=Columns(1, (2,), 0, count=16),
+        folder=lambda _: "clips",
+        prefix="MCV_",
+    ),
+    "libri_tts": Layout(
+        (".trans.tsv",),
+        everywhere=True,
+        folder=lambda name: "/".join(name.split("_")[:2]),
+        speaker=lambda _, name: name.split("_")[0],
+        prefix="LTTS_",
+    ),
+    "brspeech": Layout(columns=Columns(0, (2,), 3, count=4)),
+    "vctk": read_vctk,
+}
+
+
+def read_dataset(
+    dataset: DatasetConfig, index: int, lists: str | tuple[str, ...] | None, language: str
+) -> Iterator[Entry | Problem]:
     reader = READERS.get(dataset.name.lower())
     if reader is None:
         raise ConfigError(
@@ -98,4 +127,9 @@ def read_dataset(dataset: DatasetConfig, index: int, meta: str | None) -> Iterat
             f"datasets.{index}.path: {dataset.path} is not a folder. Correct it in the config, "
             f"or pass --set datasets.{index}.path=FOLDER."
         )
-    return reader(Path(dataset.path), meta, dataset.speaker or f"speaker{index}")
+    names = (lists,) if isinstance(lists, str) else lists or ()
+    source = Source(Path(dataset.path), names, dataset.speaker or f"speaker{index}", language)
+    for row in reader(source):
+        if dataset.speaker and isinstance(row, Entry) and row.speaker != dataset.speaker:
+            row = replace(row, speaker=dataset.speaker)
+        yield row

@@ -46,12 +46,30 @@ def _split(line: str, delimiter: str) -> list[str]:
         return line.split(delimiter)
 
 
-def read_table(path: Path, *, fallback: str | None = None) -> tuple[list[Row], str]:
+def _join_quoted_breaks(lines: list[tuple[int, str]], delimiter: str) -> list[tuple[int, str]]:
+    """A spreadsheet's cell may hold line breaks. A stray quote must not swallow the next row."""
+    mark = re.escape(delimiter)
+    is_open = re.compile(rf'{mark}"(?:[^"]|"")*$')
+    starts_row = re.compile(rf'"?[^\s"{mark}]+"?{mark}(?! )')
+    joined: list[tuple[int, str]] = []
+    for number, line in lines:
+        last = joined[-1][1] if joined else ""
+        unclosed = last.count('"') % 2 and len(last) < MAX_LINE and is_open.search(last)
+        if unclosed and not starts_row.match(line):
+            joined[-1] = (joined[-1][0], f"{last} {line}")
+        else:
+            joined.append((number, line))
+    return joined
+
+
+def read_table(path: Path, language: str | None = None) -> tuple[list[Row], str]:
     """The rows, without blank ones, and the delimiter that most of them use."""
-    lines = numbered_lines(read_text(path, fallback=fallback))
+    lines = numbered_lines(read_text(path, language=language))
     lines = [(n, line) for n, line in lines if not re.fullmatch(r'sep=.|[\s|;,"]*', line)]
     votes = Counter(filter(None, (_first_delimiter(line) for _, line in lines[:1000])))
     delimiter = votes.most_common(1)[0][0] if votes else "|"
+    if delimiter != "|":
+        lines = _join_quoted_breaks(lines, delimiter)
     rows = []
     for number, line in lines:
         if len(line) > MAX_LINE:

@@ -12,6 +12,7 @@ from TTS.demo.corpus import Reader, make_corpus
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.piper import PiperVoice
 from TTS.demo.sentences import demo_sentences
+from TTS.report.page import write_report
 from TTS.training.api import train
 
 log = logging.getLogger(__name__)
@@ -57,18 +58,20 @@ def run_demo(
         "datasets.0.path": corpus,
         "eval_split_size": max(1, min(16, round(minutes))),
     }
-    with as_file(files("TTS.demo") / "teacher_voice.json") as recipe:
+    with as_file(files("TTS.config") / "fast_recipe.json") as recipe:
         run = train(recipe, overrides=overrides, max_minutes=train_minutes or demo.train_minutes)
     last, place = run.metrics()[-1], shlex.quote(str(run.path))
     spoken = run.path / "test_audios" / str(last["step"])
     if not spoken.exists():
         log.info("\nThe demo was stopped. Go on with: tts train --continue_path %s", place)
         return
+    write_report(run.path, report := run.path / "report.html")
     lines = [
         f"\nAfter {last['step']} steps, the verdict is: {last.get('verdict')}.",
         f"Listen to a sentence that it never saw:  {spoken / 'TestSentence_0.wav'}",
         f"See how it followed the text:            {spoken / 'TestSentence_0.png'}",
         f'Say more:    tts synthesize --model_path {place} --text "Hello." --out_path hi.wav',
         f"Train more:  tts train --continue_path {place} --max_minutes 10",
+        f"Open the whole run in a browser:         {report}",
     ]
     log.info("\n".join(lines))

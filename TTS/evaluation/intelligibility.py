@@ -26,11 +26,14 @@ class Sentence:
 
 
 def score_voice(
-    voice: Voice, texts: Sequence[str], recognizer: Recognizer, *, speaker: str | None, seed: int
+    voice: Voice, texts: Sequence[str], recognizer: Recognizer, **manner: Any
 ) -> dict[str, Any]:
-    """Rates are fractions. `skips` and `repeats` count the sentences that have any."""
+    """Rates are fractions. `skips` and `repeats` count the sentences that have any.
+
+    `manner` goes to `Voice.speak_each`.
+    """
     language = voice.spec.config.text.phoneme_language
-    spoken = voice.speak_each(texts, speaker=speaker, seed=seed)
+    spoken = voice.speak_each(texts, **manner)
     sentences = []
     for text, speech in zip(texts, progress(spoken, len(texts), "Listening"), strict=True):
         heard = recognizer(speech.wave, speech.sample_rate)

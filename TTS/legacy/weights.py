@@ -25,6 +25,10 @@ _RENAMES = (
     (r"key_layer", "filters"),
     (r"static_filter_conv", "static_conv"),
     (r"(static|dynamic)_filter_layer", r"\1_dense"),
+    (r"^gst_layer\.(encoder|style_token_layer)\.", "style."),
+    (r"^style\.bns", "style.norms"),
+    (r"^style\.style_tokens", "style.tokens"),
+    (r"^style\.attention\.W_", "style."),
 )
 
 

@@ -80,7 +80,7 @@ class AdditiveAttention(Attention):
         hidden = self.query(query)[:, None] + memory.keys
         if config.location_attn:
             history = torch.stack([previous, cumulative], 1)
-            hidden = hidden + self.location_dense(self.location_conv(history).mT)
+            hidden = hidden + self.location_dense(self.location_conv(history).transpose(1, 2))
         energy = _full_precision(self.score(hidden.tanh())[..., 0])
         energy = energy.masked_fill(~memory.mask, -math.inf)
         if config.windowing and not self.training:
@@ -168,12 +168,12 @@ class DynamicConvolutionAttention(Attention):
         self, query: Tensor, memory: Memory, state: AttentionState
     ) -> tuple[Tensor, AttentionState]:
         (previous,) = state
-        windows = F.pad(previous, (self.KERNEL // 2,) * 2).unfold(1, self.KERNEL, 1)
-        filters = self.filters(self.query(query).tanh()).unflatten(1, (self.FILTERS, -1))
+        places = _positions(memory)[:, None] + torch.arange(self.KERNEL, device=query.device)
+        windows = F.pad(previous, (self.KERNEL // 2,) * 2)[:, places]  # (B, L, kernel)
+        filters = self.filters(self.query(query).tanh()).view(-1, self.FILTERS, self.KERNEL)
         static = F.linear(windows, self.static_conv.weight[:, 0])
-        hidden = self.static_dense(static) + self.dynamic_dense(windows @ filters.mT)
-        behind = F.pad(previous, (self.PRIOR - 1, 0)).unfold(1, self.PRIOR, 1)
-        prior = (behind * self.prior).sum(2).clamp_min(1e-6).log()
+        hidden = self.static_dense(static) + self.dynamic_dense(windows @ filters.transpose(1, 2))
+        prior = (windows[..., : self.PRIOR] * self.prior).sum(2).clamp_min(1e-6).log()
         energy = _full_precision(self.score(hidden.tanh())[..., 0]) + prior
         weights = energy.masked_fill(~memory.mask, -math.inf).softmax(1)
         return _read(weights, memory), (weights,)

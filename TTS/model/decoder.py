@@ -10,6 +10,7 @@ from TTS.model.attention import ATTENTIONS, AdditiveAttention, Attention, Attent
 from TTS.model.layers import Prenet, linear
 from TTS.model.padding import Padding, steps_for
 from TTS.model.tuned.attention_loop import attention_loop
+from TTS.model.tuned.chunks import DIRECT, Runner
 from TTS.model.tuned.dropout import dropout_mask
 from TTS.model.tuned.lstm import lstm_loop
 
@@ -101,11 +102,14 @@ class Decoder(nn.Module):
         *,
         extra_steps: int = 0,
         tuned: bool = False,
+        runner: Runner = DIRECT,
     ) -> Decoded:
         x = self._teacher_inputs(mels, frames, r, extra_steps)
         masks = self._draw_masks(x)
-        loop = self._tuned_loop if tuned and self.has_tuned_loop else self._plain_loop
-        groups, stops, alignment = loop(x, memory, masks)
+        if tuned and self.has_tuned_loop:
+            groups, stops, alignment = self._tuned_loop(x, memory, masks, runner)
+        else:
+            groups, stops, alignment = self._plain_loop(x, memory, masks)
         output = (
             groups[..., : r * self.num_mels].transpose(0, 1).reshape(len(mels), -1, self.num_mels)
         )
@@ -152,7 +156,9 @@ class Decoder(nn.Module):
             outputs.append((frames, stop, state.attention[0]))
         return tuple(torch.stack(column) for column in zip(*outputs, strict=True))
 
-    def _tuned_loop(self, x: Tensor, memory: Memory, masks: Masks) -> tuple[Tensor, ...]:
+    def _tuned_loop(
+        self, x: Tensor, memory: Memory, masks: Masks, runner: Runner
+    ) -> tuple[Tensor, ...]:
         """Under teacher forcing attention never reads the decoder LSTM, so they run in turn."""
         assert isinstance(self.attention, AdditiveAttention)
         attended, alignment = attention_loop(
@@ -160,11 +166,13 @@ class Decoder(nn.Module):
             memory,
             self.attention_rnn,
             self.attention,
-            masks.attention_hidden,
-            masks.attention_cell,
+            (masks.attention_hidden, masks.attention_cell),
+            runner,
         )
         rnn = self.decoder_rnn
         bias = rnn.bias_ih + rnn.bias_hh
-        hidden = lstm_loop(attended, rnn.weight_ih, rnn.weight_hh, bias, masks.decoder_hidden)
+        hidden = lstm_loop(
+            attended, rnn.weight_ih, rnn.weight_hh, bias, masks.decoder_hidden, runner
+        )
         context = attended[..., self.attention_rnn.hidden_size :]
         return (*self._emit(hidden, context, masks.stopnet), alignment)

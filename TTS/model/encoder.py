@@ -24,8 +24,10 @@ class Encoder(nn.Module):
         x = self.stack(embedded, padding, tuned=tuned)  # (B, L, E)
         if tuned and x.is_cpu:  # cuDNN already handles packed sequences well
             return bidirectional_lstm(self.lstm, x, padding)
-        packed = pack_padded_sequence(x, padding.lengths, batch_first=True, enforce_sorted=False)
+        lengths, order = padding.lengths.sort(descending=True)  # torch's own sort waits for a GPU
+        packed = pack_padded_sequence(x[padding.to_device(order)], lengths, batch_first=True)
         # oneDNN has no half-precision LSTM on most processors.
         with torch.autocast("cpu", enabled=False):
             output, _ = self.lstm(packed.float() if x.is_cpu and x.itemsize < 4 else packed)
-        return pad_packed_sequence(output, batch_first=True, total_length=padding.size)[0]
+        output = pad_packed_sequence(output, batch_first=True, total_length=padding.size)[0]
+        return output[padding.to_device(order.argsort())]

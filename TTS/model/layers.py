@@ -18,7 +18,7 @@ def linear(inputs: int, outputs: int, *, bias: bool = True, feeds: str = "linear
     return layer
 
 
-def _normalise(norm: nn.Module, rows: Tensor) -> Tensor:
+def normalise(norm: nn.Module, rows: Tensor) -> Tensor:
     assert isinstance(norm, nn.BatchNorm1d)
     if len(rows) > 1:
         return norm(rows)
@@ -52,11 +52,18 @@ class ConvStack(nn.Module):
                 rows = padding.pack(conv(padding.unpack(rows).mT).mT)
             else:
                 rows = winograd.convolve(rows, conv, tiles)
-            rows = _normalise(norm, rows)
+            rows = normalise(norm, rows)
             if index < self.activated:
                 rows = self.activation(rows)
             rows = dropout(rows, self.dropout, self.training)
         return padding.unpack(rows)
+
+    def whole(self, x: Tensor) -> Tensor:
+        """The same outside training, for (B, T, D) without padding. Exports trace this."""
+        x = x.transpose(1, 2)
+        for index, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
+            x = self.activation(norm(conv(x))) if index < self.activated else norm(conv(x))
+        return x.transpose(1, 2)
 
 
 class Prenet(nn.Module):
@@ -75,7 +82,7 @@ class Prenet(nn.Module):
         for index, layer in enumerate(self.layers):
             rows = layer(rows)
             if self.norms:
-                rows = _normalise(self.norms[index], rows)
+                rows = normalise(self.norms[index], rows)
             rows = dropout(rows.relu(), self.dropout, self.training)
             if masks is not None:
                 rows = rows * masks[index]

@@ -1,16 +1,20 @@
 """Tacotron2 (Shen et al. 2018): encoder, attention decoder and postnet."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from TTS.config.schema import ModelConfig
-from TTS.model.attention import Memory
-from TTS.model.decoder import Decoder
+from TTS.model.decoder import Decoded, Decoder
 from TTS.model.encoder import Encoder
 from TTS.model.layers import ConvStack
 from TTS.model.padding import Padding
+from TTS.model.style import StyleTokens
+from TTS.model.tuned.chunks import DIRECT, Runner
+
+TRAINING_ONLY = ("decoder_backward.", "coarse_decoder.")
 
 
 class Prediction(NamedTuple):
@@ -18,11 +22,19 @@ class Prediction(NamedTuple):
     postnet: Tensor  # (B, T, M), zero on padding
     stop_logits: Tensor  # (B, S)
     alignment: Tensor  # (B, S, L)
+    backward: Tensor | None = None  # the backward decoder's frames, in forward order
+    coarse: Decoded | None = None
 
 
 class Tacotron2(nn.Module):
     def __init__(
-        self, config: ModelConfig, *, num_symbols: int, num_mels: int, num_speakers: int = 1
+        self,
+        config: ModelConfig,
+        *,
+        num_symbols: int,
+        num_mels: int,
+        num_speakers: int = 0,
+        given_speaker_dim: int = 0,  # the size of speaker vectors that come from a file
     ) -> None:
         super().__init__()
         widths = config.widths
@@ -31,14 +43,18 @@ class Tacotron2(nn.Module):
         bound = (6 / (num_symbols + widths.embedding_dim)) ** 0.5
         nn.init.uniform_(self.embedding.weight, -bound, bound)
         self.encoder = Encoder(config)
-        memory_dim = widths.encoder_dim
+        memory_dim, speaker_dim = widths.encoder_dim, 0
         self.speaker_embedding = None
-        if config.use_speaker_embedding:
+        if config.use_speaker_embedding and num_speakers:
             added = config.speaker_mixing == "add"
-            speaker_dim = memory_dim if added else widths.speaker_embedding_dim
+            speaker_dim = memory_dim if added else given_speaker_dim or widths.speaker_embedding_dim
+            # With vectors from a file, it holds each speaker's mean, for synthesis.
             self.speaker_embedding = nn.Embedding(num_speakers, speaker_dim)
             nn.init.normal_(self.speaker_embedding.weight, std=0.3)
+            self.speaker_embedding.requires_grad_(not given_speaker_dim)
             memory_dim += 0 if added else speaker_dim
+        self.style = StyleTokens(config.gst, num_mels, speaker_dim) if config.use_gst else None
+        memory_dim += config.gst.gst_embedding_dim if config.use_gst else 0
         self.decoder = Decoder(config, memory_dim, num_mels)
         self.postnet = None
         if widths.postnet_layers:
@@ -46,17 +62,27 @@ class Tacotron2(nn.Module):
             self.postnet = ConvStack(
                 channels, torch.tanh, config.conv_dropout_rate, linear_output=True
             )
+        self.decoder_backward = self.coarse_decoder = None
+        if config.bidirectional_decoder:
+            self.decoder_backward = Decoder(replace(config, stopnet=False), memory_dim, num_mels)
+        if config.double_decoder_consistency:
+            coarse = replace(config, stopnet=False, r=config.ddc_r)
+            self.coarse_decoder = Decoder(coarse, memory_dim, num_mels)
 
-    def encode(
-        self, tokens: Tensor, lengths: Tensor, speakers: Tensor | None, *, tuned: bool = False
-    ) -> Memory:
-        padding = Padding(lengths, tokens.shape[1], tokens.device)
-        values = self.encoder(self.embedding(tokens), padding, tuned=tuned)
-        if self.speaker_embedding is not None:
-            voice = self.speaker_embedding(speakers)[:, None].expand(-1, padding.size, -1)
-            added = self.config.speaker_mixing == "add"
-            values = values + voice if added else torch.cat([values, voice], 2)
-        return self.decoder.attention.remember(values, padding.mask)
+    def speaker_vectors(self, speakers: Tensor | None) -> Tensor | None:
+        """From ids (B,), or from vectors (B, D), which stay as they are."""
+        if self.speaker_embedding is None or speakers is None:
+            return None
+        return speakers if speakers.ndim == 2 else self.speaker_embedding(speakers)
+
+    def condition(self, values: Tensor, speaker: Tensor | None, style: Tensor | None) -> Tensor:
+        """Join each item's speaker and style, (B, D), to all its tokens."""
+        if speaker is not None and self.config.speaker_mixing == "add":
+            values, speaker = values + speaker[:, None], None
+        joined = [
+            x[:, None].expand(-1, values.shape[1], -1) for x in (style, speaker) if x is not None
+        ]
+        return torch.cat([values, *joined], 2) if joined else values
 
     def refine(self, frames: Tensor, padding: Padding, *, tuned: bool = False) -> Tensor:
         if self.postnet is None:
@@ -70,15 +96,36 @@ class Tacotron2(nn.Module):
         mels: Tensor,  # (B, T, M)
         frame_lengths: Tensor,
         r: int,
-        speakers: Tensor | None = None,  # (B,)
+        speakers: Tensor | None = None,
         *,
         extra_steps: int = 0,
         tuned: bool = False,
+        runner: Runner = DIRECT,
     ) -> Prediction:
         """The teacher-forced pass, run `extra_steps` past the end of every clip."""
-        memory = self.encode(tokens, token_lengths, speakers, tuned=tuned)
-        padding = Padding(frame_lengths, mels.shape[1], mels.device)
-        decoded = self.decoder(memory, mels, padding, r, extra_steps=extra_steps, tuned=tuned)
-        frames = padding.zero(decoded.frames)
-        refined = self.refine(frames, padding, tuned=tuned)
-        return Prediction(frames, refined, decoded.stop_logits, decoded.alignment)
+        text = Padding(token_lengths, tokens.shape[1], tokens.device)
+        time = Padding(frame_lengths, mels.shape[1], mels.device)
+        speaker = self.speaker_vectors(speakers)
+        style = None if self.style is None else self.style(mels, frame_lengths, speaker)
+        values = self.condition(
+            self.encoder(self.embedding(tokens), text, tuned=tuned), speaker, style
+        )
+
+        def run(
+            decoder: Decoder, values: Tensor, targets: Tensor, r: int, extra: int = 0
+        ) -> Decoded:
+            memory = decoder.attention.remember(values, text.mask)
+            decoded = decoder(
+                memory, targets, time, r, extra_steps=extra, tuned=tuned, runner=runner
+            )
+            return decoded._replace(frames=time.zero(decoded.frames))
+
+        main, backward, coarse = run(self.decoder, values, mels, r, extra_steps), None, None
+        if self.decoder_backward is not None:
+            backward = time.reverse(
+                run(self.decoder_backward, values, time.reverse(mels), r).frames
+            )
+        if self.coarse_decoder is not None:
+            coarse = run(self.coarse_decoder, values.detach(), mels, self.config.ddc_r)
+        refined = self.refine(main.frames, time, tuned=tuned)
+        return Prediction(main.frames, refined, main.stop_logits, main.alignment, backward, coarse)

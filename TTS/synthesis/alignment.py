@@ -38,3 +38,24 @@ def score_alignment(alignment: np.ndarray) -> AlignmentScore:  # (S, L)
         skips=int((_runs(~read) >= _SKIP).sum()),
         repeats=int((_runs(behind) >= 2).sum()),
     )
+
+
+def durations(alignment: np.ndarray, r: int, frames: int) -> np.ndarray:
+    """Frames for each token, by the likeliest path that reads every token in order.
+
+    They sum to `frames`. A token gets none only if there are more tokens than frames.
+    """
+    tokens = alignment.shape[1]
+    finer = -(-tokens // frames)
+    scores = np.log(np.nan_to_num(alignment) + 1e-8).repeat(r, 0)[:frames].repeat(finer, 0)
+    best = np.where(np.arange(tokens) == 0, scores[0], -np.inf)
+    moved = np.zeros(scores.shape, bool)
+    for time in range(1, len(scores)):
+        moved[time, 1:] = best[:-1] > best[1:]
+        best[1:] = np.maximum(best[:-1], best[1:])
+        best += scores[time]
+    path, token = np.empty(len(scores), int), tokens - 1
+    for time in reversed(range(len(scores))):
+        path[time] = token
+        token -= moved[time, token]
+    return np.bincount(path[::finer], minlength=tokens)

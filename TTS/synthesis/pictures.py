@@ -1,5 +1,7 @@
 """Alignments and spectrograms as pictures."""
 
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +20,20 @@ def heatmap(values: np.ndarray) -> np.ndarray:
     return image.repeat(max(1, 240 // image.shape[0]), 0).repeat(max(1, 480 // image.shape[1]), 1)
 
 
-def save_alignment(path: Path, alignment: np.ndarray, text: str, step_seconds: float) -> None:
-    """`alignment` is (S, L). A clean diagonal means that the text was read in order."""
+def save_alignment(
+    path: Path, blocks: Sequence[tuple[np.ndarray, float, float]], text: str
+) -> None:
+    """Blocks are (S, L), with their start and end in seconds. A clean diagonal is good reading."""
     figure = Figure(figsize=(7, 3.6), layout="constrained")
-    axes = figure.subplots()
-    extent = (0, len(alignment) * step_seconds, 0, alignment.shape[1])
-    axes.imshow(alignment.T, origin="lower", aspect="auto", interpolation="none", extent=extent)
-    axes.set(xlabel="Seconds", ylabel="Token")
+    axes, tokens = figure.subplots(), 0
+    for alignment, start, end in blocks:
+        extent = (start, end, tokens, tokens := tokens + alignment.shape[1])
+        axes.imshow(
+            alignment.T, origin="lower", aspect="auto", interpolation="none", extent=extent, vmin=0
+        )
+    axes.set(xlabel="Seconds", ylabel="Token", xlim=(0, blocks[-1][2]), ylim=(0, tokens))
+    axes.set_facecolor(colormaps["viridis"](0))
     axes.set_title(text if len(text) < 85 else text[:82] + "...", fontsize=10, parse_math=False)
-    with atomic_write(path, durable=False) as file:
+    with atomic_write(path, durable=False) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the font lacks some scripts
         figure.savefig(file, format="png", dpi=100)

@@ -1,176 +1,221 @@
 """A trained voice: text in, speech out."""
 
 import logging
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from scipy.linalg import block_diag
 
-from TTS.audio.io import write_wav
-from TTS.checkpoint.folder import open_checkpoint
-from TTS.checkpoint.format import VoiceSpec, load_weights
-from TTS.config.load import parse_config
+from TTS.audio.processor import AudioProcessor
+from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import ConfigError, DataError, listing
-from TTS.model.tacotron2 import Tacotron2
 from TTS.synthesis.decode import Decoding, decode
+from TTS.synthesis.engine import Engine
+from TTS.synthesis.guard import Guard
+from TTS.synthesis.loading import open_engine
+from TTS.synthesis.script import Line, Script
+from TTS.synthesis.speech import Piece, Speech
 from TTS.text import frontend
-from TTS.text.sentences import split_long, split_sentences
+from TTS.text.lexicon import Lexicon
 from TTS.vocoders.griffin_lim import GriffinLim
+from TTS.vocoders.loading import Vocoder, load_vocoder
 
 log = logging.getLogger(__name__)
 
-_BATCH = 32
-_SENTENCE_PAUSE, _CLAUSE_PAUSE = 0.3, 0.05  # seconds
+Style = str | os.PathLike[str] | Mapping[Any, float] | None  # a recording, or weights of tokens
 
-
-@dataclass(frozen=True)
-class Piece:
-    """A stretch of text that was decoded in one go."""
-
-    text: str
-    decoding: Decoding
-
-
-@dataclass(frozen=True)
-class Speech:
-    wave: np.ndarray  # mono float32
-    sample_rate: int
-    pieces: tuple[Piece, ...]
-
-    @property
-    def stopped(self) -> bool:
-        """Whether the model itself ended every sentence, with no guard or limit cutting in."""
-        return all(piece.decoding.stopped for piece in self.pieces)
-
-    @property
-    def mel(self) -> np.ndarray:  # (T, M), normalised, without the pauses
-        return np.concatenate([piece.decoding.mel for piece in self.pieces])
-
-    @property
-    def alignment(self) -> np.ndarray:  # (S, L)
-        return block_diag(*(piece.decoding.alignment for piece in self.pieces))
-
-    def save(self, path: str | Path) -> None:
-        write_wav(Path(path), self.wave, self.sample_rate)
-
-
-def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise ConfigError('device is "cuda", but torch finds no GPU. Use "auto" or "cpu".')
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+PAUSE = 0.3  # seconds between sentences
+_RETRIES = 2
+_TEXTS_AT_ONCE = 32
 
 
 class Voice:
-    def __init__(self, model: Tacotron2, spec: VoiceSpec, r: int) -> None:
-        self.model, self.spec, self.r = model, spec, r
-        self.vocoder = GriffinLim(spec.config.audio)
-        self._table = spec.table
+    def __init__(
+        self, engine: Engine, spec: VoiceSpec, r: int, lexicon: Lexicon | None = None
+    ) -> None:
+        self.engine, self.spec, self.r = engine, spec, r
+        self.vocoder: Vocoder = GriffinLim(spec.config.audio)
+        self.script = Script(spec, lexicon or Lexicon({}))
 
     @classmethod
     def load(
-        cls, path: str | Path, *, device: str = "auto", overrides: Mapping[str, Any] | None = None
+        cls,
+        path: str | Path,
+        *,
+        config_path: str | Path | None = None,
+        vocoder_path: str | Path | None = None,
+        vocoder_config_path: str | Path | None = None,
+        lexicon: str | Path | Mapping[str, str] | None = None,
+        device: str = "auto",
+        overrides: Mapping[str, Any] | None = None,
     ) -> "Voice":
-        """From a checkpoint file, or the newest one in a run folder.
+        """From a checkpoint, a run folder's newest one, or an export.
 
-        `overrides` changes keys of its config, such as `audio.power` or `stop_threshold`.
+        `config_path` goes with a checkpoint of Mozilla TTS. `overrides` changes keys of the
+        config, such as `audio.power` or `stop_threshold`.
         """
-        checkpoint = open_checkpoint(Path(path))
-        spec = checkpoint.spec
-        if overrides:
-            spec = replace(spec, config=parse_config(spec.config.to_dict(), overrides))
-        with torch.random.fork_rng(devices=[]):
-            model = spec.new_model()
-        load_weights(model, checkpoint.speaking_weights)
-        if (version := frontend.espeak_version(spec.config.text)) != spec.espeak_version:
+        own = (
+            Lexicon.read(Path(lexicon))
+            if isinstance(lexicon, str | Path)
+            else Lexicon(lexicon or {})
+        )
+        voice = cls(*open_engine(Path(path), config_path, overrides or {}, device), own)
+        config, trained_with = voice.spec.config, voice.spec.espeak_version
+        if vocoder_path:
+            settings = Path(vocoder_config_path) if vocoder_config_path else None
+            voice.vocoder = load_vocoder(Path(vocoder_path), settings, config.audio, device)
+        elif vocoder_config_path:
+            raise ConfigError("--vocoder_config_path needs --vocoder_path.")
+        if trained_with and (version := frontend.espeak_version(config.text)) != trained_with:
             log.warning(
                 "This voice was trained with espeak-ng %s; %s may pronounce some words otherwise.",
-                *(spec.espeak_version, version),
+                *(trained_with, version),
             )
-        return cls(model.to(choose_device(device)).eval(), spec, checkpoint.r)
+        return voice
 
     @property
     def sample_rate(self) -> int:
         return self.spec.config.audio.sample_rate
 
     @property
-    def step_seconds(self) -> float:
-        return self.r * self.spec.config.audio.hop_length / self.sample_rate
-
-    @property
     def speakers(self) -> tuple[str, ...]:
         return self.spec.speakers
 
-    def speak(self, text: str, *, speaker: str | None = None, seed: int = 0) -> Speech:
-        return self._speak_batch([text], speaker=speaker, seed=seed)[0]
+    def speak(
+        self,
+        text: str,
+        *,
+        speaker: str | None = None,
+        style: Style = None,
+        seed: int = 0,
+        pause: float = PAUSE,
+        guards: bool = True,
+    ) -> Speech:
+        lines = [line for lines in self.script.sentences(text, guarded=guards) for line in lines]
+        return self._perform([lines], speaker, style, seed, pause, guards, last_pause=False)[0]
 
     def speak_each(
-        self, texts: Sequence[str], *, speaker: str | None = None, seed: int = 0
+        self,
+        texts: Iterable[str],
+        *,
+        speaker: str | None = None,
+        style: Style = None,
+        seed: int = 0,
+        pause: float = PAUSE,
+        guards: bool = True,
     ) -> Iterator[Speech]:
         """Any number of texts, holding only one batch of speech at a time."""
-        for start in range(0, len(texts), _BATCH):
-            yield from self._speak_batch(texts[start : start + _BATCH], speaker=speaker, seed=seed)
+        if isinstance(texts, str):
+            raise ConfigError("speak_each takes several texts. Give one to speak or stream.")
+        scripts = (
+            [line for lines in self.script.sentences(text, guarded=guards) for line in lines]
+            for text in texts
+        )
+        while batch := list(islice(scripts, _TEXTS_AT_ONCE)):
+            yield from self._perform(batch, speaker, style, seed, pause, guards, last_pause=False)
+
+    def stream(
+        self,
+        text: str,
+        *,
+        speaker: str | None = None,
+        style: Style = None,
+        seed: int = 0,
+        pause: float = PAUSE,
+        guards: bool = True,
+    ) -> Iterator[Speech]:
+        """Each sentence as soon as it is ready, with the pause after it."""
+        for lines in self.script.sentences(text, guarded=guards):
+            yield self._perform([lines], speaker, style, seed, pause, guards, last_pause=True)[0]
 
     def require_speakable(self, texts: Sequence[tuple[str, str]]) -> None:
         """Check (where, text) pairs before any is spoken."""
-        config = self.spec.config.text
-        silent = [
-            f"{where}: {text[:80]!r}"
-            for where, text in texts
-            if not frontend.is_speakable(frontend.transcribe(text[:1000], config))
-        ]
+        silent = [f"{where}: {text[:80]!r}" for where, text in texts if not self.script.says(text)]
         if silent:
             raise DataError(
                 listing("There is nothing to say here. Add words, or remove it:", silent)
             )
 
-    def _speak_batch(
-        self, texts: Sequence[str], *, speaker: str | None = None, seed: int = 0
+    def _perform(
+        self,
+        scripts: list[list[Line]],
+        speaker: str | None,
+        style: Style,
+        seed: int,
+        pause: float,
+        guarded: bool,
+        *,
+        last_pause: bool,
     ) -> list[Speech]:
-        speaker_id = self._speaker_id(speaker)
-        plans = [self._plan(text) for text in texts]
-        sequences = [tokens for plan in plans for _, tokens in plan]
-        decodings = iter(self.decode(sequences, [speaker_id] * len(sequences), seed))
-        return [self.render([Piece(text, next(decodings)) for text, _ in plan]) for plan in plans]
+        if seed < 0 or not 0 <= pause <= 60:
+            raise ConfigError("The seed must be 0 or more, and the pause from 0 to 60 seconds.")
+        lines, who = [line for script in scripts for line in script], self._speaker_id(speaker)
+        sequences, vector = [line.tokens for line in lines], self.style_vector(style, who)
+        decodings = self.decode(sequences, [who] * len(lines), vector, seed, guarded=guarded)
+        for attempt in range(1, 1 + _RETRIES * guarded):
+            failed = [index for index, decoding in enumerate(decodings) if decoding.faults]
+            chosen = [sequences[index] for index in failed]
+            again = self.decode(chosen, [who] * len(failed), vector, seed, attempt=attempt)
+            for index, decoding in zip(failed, again, strict=True):
+                decodings[index] = min(decodings[index], decoding, key=lambda d: len(d.faults))
+        for line, decoding in zip(lines, decodings, strict=True):
+            if not np.isfinite(decoding.mel).all():
+                raise DataError(f"The model's output for {line.text!r} is not finite.")
+            if guarded and decoding.faults:
+                log.warning("On %r the voice %s.", line.text, " and ".join(decoding.faults))
+        results = iter(decodings)
+        return [self._render(script, results, pause, last_pause) for script in scripts]
 
     def decode(
         self,
         sequences: Sequence[Sequence[int]],
         speakers: Sequence[int],
+        style: np.ndarray | None,
         seed: int = 0,
         *,
         guarded: bool = True,
+        attempt: int = 0,
     ) -> list[Decoding]:
-        """In batches of like length."""
+        """In batches of like length. A later attempt has other dropout and a narrower window."""
+        config, pace, size = (
+            self.spec.config.model,
+            self.spec.frames_per_token / self.r,
+            self.engine.batch_size,
+        )
         order = sorted(range(len(sequences)), key=lambda index: len(sequences[index]))
         results: dict[int, Decoding] = {}
-        for start in range(0, len(order), _BATCH):
-            chosen = order[start : start + _BATCH]
-            decodings = decode(
-                self.model,
-                [sequences[index] for index in chosen],
-                r=self.r,
-                frames_per_token=self.spec.frames_per_token,
-                speakers=[speakers[index] for index in chosen],
-                seed=seed,
-                guarded=guarded,
-            )
+        for chosen in (order[start : start + size] for start in range(0, len(order), size)):
+            texts = [sequences[index] for index in chosen]
+            guards = [Guard(len(t), pace, config.stopnet, guarded, attempt == 1) for t in texts]
+            stream = self.engine.start(texts, [speakers[index] for index in chosen], style, self.r)
+            decodings = decode(self.engine, stream, guards, config, [seed, attempt])
             results.update(zip(chosen, decodings, strict=True))
         return [results[index] for index in range(len(sequences))]
 
-    def render(self, pieces: Sequence[Piece]) -> Speech:
-        waves = []
-        for piece in pieces:
-            if not np.isfinite(piece.decoding.mel).all():
-                raise DataError(f"The model's output for {piece.text!r} is not finite.")
-            pause = _CLAUSE_PAUSE if piece.text.endswith(",") else _SENTENCE_PAUSE
-            waves.append(self.vocoder(self.spec.normalizer.denormalize(piece.decoding.mel)))
-            waves.append(np.zeros(int(pause * self.sample_rate), np.float32))
-        return Speech(np.concatenate(waves[:-1]), self.sample_rate, tuple(pieces))
+    def vocode(self, mel: np.ndarray) -> np.ndarray:
+        return self.vocoder(self.spec.normalizer.denormalize(mel))
+
+    def _render(
+        self, lines: list[Line], decodings: Iterator[Decoding], pause: float, last_pause: bool
+    ) -> Speech:
+        waves, pieces, samples, rate = [], [], 0, self.sample_rate
+        for line, decoding in zip(lines, decodings, strict=False):
+            wave, gap = (
+                self.vocode(decoding.mel),
+                np.zeros(int(line.pause * pause * rate), np.float32),
+            )
+            start, end = samples / rate, (samples + len(wave)) / rate
+            pieces.append(
+                Piece(line.text, decoding, start, end, partial(self.script.word_tokens, line))
+            )
+            waves += [wave, gap]
+            samples += len(wave) + len(gap)
+        return Speech(np.concatenate(waves if last_pause else waves[:-1]), rate, tuple(pieces))
 
     def _speaker_id(self, speaker: str | None) -> int:
         if speaker is None and len(self.speakers) <= 1:
@@ -181,19 +226,26 @@ class Voice:
             raise ConfigError("This voice was trained without speakers. Leave the speaker out.")
         raise ConfigError(f"Choose a speaker with --speaker: {', '.join(self.speakers)}.")
 
-    def _plan(self, text: str) -> list[tuple[str, list[int]]]:
-        """Pieces no longer than the model has seen, each closed by punctuation, with tokens."""
-        config, plan = self.spec.config.text, []
-        for sentence in split_sentences(text, config.phoneme_language):
-            pieces = split_long(sentence, max(40, self.spec.longest_text))
-            for index, piece in enumerate(pieces, 1):
-                if not re.search(r"[.,;:!?…。！？]\W*$", piece):
-                    piece += "." if index == len(pieces) else ","
-                symbols = frontend.split_symbols(frontend.transcribe(piece, config))
-                if missing := self._table.missing(symbols):
-                    log.warning("The voice has no symbol for %s in %r.", " ".join(missing), piece)
-                if frontend.is_speakable("".join(s for s in symbols if s not in missing)):
-                    plan.append((piece, self._table.encode(symbols)))
-        if not plan:
-            raise DataError(f"There is nothing to say in {text[:80]!r}. Give some words.")
-        return plan
+    def style_vector(self, style: Style, speaker: int = 0) -> np.ndarray | None:
+        if not self.spec.config.model.use_gst:
+            if style is not None:
+                raise ConfigError("This voice was trained without use_gst. Leave the style out.")
+            return None
+        usual, *tokens = self.engine.styles()
+        if style is None:
+            return usual
+        if not isinstance(style, Mapping):
+            processor = AudioProcessor(self.spec.config.audio)
+            mel = self.spec.normalizer.normalize(processor.log_mel(processor.load(Path(style))))
+            return self.engine.style_of(mel, speaker)
+        named = {str(index): token for index, token in enumerate(tokens)}
+        for name, weight in style.items():
+            if (
+                str(name) not in named
+                or not isinstance(weight, int | float)
+                or not math.isfinite(weight)
+            ):
+                raise ConfigError(
+                    f"The style has {name!r}: {weight!r}. Weigh tokens 0 to {len(tokens) - 1}."
+                )
+        return sum((weight * named[str(name)] for name, weight in style.items()), 0 * usual)

@@ -63,6 +63,9 @@ CLEANERS: dict[str, Callable[[str, TextConfig], str]] = {
     "phoneme_cleaners": lambda text, c: _spoken(text, c.phoneme_language, c),
     "french_cleaners": lambda text, c: _spoken(text, _own_language("fr", c), c).lower(),
     "portuguese_cleaners": lambda text, c: _spoken(text, _own_language("pt", c), c).lower(),
+    "multilingual_cleaners": lambda text, c: _spoken(text, c.phoneme_language, c).lower(),
+    "multilingual_phoneme_cleaners": lambda text, c: _spoken(text, c.phoneme_language, c),
+    "no_cleaners": lambda text, _: text,
 }
 
 

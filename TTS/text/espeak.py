@@ -54,14 +54,14 @@ def version() -> str:
 
 
 @cache
-def _backend(language: str, stress: bool) -> EspeakBackend:
+def _backend(language: str, stress: bool, keep_flags: bool) -> EspeakBackend:
     locate()
     try:
         return EspeakBackend(
             language,
             preserve_punctuation=True,
             with_stress=stress,
-            language_switch="remove-flags",
+            language_switch="keep-flags" if keep_flags else "remove-flags",
             logger=_QUIET,
         )
     except RuntimeError:
@@ -72,7 +72,7 @@ def _backend(language: str, stress: bool) -> EspeakBackend:
         ) from None
 
 
-def phonemize(text: str, language: str, *, stress: bool) -> str:
+def phonemize(text: str, language: str, *, stress: bool, keep_flags: bool = False) -> str:
     with _LOCK:
-        pieces = _backend(language, stress).phonemize([text], strip=True)
+        pieces = _backend(language, stress, keep_flags).phonemize([text], strip=True)
     return " ".join(" ".join(pieces).split())

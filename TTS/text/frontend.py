@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from TTS.config.schema import TextConfig
 from TTS.text.cleaners import clean
+from TTS.text.eras import clean_as_then
 
 VERSION = 1  # part of the phoneme cache's key: raise it when a cleaner's output changes
 
@@ -21,15 +22,25 @@ def espeak_version(config: TextConfig) -> str | None:
 
 def transcribe(text: str, config: TextConfig) -> str:
     """Phonemes, or in character mode the cleaned text, in which `{x y}` stays as written."""
+    era = config.text_rules or ""
+    tidy = clean_as_then if era else clean
     if config.use_phonemes:
         from TTS.text import espeak
 
-        cleaned = clean(text, config)
-        return espeak.phonemize(cleaned, config.phoneme_language, stress=config.phoneme_stress)
+        phonemes = espeak.phonemize(
+            cleaned := tidy(text, config),
+            config.phoneme_language,
+            stress=config.phoneme_stress,
+            keep_flags=era == "mozilla_2020",
+        )
+        unpunctuated = era.startswith("mozilla") and not re.search(r"[.!;:,?]", cleaned)
+        return phonemes + " " * (unpunctuated and bool(phonemes))
+    if era == "coqui":
+        return tidy(text, config)
     pieces = _BRACED.split(text)
     for index, piece in enumerate(pieces):
         before, after = " " * piece[:1].isspace(), " " * piece[-1:].isspace()
-        pieces[index] = f"{{{piece}}}" if index % 2 else before + clean(piece, config) + after
+        pieces[index] = f"{{{piece}}}" if index % 2 else before + tidy(piece, config) + after
     return " ".join("".join(pieces).split())
 
 

@@ -1,6 +1,8 @@
 """Cutting a text into pieces that a model can speak in one go."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Callable
 
 from TTS.text.cleaners import ABBREVIATIONS
 
@@ -27,17 +29,22 @@ def split_sentences(text: str, language: str) -> list[str]:
     return [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
 
 
-def split_long(sentence: str, limit: int) -> list[str]:
-    """Pieces of at most `limit` characters, cut at commas if possible, else between words."""
-    pieces = []
-    while len(sentence) > limit:
-        even = len(sentence) / -(-len(sentence) // limit)
-        cut = limit
-        for pattern in _BREAKS:
-            ends = [m.end() for m in pattern.finditer(sentence, limit // 5, limit + 12)]
-            if ends := [end for end in ends if end <= min(limit + 1, len(sentence) - limit // 8)]:
-                cut = min(ends, key=lambda end: abs(end - even))
-                break
-        pieces.append(sentence[:cut].strip())
-        sentence = sentence[cut:].strip()
-    return [*pieces, sentence] if sentence else pieces
+def split_long(sentence: str, limit: int, length: Callable[[str], int] = len) -> list[str]:
+    """Pieces of at most `limit` in `length`, cut at commas if possible, else between words."""
+    pieces, start = [], 0
+    while length(ahead := sentence[start : start + 4 * limit]) > limit:
+        room = bisect_right(range(1, limit + 1), limit, key=lambda end: length(ahead[:end]))
+        cut = _cut(ahead, max(1, room))
+        pieces.append(ahead[:cut].strip())
+        start += len(ahead) - len(ahead[cut:].lstrip())
+    return [piece for piece in (*pieces, ahead) if piece]
+
+
+def _cut(text: str, limit: int) -> int:
+    """The best break near the place that would make the pieces even."""
+    even = len(text) / -(-len(text) // limit)
+    for pattern in _BREAKS:
+        ends = [m.end() for m in pattern.finditer(text, limit // 5, limit + 12)]
+        if ends := [end for end in ends if end <= min(limit + 1, len(text) - limit // 8)]:
+            return min(ends, key=lambda end: abs(end - even))
+    return limit

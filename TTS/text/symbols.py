@@ -30,7 +30,7 @@ class SymbolTable:
         else:
             body = [*(given.characters or _CHARACTERS), *(f"@{p}" for p in phonemes)]
         blank = [BLANK] * config.add_blank
-        return cls((given.pad, given.eos, given.bos, *body, *blank), config.enable_eos_bos_chars)
+        return cls((given.pad, given.eos, given.bos, *body, *blank), config.add_marks)
 
     @cached_property
     def _ids(self) -> dict[str, int]:
@@ -48,8 +48,6 @@ class SymbolTable:
         """Leaves out what `missing` lists, which the caller reports."""
         known = self._ids
         ids = [known[symbol] for symbol in symbols if symbol in known]
-        if self.add_marks:
-            ids = [BOS, *ids, EOS]
         if BLANK in known:
             ids = [known[BLANK], *(token for i in ids for token in (i, known[BLANK]))]
-        return ids
+        return [BOS, *ids, EOS] if self.add_marks else ids

@@ -7,10 +7,10 @@ from typing import Any
 
 from TTS import console
 from TTS.checkpoint.folder import RunFolder
+from TTS.checkpoint.metrics import read_metrics
 from TTS.synthesis.voice import Voice
 from TTS.training.job import Job
 from TTS.training.launcher import Cluster, launch
-from TTS.training.metrics import read_metrics
 from TTS.training.session import run_session
 
 

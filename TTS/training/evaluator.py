@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from TTS.checkpoint.format import VoiceSpec
+from TTS.checkpoint.spec import VoiceSpec
 from TTS.data.loader import Batch, Dataset, Loader
 from TTS.data.sampler import Step, evaluation_steps
 from TTS.evaluation.verdict import NOT_ALIGNED, OVERDUE, FreeRunning
-from TTS.files import read_sentences
-from TTS.synthesis.pictures import save_alignment
-from TTS.synthesis.voice import Piece, Voice
-from TTS.training.losses import NAMES, Objective, Totals
+from TTS.files import atomic_write
+from TTS.synthesis.torch_engine import TorchEngine
+from TTS.synthesis.voice import Voice
+from TTS.text.sentence_file import read_sentences
+from TTS.training.losses import Objective, Totals
 from TTS.training.reporter import Reporter, only_a_warning
 from TTS.training.step import Stepper
 
@@ -48,10 +49,15 @@ class Evaluator:
         self.stepper, self.loader, self.dataset = stepper, loader, held_out
         self.model = stepper.optimizers.averaged or stepper.objective.model
         self.objective = Objective(self.model, spec.config.loss, tuned=stepper.objective.tuned)
-        self.voice = Voice(self.model, spec, spec.config.model.r)
+        self.voice = Voice(TorchEngine(self.model), spec, spec.config.model.r)
+        self.style = self.config.style_wav_for_test or spec.config.model.gst.gst_style_input
+        if not spec.config.model.use_gst:
+            self.style = None
+        self.model.eval()
+        self.voice.style_vector(self.style)  # a bad one is refused now, not hours later
         language = spec.config.text.phoneme_language
         if self.config.test_sentences_file:
-            self.sentences = read_sentences(Path(self.config.test_sentences_file))
+            self.sentences = read_sentences(Path(self.config.test_sentences_file), language)
         elif language.startswith("en"):
             self.sentences = list(ENGLISH_SENTENCES)
         else:
@@ -71,7 +77,7 @@ class Evaluator:
             dataset.frames, batch_size=self.config.eval_batch_size, ranks=ranks.size
         )
         totals = Totals.of(dataset.frames, dataset.token_lengths, r)
-        sums = torch.zeros(len(NAMES), device=self.stepper.device)
+        sums = torch.zeros(len(self.objective.names), device=self.stepper.device)
         batches = self.loader.batches(dataset, (own_shard(step, ranks.rank) for step in steps))
         for index, (step, batch) in enumerate(zip(steps, batches, strict=True), 1):
             with self.stepper.autocast():
@@ -80,7 +86,7 @@ class Evaluator:
             if self.spec.config.run.print_eval:
                 mean = float(shares[1]) * totals.frames / int(batch.frame_lengths.sum())
                 log.info("  --> EVAL BATCH: %d/%d -- postnet_loss: %.5f", index, len(steps), mean)
-        return dict(zip(NAMES, ranks.sum(sums).tolist(), strict=True))
+        return dict(zip(self.objective.names, ranks.sum(sums).tolist(), strict=True))
 
     def free_running(self, r: int, step: int) -> tuple[dict[str, float], str]:
         """Speak held-out transcripts, unguarded. Returns the measures and the verdict."""
@@ -88,15 +94,16 @@ class Evaluator:
         self.model.eval()
         self.voice.r = r
         sequences = [tokens.tolist() for tokens in dataset.tokens[:count]]
-        decodings = self.voice.decode(sequences, dataset.speakers[:count].tolist(), guarded=False)
+        speakers, style = dataset.speaker_ids[:count].tolist(), self.voice.style_vector(None)
+        decodings = self.voice.decode(sequences, speakers, style, guarded=False)
         measured = FreeRunning.measure(decodings, dataset.frames[:count].tolist())
         values = asdict(measured)
         if self.recognizer is not None:
             from TTS.evaluation.error_rates import error_rates
 
             texts = [clip.entry.text for clip in dataset.clips[:count]]
-            spoken = (self.voice.render([Piece(*p)]) for p in zip(texts, decodings, strict=True))
-            heard = [self.recognizer(speech.wave, speech.sample_rate) for speech in spoken]
+            waves = (self.voice.vocode(decoding.mel) for decoding in decodings)
+            heard = [self.recognizer(wave, self.voice.sample_rate) for wave in waves]
             values |= error_rates(texts, heard, self.spec.config.text.phoneme_language)._asdict()
         due = self.config.alignment_due_step
         if due is None:
@@ -118,7 +125,7 @@ class Evaluator:
             pictures = {"prediction": mel, "ground_truth": truth, "alignment": alignment}
             for name, values in pictures.items():
                 reporter.image(f"{group}Figures/{name}", values, step)
-            wave = self.voice.vocoder(self.spec.normalizer.denormalize(mel))
+            wave = self.voice.vocode(mel)
             reporter.audio(f"{group}Audios/{'Val' if group == 'Eval' else group}Audio", wave, step)
 
     def speak_test_sentences(self, r: int, step: int, reporter: Reporter) -> None:
@@ -128,14 +135,17 @@ class Evaluator:
         folder, stopped = reporter.folder.path / "test_audios" / str(step), 0
         for index, text in enumerate(self.sentences):
             with only_a_warning(f"Test sentence {index}"):
-                speech = self.voice.speak(text, speaker=speakers[index % len(speakers)])
+                # Unguarded, to show the model as it is.
+                speaker = speakers[index % len(speakers)]
+                speech = self.voice.speak(text, speaker=speaker, style=self.style, guards=False)
                 stopped += speech.stopped
                 speech.save(folder / f"TestSentence_{index}.wav")
                 reporter.audio(f"TestAudios/{index}-audio", speech.wave, step)
                 reporter.image(f"TestFigures/{index}-prediction", speech.mel, step)
                 reporter.image(f"TestFigures/{index}-alignment", speech.alignment, step)
-                picture = folder / f"TestSentence_{index}.png"
-                save_alignment(picture, speech.alignment, text, self.voice.step_seconds)
+                speech.plot(folder / f"TestSentence_{index}.png")
+                with atomic_write(folder / f"TestSentence_{index}.txt", durable=False) as file:
+                    file.write(text.encode())
         log.info(
             " > TEST SENTENCES : %s (%d of %d stopped by themselves)",
             *(folder, stopped, len(self.sentences)),

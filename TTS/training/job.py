@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from TTS.checkpoint.folder import RunFolder, open_checkpoint
-from TTS.checkpoint.format import Checkpoint
+from TTS.checkpoint.folder import RunFolder
+from TTS.checkpoint.format import Checkpoint, ForeignCheckpoint
 from TTS.config.load import load_config, parse_config
 from TTS.config.schema import Config
 from TTS.errors import CheckpointError, ConfigError
+from TTS.legacy.configs import config_after
+from TTS.synthesis.loading import open_weights
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +84,10 @@ def continued_folder(job: Job) -> RunFolder:
             f"--continue_path: {folder.path} is not a run folder. Give the folder that holds "
             "config.json and the checkpoints; a single checkpoint goes to --restore_path."
         )
+    if not folder.metrics.exists():  # refuse another trainer's folder before writing to it
+        for path in folder.path.glob("*.pth"):
+            raise ForeignCheckpoint(path)
+        folder.newest()
     return folder
 
 
@@ -96,9 +102,15 @@ def resolve(job: Job, folder: RunFolder | None) -> Start:
         else:
             log.info("%s has no checkpoint yet: starting it from step 0.", folder.path)
     elif source := job.restore_path or job.finetune_path:
-        checkpoint = open_checkpoint(Path(source))
+        checkpoint = open_weights(Path(source), job.config_path, job.overrides)
         verb = "Restoring" if job.restore_path else "Fine-tuning the weights of"
         log.info("%s step %d from %s.", verb, checkpoint.step, source)
+    if config_path and checkpoint and folder is None:
+        return Start(
+            job.mode,
+            config_after(checkpoint.spec.config, Path(config_path), job.overrides),
+            checkpoint,
+        )
     if config_path:
         return Start(job.mode, load_config(config_path, job.overrides), checkpoint)
     assert checkpoint is not None

@@ -14,7 +14,6 @@ from TTS.errors import TrainingError, listing
 from TTS.training import memory
 from TTS.training.evaluator import Evaluator, own_shard, totals_of
 from TTS.training.job import Job
-from TTS.training.losses import NAMES
 from TTS.training.position import Position
 from TTS.training.reporter import Reporter, only_a_warning
 from TTS.training.runtime import StopRequest, release_memory, settled_heap
@@ -118,7 +117,7 @@ class Loop:
         position.batch += 1
         position.clock += stepper.ranks.size
         if outcome.applied:
-            position.add_losses({name: outcome.values[name] for name in NAMES})
+            position.add_losses({name: outcome.values[name] for name in stepper.objective.names})
         if self.writer:
             row = {"frames": totals.frames, "step_time": step_time, "loader_time": loader_time}
             row |= memory.usage(stepper.device) | ({} if outcome.applied else {"skipped": True})

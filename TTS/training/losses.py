@@ -4,7 +4,6 @@ Every loss is a sum over real positions, divided by their count in the whole ste
 several ranks, or from parts of a batch, therefore add up to the loss of one large batch.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +15,8 @@ from TTS.config.schema import LossConfig
 from TTS.data.loader import Batch
 from TTS.model.padding import Padding, steps_for
 from TTS.model.tacotron2 import Prediction, Tacotron2
+from TTS.model.tuned.chunks import DIRECT, Runner
+from TTS.training.distances import dissimilarity, of_changes, pointwise
 
 NAMES = ("decoder_loss", "postnet_loss", "stopnet_loss", "ga_loss", "loss", "align_error")
 EXTRA_STEPS = 2  # past every clip's end, so that the model learns to stay stopped
@@ -48,9 +49,27 @@ def stop_targets(frame_lengths: Tensor, r: int, size: int) -> tuple[Tensor, Tens
 class Objective(nn.Module):
     """The model with its losses, so that DistributedDataParallel can wrap both."""
 
-    def __init__(self, model: Tacotron2, config: LossConfig, *, tuned: bool) -> None:
+    def __init__(
+        self, model: Tacotron2, config: LossConfig, *, tuned: bool, runner: Runner = DIRECT
+    ) -> None:
         super().__init__()
-        self.model, self.config, self.tuned = model, config, tuned
+        self.model, self.config, self.tuned, self.runner = model, config, tuned, runner
+        both_ways, coarse = (
+            model.config.bidirectional_decoder,
+            model.config.double_decoder_consistency,
+        )
+        optional = {
+            "decoder_diff_spec_loss": config.decoder_diff_spec_alpha,
+            "postnet_diff_spec_loss": config.postnet_diff_spec_alpha,
+            "decoder_ssim_loss": config.decoder_ssim_alpha,
+            "postnet_ssim_loss": config.postnet_ssim_alpha,
+            "decoder_b_loss": float(both_ways),
+            "decoder_c_loss": float(both_ways),
+            "decoder_coarse_loss": coarse * config.decoder_loss_alpha,
+            "decoder_ddc_loss": coarse * config.decoder_loss_alpha,
+        }
+        self.extras = {name: weight for name, weight in optional.items() if weight}
+        self.names = (*NAMES, *self.extras)
 
     def predict(self, batch: Batch, r: int) -> Prediction:
         return self.model(
@@ -62,42 +81,74 @@ class Objective(nn.Module):
             batch.speakers,
             extra_steps=EXTRA_STEPS,
             tuned=self.tuned,
+            runner=self.runner if self.training else DIRECT,
         )
 
     def forward(self, batch: Batch, r: int, totals: Totals) -> tuple[Tensor, Tensor]:
-        """This batch's share of what is minimised, and of each of `NAMES`."""
+        """This batch's share of what is minimised, and of each of `names`."""
         config, seen = self.config, batch
         if not config.loss_masking:  # as if every clip were as long as the step's longest
             mels = F.pad(batch.mels, (0, 0, 0, totals.longest - batch.mels.shape[1]))
             lengths = torch.full_like(batch.frame_lengths, totals.longest)
             seen = Batch(batch.tokens, batch.token_lengths, mels, lengths, batch.speakers)
-        prediction = self.predict(seen, r)
+        prediction, full = self.predict(seen, r), batch.mels.dtype
         with torch.autocast(batch.mels.device.type, enabled=False):
-            full = Prediction(*(tensor.to(batch.mels.dtype) for tensor in prediction))
-            decoder, postnet = self._frame_losses((full.decoder, full.postnet), seen, totals)
-            guided, align_error = self._attention_losses(full.alignment, batch, r, totals)
-            loss = (
-                config.decoder_loss_alpha * decoder + config.postnet_loss_alpha * postnet + guided
+            values = self._frame_losses(prediction, seen, totals)
+            alignment = prediction.alignment.to(full)
+            values["ga_loss"], values["align_error"] = self._attention_losses(
+                alignment, batch, r, totals
             )
-            stop = self._stop_loss(full.stop_logits, batch, r, totals)
-            total = loss + config.stopnet_loss_alpha * stop
-            shown = loss if self.model.config.separate_stopnet else total
-            values = torch.stack([decoder, postnet, stop, guided, shown, align_error])
-        return total, values.detach()
+            if prediction.coarse is not None:
+                coarse = prediction.coarse.alignment.to(full)
+                values["decoder_ddc_loss"] = self._disagreement(alignment, coarse, batch, r, totals)
+            weights = {
+                "decoder_loss": config.decoder_loss_alpha,
+                "postnet_loss": config.postnet_loss_alpha,
+                "ga_loss": 1.0,
+            }
+            loss = torch.stack([w * values[n] for n, w in (weights | self.extras).items()]).sum()
+            values["stopnet_loss"] = self._stop_loss(
+                prediction.stop_logits.to(full), batch, r, totals
+            )
+            total = loss + config.stopnet_loss_alpha * values["stopnet_loss"]
+            values["loss"] = loss if self.model.config.separate_stopnet else total
+            return total, torch.stack([values[name] for name in self.names]).detach()
 
     def _frame_losses(
-        self, outputs: Sequence[Tensor], batch: Batch, totals: Totals
-    ) -> list[Tensor]:
-        config = self.config
+        self, prediction: Prediction, batch: Batch, totals: Totals
+    ) -> dict[str, Tensor]:
+        config, kind = self.config, self.config.frame_loss
         padding = Padding(batch.frame_lengths, batch.mels.shape[1], batch.mels.device)
+        target, sums = padding.zero(batch.mels), {}
+        for part in ("decoder", "postnet"):
+            output = getattr(prediction, part).to(target.dtype)
+            sums[f"{part}_loss"] = pointwise(kind, output, target)
+            if (name := f"{part}_diff_spec_loss") in self.extras:
+                sums[name] = of_changes(kind, output, target, padding)
+            if (name := f"{part}_ssim_loss") in self.extras:
+                sums[name] = dissimilarity(output, target, padding)
+        if prediction.backward is not None:
+            backward = prediction.backward.to(target.dtype)
+            sums["decoder_b_loss"] = pointwise(kind, backward, target)
+            sums["decoder_c_loss"] = pointwise("l1", backward, prediction.decoder.to(target.dtype))
+        if prediction.coarse is not None:
+            coarse = prediction.coarse.frames.to(target.dtype)
+            sums["decoder_coarse_loss"] = pointwise(kind, coarse, target)
         per_clip = config.seq_len_norm or not config.loss_masking
         counts = batch.frame_lengths * totals.clips if per_clip else torch.tensor([totals.frames])
         divisor = padding.to_device(counts * batch.mels.shape[2])
-        distance = F.l1_loss if config.frame_loss == "l1" else F.mse_loss
-        target = padding.zero(batch.mels)  # the outputs are zero there too
-        return [
-            (distance(o, target, reduction="none").sum((1, 2)) / divisor).sum() for o in outputs
-        ]
+        return {name: (per_item / divisor).sum() for name, per_item in sums.items()}
+
+    def _disagreement(
+        self, alignment: Tensor, coarse: Tensor, batch: Batch, r: int, totals: Totals
+    ) -> Tensor:
+        """Between the alignment and the coarse decoder's, stretched to each clip's own steps."""
+        size = alignment.shape[1]
+        steps = Padding(steps_for(batch.frame_lengths, r), size, alignment.device)
+        few = steps_for(batch.frame_lengths, self.model.config.ddc_r)[:, None]
+        nearest = torch.minimum(torch.arange(size) * few // steps.lengths[:, None], few - 1)
+        stretched = coarse.gather(1, steps.to_device(nearest)[..., None].expand_as(alignment))
+        return steps.zero(alignment - stretched).abs().sum() / totals.cells
 
     def _stop_loss(self, logits: Tensor, batch: Batch, r: int, totals: Totals) -> Tensor:
         if not self.model.config.stopnet:

@@ -16,11 +16,11 @@ from torch.utils.tensorboard import SummaryWriter
 
 from TTS.audio.io import peak_normalized
 from TTS.checkpoint.folder import RunFolder
+from TTS.checkpoint.metrics import MetricsFile
 from TTS.config.schema import Config
 from TTS.synthesis.pictures import heatmap
 from TTS.training.job import Job
 from TTS.training.losses import NAMES
-from TTS.training.metrics import MetricsFile
 from TTS.training.position import Position
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,10 @@ def only_a_warning(what: str) -> Iterator[None]:
         yield
     except Exception as error:
         log.warning("%s failed: %s", what, error)
+
+
+def _losses(values: dict[str, Any]) -> list[str]:
+    return [name for name in values if name in NAMES or name.endswith("_loss")]
 
 
 class Reporter:
@@ -82,7 +86,7 @@ class Reporter:
                 done = {"completed": position.batch, "total": self._epoch_steps}
                 self._bar.update(self._task, description=label, left=left, refresh=True, **done)  # type: ignore[arg-type]
             if step % run.print_step == 0:
-                shown = "  ".join(f"{name} {values[name]:.4f}" for name in NAMES)
+                shown = "  ".join(f"{name} {values[name]:.4f}" for name in _losses(values))
                 pace = f"{values['step_time']:.2f} s a step -- lr {values['lr']:.2g} -- {left}"
                 log.info("   --> STEP: %s -- GLOBAL_STEP: %d -- %s", place, step, pace)
                 log.info("     | > %s", shown)
@@ -109,7 +113,7 @@ class Reporter:
 
     def evaluation(self, position: Position, values: dict[str, float], verdict: str | None) -> None:
         lines = [" > EVALUATION", "  --> EVAL PERFORMANCE"]
-        for name in (*NAMES, "cer"):
+        for name in (*_losses(values), "cer"):
             if name in values:
                 change = values[name] - position.last_evaluation.get(name, values[name])
                 lines.append(f"     | > avg_{name}: {values[name]:.5f} ({change:+.5f})")

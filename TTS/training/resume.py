@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from TTS.audio.normalization import Statistics, mel_settings
-from TTS.checkpoint.format import Checkpoint, VoiceSpec, load_weights
+from TTS.audio.normalization import Statistics, target_settings
+from TTS.checkpoint.format import Checkpoint, load_weights
+from TTS.checkpoint.spec import VoiceSpec
 from TTS.checkpoint.transfer import transfer
 from TTS.config.schema import Config
 from TTS.data.corpus import Corpus
 from TTS.errors import ConfigError, listing
+from TTS.legacy.statistics import load_statistics
 from TTS.model.tacotron2 import Tacotron2
 from TTS.text.frontend import espeak_version, split_symbols
 from TTS.text.symbols import SymbolTable
@@ -23,24 +25,9 @@ from TTS.training.schedule import stage_at
 
 log = logging.getLogger(__name__)
 
-_NORM_KEYS = (
-    "signal_norm",
-    "band_norm",
-    "ref_level_db",
-    "min_level_db",
-    "max_norm",
-    "symmetric_norm",
-)
 # Keys that cannot change the weights that training arrives at.
 _HARMLESS = {"epochs", "datasets", "num_loader_workers", "cache_path", "phoneme_cache_path"}
 _HARMLESS |= {"reinit_layers", "distributed", "power", "griffin_lim_iters", "griffin_lim_momentum"}
-
-
-def _targets(config: Config) -> dict[str, Any]:
-    """What decides the values that the model predicts."""
-    audio = config.audio
-    norm = {key: getattr(audio, key) for key in _NORM_KEYS}
-    return mel_settings(audio) | norm | {"stats_path": bool(audio.stats_path)}
 
 
 def _changed(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
@@ -62,11 +49,16 @@ def voice_spec(start: Start, corpus: Corpus) -> VoiceSpec:
     speakers = sorted({clip.entry.speaker for clip in corpus.clips})
     if len(speakers) > 1 and not config.model.use_speaker_embedding:
         log.warning("%d speakers will blend into one: use_speaker_embedding is off.", len(speakers))
+    embedded = config.model.use_speaker_embedding
+    if embedded and len(speakers) == 1 and not (corpus.vectors or (old and old.speakers)):
+        log.info("use_speaker_embedding has no effect: there is one speaker.")
+        embedded = False
     tokens = sum(len(table.encode(split_symbols(clip.transcription))) for clip in corpus.train)
     return VoiceSpec(
         config=config,
         symbols=table.symbols,
-        speakers=tuple(speakers) if config.model.use_speaker_embedding else (),
+        speakers=tuple(speakers) if embedded else (),
+        speaker_dim=corpus.vectors.vectors.shape[1] if corpus.vectors else 0,
         statistics=_statistics(start, corpus),
         espeak_version=espeak_version(config.text),
         longest_text=int(np.percentile([len(clip.entry.text) for clip in corpus.train], 98)),
@@ -76,7 +68,7 @@ def voice_spec(start: Start, corpus: Corpus) -> VoiceSpec:
 
 def _statistics(start: Start, corpus: Corpus) -> Statistics | None:
     audio, old = start.config.audio, start.checkpoint and start.checkpoint.spec
-    same = old and _targets(old.config) == _targets(start.config)
+    same = old and target_settings(old.config.audio) == target_settings(start.config.audio)
     if (
         old
         and same
@@ -84,8 +76,10 @@ def _statistics(start: Start, corpus: Corpus) -> Statistics | None:
         and old.config.audio.stats_path == audio.stats_path
     ):
         return old.statistics
+    if old and same and old.config.text.text_rules and not Path(audio.stats_path or ".").exists():
+        return old.statistics  # they were found beside the imported checkpoint
     if audio.stats_path:
-        return Statistics.load(Path(audio.stats_path), audio)
+        return load_statistics(Path(audio.stats_path), audio)
     if audio.band_norm:
         return corpus.cache.statistics([clip.mel.key for clip in corpus.train])
     return None
@@ -99,7 +93,7 @@ def load_model(start: Start, spec: VoiceSpec, model: Tacotron2) -> list[str]:
     reinit = () if continuing else spec.config.training.reinit_layers
     weights = old.speaking_weights if start.mode == "finetune" else old.model
     weights, changes = transfer(weights, old.spec, model.state_dict(), spec, reinit)
-    audio = _changed(_targets(old.spec.config), _targets(spec.config))
+    audio = _changed(target_settings(old.spec.config.audio), target_settings(spec.config.audio))
     if continuing:
         refused = [c for c in changes if not c.startswith(("new s", "symbols", "speakers"))]
         if refused := [*refused, *(f"audio.{key} has changed" for key in audio)]:
@@ -120,6 +114,9 @@ def resume(
     old, config = start.checkpoint, start.config
     if old is None or start.mode == "finetune":
         return Position()
+    if not old.training:  # imported or exported
+        log.warning("Step %d is kept. The optimiser, epoch and best score start anew.", old.step)
+        return Position(step=old.step, clock=old.step * setting["ranks"])
     position = Position(**old.training["position"])
     differences = _differences(old, config, setting)
     if same_weights and old.spec.config.optimizer.optimizer == config.optimizer.optimizer:
@@ -138,7 +135,10 @@ def resume(
     if (
         not same_weights
         or before["held-out clips"] != setting["held-out clips"]
-        or (old.spec.config.loss != config.loss or _targets(old.spec.config) != _targets(config))
+        or (
+            old.spec.config.loss != config.loss
+            or target_settings(old.spec.config.audio) != target_settings(config.audio)
+        )
     ):
         differences.append("the best score is forgotten, since it cannot be compared")
         position = replace(position, best_score=None, last_evaluation={})

@@ -48,12 +48,12 @@ def store_config(folder: RunFolder, config: Config, step: int) -> None:
 def inherit_best(folder: RunFolder, source: Path, position: Position) -> None:
     """A restored run keeps its best score only together with the model that earned it."""
     best = RunFolder(source if source.is_dir() else source.parent).best
-    try:
-        earned = Position(**load_checkpoint(best).training["position"])
-    except CheckpointError:
-        earned = Position()
     if position.best_score is None:
         return
+    try:
+        earned = Position(**load_checkpoint(best).training.get("position", {}))
+    except CheckpointError:
+        earned = Position()
     if earned.best_score == position.best_score and earned.step <= position.step:
         _copy(best, folder.best)
     else:

@@ -11,9 +11,12 @@ import torch
 
 from TTS import console
 from TTS.checkpoint.folder import RunFolder
-from TTS.checkpoint.format import Checkpoint, VoiceSpec
-from TTS.data.corpus import describe, read_corpus, require_usable
+from TTS.checkpoint.format import Checkpoint
+from TTS.checkpoint.spec import VoiceSpec
+from TTS.data.corpus import read_corpus, require_usable
 from TTS.data.loader import Dataset, Loader
+from TTS.data.review import describe
+from TTS.data.speaker_vectors import mean_vectors
 from TTS.errors import ConfigError, DataError, TTSError
 from TTS.training.evaluator import Evaluator
 from TTS.training.fitting import frame_limits
@@ -81,7 +84,9 @@ def _assemble(
     require_usable(corpus, config)
     describe(corpus, config)
     spec = voice_spec(start, corpus)
-    train, held_out = (Dataset(c, spec.table, spec.speakers) for c in (corpus.train, corpus.eval))
+    train, held_out = (
+        Dataset(c, spec.table, spec.speakers, corpus.vectors) for c in (corpus.train, corpus.eval)
+    )
     lengths = [train.frames.tolist(), train.token_lengths.tolist(), held_out.frames.tolist()]
     if ranks.share(lengths) != lengths:
         raise DataError(
@@ -94,6 +99,11 @@ def _assemble(
     torch.manual_seed(config.training.seed)
     model = spec.new_model()
     changes = load_model(start, spec, model)
+    if corpus.vectors and model.speaker_embedding is not None:
+        entries = [clip.entry for clip in corpus.clips]
+        owners = [entry.speaker for entry in entries]
+        means = mean_vectors(corpus.vectors.of(entries), owners, spec.speakers)
+        model.speaker_embedding.weight.data.copy_(torch.from_numpy(means))
     log.info(
         "Model: %s, %s parameters; %d rank(s) on %s, %d thread(s) each.",
         config.model.model_size,

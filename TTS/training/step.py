@@ -1,6 +1,5 @@
 """One training step, on every rank."""
 
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -15,26 +14,13 @@ from torch.nn.parallel import DistributedDataParallel
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
 from TTS.model.tacotron2 import Tacotron2
-from TTS.training.losses import NAMES, Objective, Totals
+from TTS.training.compute_path import choose_path
+from TTS.training.losses import Objective, Totals
 from TTS.training.optimizers import Optimizers
 from TTS.training.ranks import Ranks
 from TTS.training.schedule import learning_rate
 
-log = logging.getLogger(__name__)
-
 _DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
-
-
-def use_tuned_path(model: Tacotron2, config: Config) -> bool:
-    """The one place that chooses between the plain and the tuned code, and says why."""
-    if config.training.compute_path == "plain":
-        log.info("Compute path: plain, as compute_path asks.")
-        return False
-    if model.decoder.has_tuned_loop:
-        log.info("Compute path: tuned.")
-    else:
-        log.info("Compute path: tuned, but for the decoder: this attention has only a plain loop.")
-    return True
 
 
 @dataclass(frozen=True)
@@ -50,7 +36,8 @@ class Stepper:
         self, model: Tacotron2, config: Config, ranks: Ranks, device: torch.device
     ) -> None:
         self.config, self.ranks, self.device = config, ranks, device
-        self.objective = Objective(model, config.loss, tuned=use_tuned_path(model, config))
+        tuned, runner = choose_path(model, config)
+        self.objective = Objective(model, config.loss, tuned=tuned, runner=runner)
         self.parallel: nn.Module = self.objective
         scale_loss = config.training.precision == "fp16"
         self.optimizers = Optimizers(model, config.optimizer, scale_loss=scale_loss)
@@ -85,7 +72,7 @@ class Stepper:
     def gradients(
         self, batch: Batch, r: int, totals: Totals, *, weight: float, frame_limit: int | None
     ) -> Tensor:
-        """Leaves the whole step's gradient on the weights. Returns this rank's share of `NAMES`."""
+        """Leaves the step's gradient on the weights. Returns this rank's share of each loss."""
         size = -(-len(batch) // self.config.training.grad_accumulation)
         if frame_limit:
             fitting = max(1, frame_limit // batch.mels.shape[1])
@@ -126,11 +113,12 @@ class Stepper:
             shares = self.gradients(batch, r, totals, weight=weight, frame_limit=frame_limit)
             raised = torch.tensor(flags, dtype=shares.dtype).to(self.device, non_blocking=True)
             summed = self.ranks.sum(torch.cat([shares, raised, *self._statistics]))
-        head, *statistics = summed.split([len(NAMES) + len(flags), *map(len, self._statistics)])
+        names = self.objective.names
+        head, *statistics = summed.split([len(names) + len(flags), *map(len, self._statistics)])
         norms = self.optimizers.clip()
         # The step's only wait for the GPU.
         check, *numbers = torch.cat([summed.sum(0, keepdim=True), norms, head]).tolist()
-        values = dict(zip(("grad_norm", "grad_norm_st", *NAMES), numbers, strict=False))
+        values = dict(zip(("grad_norm", "grad_norm_st", *names), numbers, strict=False))
         any_raised = [count > 0 for count in numbers[len(values) :]]
         values["lr"] = learning_rate(self.config.optimizer, step)
 

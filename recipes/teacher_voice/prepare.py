@@ -9,7 +9,7 @@ from TTS.cli.main import guarded
 from TTS.demo.corpus import make_corpus
 from TTS.demo.piper import PiperVoice
 from TTS.errors import ConfigError
-from TTS.files import read_sentences
+from TTS.text.sentence_file import read_sentences
 
 
 def prepare(args: Namespace) -> None:

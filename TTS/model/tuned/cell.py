@@ -4,13 +4,10 @@ Views are made once for all steps, since making one costs as much as a small ope
 in the gradient does not depend on later steps is computed for all of them at once.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
-
-CHUNK = 16  # steps whose buffers stay in the processor's cache
 
 
 class CellTape(NamedTuple):
@@ -18,14 +15,6 @@ class CellTape(NamedTuple):
     cells: Tensor  # (S + 1, B, H)
     hidden_mask: Tensor | None  # (S, B, H)
     cell_mask: Tensor | None
-
-    def window(self, start: int, stop: int) -> "CellTape":
-        masks = (None if m is None else m[start:stop] for m in (self.hidden_mask, self.cell_mask))
-        return CellTape(self.gates[start:stop], self.cells[start : stop + 1], *masks)
-
-
-def chunks(steps: int) -> Iterator[tuple[int, int]]:
-    return ((start, min(start + CHUNK, steps)) for start in range(0, steps, CHUNK))
 
 
 class CellForward:

@@ -38,8 +38,8 @@ class Repeated:
 
     MIN_PACKED = 200_000  # weights; below this, packing costs more than it saves
 
-    def __init__(self, weight: Tensor, rows: int, dtype: torch.dtype) -> None:
-        self.weight = weight.to(dtype)
+    def __init__(self, weight: Tensor, rows: int) -> None:
+        self.weight, dtype = weight, weight.dtype
         self.rows = rows
         self.packed = None
         worthwhile = weight.is_cpu and dtype == torch.float32 and weight.numel() >= self.MIN_PACKED

@@ -1,0 +1,79 @@
+"""What gives a model's weights their meaning. Needs no torch, so that exports can use it."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from TTS.audio.normalization import Normalizer, Statistics
+from TTS.config.load import parse_config
+from TTS.config.schema import Config
+from TTS.errors import CheckpointError
+from TTS.text.symbols import SymbolTable
+
+if TYPE_CHECKING:
+    from TTS.model.tacotron2 import Tacotron2
+
+_PLAIN = ("espeak_version", "longest_text", "frames_per_token", "speaker_dim")
+
+
+def require_version(stored: Any, newest: int, name: object) -> None:
+    version = stored.get("format_version") if isinstance(stored, dict) else None
+    if not isinstance(version, int):
+        raise CheckpointError(f"{name} has no format_version. Give a file that this package wrote.")
+    if version > newest:
+        raise CheckpointError(f"{name} has format {version}. Upgrade this package to read it.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoiceSpec:
+    config: Config
+    symbols: tuple[str, ...]
+    speakers: tuple[str, ...]  # empty without speaker embeddings
+    statistics: Statistics | None
+    espeak_version: str | None  # None in character mode, or if it is not known
+    longest_text: int  # characters in a long training transcript: synthesis cuts text to this
+    frames_per_token: float  # the voice's pace
+    speaker_dim: int = 0  # of speaker vectors that come from a file
+
+    @property
+    def table(self) -> SymbolTable:
+        return SymbolTable(self.symbols, self.config.text.add_marks)
+
+    @property
+    def normalizer(self) -> Normalizer:
+        return Normalizer(self.config.audio, self.statistics)
+
+    def new_model(self) -> "Tacotron2":
+        from TTS.model.tacotron2 import Tacotron2
+
+        return Tacotron2(
+            self.config.model,
+            num_symbols=len(self.symbols),
+            num_mels=self.config.audio.num_mels,
+            num_speakers=len(self.speakers),
+            given_speaker_dim=self.speaker_dim,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        bands = self.statistics
+        return {
+            "config": json.loads(json.dumps(self.config.to_dict())),
+            "symbols": list(self.symbols),
+            "speakers": list(self.speakers),
+            "statistics": bands and {"mean": list(bands.mean), "std": list(bands.std)},
+            **{key: getattr(self, key) for key in _PLAIN},
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], name: object) -> "VoiceSpec":
+        try:
+            bands = stored["statistics"]
+            return cls(
+                config=parse_config(stored["config"], name=f"The config in {name}"),
+                symbols=tuple(stored["symbols"]),
+                speakers=tuple(stored["speakers"]),
+                statistics=bands and Statistics(tuple(bands["mean"]), tuple(bands["std"])),
+                **{key: stored[key] for key in _PLAIN},
+            )
+        except (KeyError, TypeError) as error:
+            raise CheckpointError(f"{name} is incomplete ({error}). Use another one.") from None

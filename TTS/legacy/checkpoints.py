@@ -1,0 +1,174 @@
+"""Tacotron2 checkpoints of Mozilla TTS (2020 and 2021) and Coqui, as ours."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from TTS import console
+from TTS.audio.normalization import Statistics
+from TTS.checkpoint.format import Checkpoint, Weights
+from TTS.checkpoint.spec import VoiceSpec
+from TTS.config.load import parse_document
+from TTS.config.schema import Config
+from TTS.config.syntax import Document, read_document
+from TTS.data.speaker_vectors import SpeakerVectors, mean_vectors
+from TTS.errors import CheckpointError, listing
+from TTS.files import read_json
+from TTS.legacy import coqui
+from TTS.legacy.configs import ERAS, in_our_keys, with_defaults
+from TTS.legacy.statistics import load_statistics
+from TTS.legacy.unpickle import load_torch_file
+from TTS.legacy.weights import convert_state_dict
+from TTS.text.symbols import SymbolTable
+
+log = logging.getLogger(__name__)
+
+# These files do not record their data, so synthesis assumes LJSpeech's, with room to spare.
+_LONGEST_TEXT = 150
+_SECONDS_PER_TOKEN = 0.085
+_TRAINING_ONLY = {
+    "bidirectional_decoder": "decoder_backward.",
+    "double_decoder_consistency": "coarse_decoder.",
+}
+
+
+def import_checkpoint(
+    path: Path, config_path: Path | None, overrides: Mapping[str, Any]
+) -> Checkpoint:
+    stored = load_torch_file(path)
+    state = stored.get("model") if isinstance(stored, dict) else None
+    if not isinstance(state, dict) or not all(map(torch.is_tensor, state.values())):
+        raise CheckpointError(f"{path} holds no model. Give a Tacotron2 checkpoint.")
+    if "decoder.decoder_rnn.weight_ih" not in state:
+        raise CheckpointError(
+            f'{path} is not a Tacotron2. Other models, "Tacotron" too, are not supported.'
+        )
+    weights = convert_state_dict(state)
+    document, own = _old_document(stored, path, config_path)
+    era = _era(stored, document)
+    # The file says which training-only parts it has, and how many frames its layers are sized for.
+    sized = {
+        key: any(name.startswith(part) for name in weights) for key, part in _TRAINING_ONLY.items()
+    }
+    with console.level(logging.ERROR):  # the notes on idle keys belong to the config that trains
+        defaults = ERAS[era] | {"text_rules": era}
+        config = parse_document(
+            with_defaults(in_our_keys(document), defaults), {} if own else overrides
+        )
+    largest = len(weights["decoder.projection.weight"]) // config.audio.num_mels
+    config = replace(config, model=replace(config.model, r=largest, **sized))  # type: ignore[arg-type]
+    if not own or era == "coqui":  # its schedule need not fit that r
+        config = replace(config, training=replace(config.training, gradual_training=None))
+    speakers, speaker_dim = _speakers(weights, config, path)
+    audio = config.audio
+    spec = VoiceSpec(
+        config=config,
+        symbols=coqui.symbols(document.values, document.name)
+        if coqui.is_coqui(document.values)
+        else SymbolTable.default(config.text).symbols,
+        speakers=speakers,
+        statistics=_statistics(config, path),
+        espeak_version=None,
+        longest_text=_LONGEST_TEXT,
+        frames_per_token=_SECONDS_PER_TOKEN
+        * audio.sample_rate
+        / audio.hop_length
+        / (1 + config.text.add_blank),
+        speaker_dim=speaker_dim,
+    )
+    r, step = stored.get("r") or largest, stored.get("step") or 0
+    if not (isinstance(r, int) and isinstance(step, int) and 1 <= r <= largest):
+        raise CheckpointError(f"{path} has r = {r} and step {step}, which cannot be. Use another.")
+    log.info(
+        "Importing %s with the rules of %s, and %s.", path, config.text.text_rules, document.name
+    )
+    return Checkpoint(
+        spec=spec, model=_completed(weights, spec, path, document.name), step=step, epoch=0, r=r
+    )
+
+
+def _old_document(stored: dict[str, Any], path: Path, given: Path | None) -> tuple[Document, bool]:
+    """The config that the model was trained with, and whether that is certain."""
+    if isinstance(stored.get("config"), dict):
+        values = json.loads(json.dumps(stored["config"], default=lambda _: None))
+        return Document("its own config", values), True
+    beside = path.with_name("config.json")
+    if beside.is_file() and not (given and given.resolve() == beside.resolve()):
+        return read_document(beside), True
+    if given is None:
+        raise CheckpointError(
+            f"{path} holds no config. Give the one of its run with --config_path."
+        )
+    return read_document(given), False
+
+
+def _era(stored: dict[str, Any], document: Document) -> str:
+    audio = document.values.get("audio")
+    if coqui.is_coqui(document.values):
+        return "coqui"
+    named_bins = isinstance(audio, dict) and "num_freq" in audio
+    is_later = "scaler" in stored or (
+        isinstance(audio, dict) and "fft_size" in audio and not named_bins
+    )
+    return "mozilla_2021" if is_later else "mozilla_2020"
+
+
+def _beside(path: Path, named: str) -> Path:
+    """Configs name files on the machine that trained; copies often lie beside the checkpoint."""
+    places = (Path(named), path.with_name(Path(named).name))
+    return next(filter(Path.is_file, places), places[0])
+
+
+def _statistics(config: Config, path: Path) -> Statistics | None:
+    named = config.audio.stats_path
+    if config.audio.band_norm:
+        raise CheckpointError(
+            f"{path} was not trained with audio.band_norm. Put its own config.json beside it."
+        )
+    return load_statistics(_beside(path, named), config.audio) if named else None
+
+
+def _speakers(weights: Weights, config: Config, path: Path) -> tuple[tuple[str, ...], int]:
+    """Their names, and the size of their vectors if those come from a file."""
+    model, key = config.model, "speaker_embedding.weight"
+    if model.use_speaker_embedding and model.use_external_speaker_embedding_file:
+        file = SpeakerVectors(_beside(path, model.external_speaker_embedding_file or ""))
+        names = sorted(set(file.names))
+        weights[key] = torch.from_numpy(mean_vectors(file.vectors, file.names, names))
+        return tuple(names), file.vectors.shape[1]
+    rows = list(range(len(weights[key]) if key in weights else 0))
+    for name, read in (("speakers.json", read_json), ("speakers.pth", load_torch_file)):
+        if rows and path.with_name(name).is_file():
+            ids = read(path.with_name(name))
+            if not isinstance(ids, dict) or sorted(ids.values(), key=str) != sorted(rows, key=str):
+                raise CheckpointError(
+                    f"{path.with_name(name)} must number {len(rows)} speakers. Correct it."
+                )
+            return tuple(sorted(ids, key=ids.__getitem__)), 0
+    if rows:
+        log.warning("%s has no speakers.json beside it, so its speakers are named by number.", path)
+    return tuple(map(str, rows)), 0
+
+
+def _completed(weights: Weights, spec: VoiceSpec, path: Path, config_name: str) -> Weights:
+    """Every weight must be there, with the shape that the config implies."""
+    with torch.random.fork_rng(devices=[]):
+        fresh = spec.new_model().state_dict()
+    weights = {k: v for k, v in fresh.items() if k.startswith("style.usual")} | weights
+    shapes = [{name: tuple(t.shape) for name, t in side.items()} for side in (weights, fresh)]
+    wrong = [
+        f"{name}: {shapes[0].get(name, 'absent')} in the file, {shapes[1].get(name, 'absent')} by the config"
+        for name in dict.fromkeys([*fresh, *weights])
+        if shapes[0].get(name) != shapes[1].get(name)
+    ]
+    if wrong:
+        heading = (
+            f"{path} does not fit {config_name}. Put the config.json of its own run beside it:"
+        )
+        raise CheckpointError(listing(heading, wrong, 6))
+    return {name: tensor.detach() for name, tensor in weights.items()}

@@ -1,0 +1,67 @@
+"""Opening whatever holds a voice: our checkpoints and exports, and other trainers' checkpoints."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from TTS.audio.normalization import target_settings
+from TTS.checkpoint.spec import VoiceSpec
+from TTS.config.load import parse_config
+from TTS.errors import CheckpointError, ConfigError
+from TTS.synthesis.engine import Engine
+from TTS.synthesis.onnx_engine import CARD, open_onnx
+
+if TYPE_CHECKING:
+    from TTS.checkpoint.format import Checkpoint
+
+log = logging.getLogger(__name__)
+
+
+def open_weights(
+    path: Path, config_path: str | Path | None = None, overrides: Mapping[str, Any] | None = None
+) -> "Checkpoint":
+    """The config and its overrides are used only for a checkpoint that holds none."""
+    from TTS.checkpoint.folder import open_checkpoint
+    from TTS.checkpoint.format import ForeignCheckpoint
+    from TTS.checkpoint.slim import load_slim
+    from TTS.legacy.checkpoints import import_checkpoint
+
+    if (path / CARD).exists():
+        raise CheckpointError(f"{path} is an ONNX export, which only speaks. Give a checkpoint.")
+    try:
+        return load_slim(path) if path.suffix == ".safetensors" else open_checkpoint(path)
+    except ForeignCheckpoint as foreign:
+        return import_checkpoint(
+            foreign.path, Path(config_path) if config_path else None, overrides or {}
+        )
+
+
+def _overridden(spec: VoiceSpec, overrides: Mapping[str, Any]) -> VoiceSpec:
+    if not overrides:
+        return spec
+    config = parse_config(spec.config.to_dict(), overrides)
+    before, after = (target_settings(c.audio) for c in (spec.config, config))
+    if fixed := [f"audio.{key}" for key in before if before[key] != after[key]]:
+        raise ConfigError(f"--set: the voice was trained with its {', '.join(fixed)}. Leave it.")
+    return replace(spec, config=config)
+
+
+def open_engine(
+    path: Path, config_path: str | Path | None, overrides: Mapping[str, Any], device: str
+) -> tuple[Engine, VoiceSpec, int]:
+    """Also returns r. An ONNX export is opened without importing torch."""
+    if (path / CARD).exists():
+        if device == "cuda":
+            raise ConfigError('An ONNX export runs on the CPU here. Use device "auto" or "cpu".')
+        engine, spec, r = open_onnx(path)
+        return engine, _overridden(spec, overrides), r
+    from TTS.synthesis.torch_engine import TorchEngine, choose_device
+
+    checkpoint = open_weights(path, config_path, overrides)
+    if config_path and not checkpoint.spec.config.text.text_rules:
+        log.info("%s holds its own config, so --config_path is not used; --set changes keys.", path)
+    checkpoint = replace(checkpoint, spec=_overridden(checkpoint.spec, overrides))
+    model = checkpoint.speaking_model().to(choose_device(device))
+    return TorchEngine(model), checkpoint.spec, checkpoint.r

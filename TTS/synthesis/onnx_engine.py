@@ -1,0 +1,80 @@
+"""Speaking with an ONNX export, one text at a time, without torch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from TTS.checkpoint.spec import VoiceSpec, require_version
+from TTS.errors import CheckpointError, ConfigError
+from TTS.files import read_json
+from TTS.vocoders.onnx import open_session
+
+CARD = "voice.json"
+FORMAT_VERSION = 1
+
+
+def _run(session: Any, values: dict[str, Any]) -> list[np.ndarray]:
+    """A graph lacks the inputs that its model does not use."""
+    return session.run(None, {given.name: values[given.name] for given in session.get_inputs()})
+
+
+class _Stream:
+    def __init__(self, decoder: Any, values: dict[str, np.ndarray]) -> None:
+        self.decoder, self.values = decoder, values
+        self.carried = [output.name.removeprefix("next_") for output in decoder.get_outputs()[3:]]
+
+    def step(self, allowed: np.ndarray, dropout: np.ndarray) -> tuple[np.ndarray, ...]:
+        outputs = _run(self.decoder, self.values | {"allowed": allowed, "dropout": dropout})
+        self.values.update(zip(self.carried, outputs[3:], strict=True))
+        return tuple(outputs[:3])
+
+    def keep(self, rows: list[int]) -> None:
+        """A batch of one ends whole."""
+
+
+class OnnxEngine:
+    batch_size = 1
+
+    def __init__(self, folder: Path, card: dict[str, Any], has_postnet: bool) -> None:
+        self._encoder, self._decoder = (
+            open_session(folder / f"{n}.onnx") for n in ("encoder", "decoder")
+        )
+        self._postnet = open_session(folder / "postnet.onnx") if has_postnet else None
+        self._styles = np.array(card["styles"], np.float32)
+
+    def start(
+        self,
+        texts: Sequence[Sequence[int]],
+        speakers: Sequence[int],
+        style: np.ndarray | None,
+        r: int,
+    ) -> _Stream:
+        given = {
+            "tokens": np.array(texts, np.int64),
+            "speaker": np.array(speakers, np.int64),
+            "style": None if style is None else style[None].astype(np.float32),
+        }
+        names = (output.name for output in self._encoder.get_outputs())
+        return _Stream(self._decoder, dict(zip(names, _run(self._encoder, given), strict=True)))
+
+    def refine(self, mels: list[np.ndarray]) -> list[np.ndarray]:
+        if self._postnet is None:
+            return mels
+        return [_run(self._postnet, {"frames": mel[None]})[0][0] for mel in mels]
+
+    def styles(self) -> np.ndarray:
+        return self._styles
+
+    def style_of(self, mel: np.ndarray, speaker: int) -> np.ndarray:
+        raise ConfigError('An ONNX export takes a style as weights of tokens, such as {"0": 0.3}.')
+
+
+def open_onnx(folder: Path) -> tuple[OnnxEngine, VoiceSpec, int]:
+    card = read_json(folder / CARD)
+    require_version(card, FORMAT_VERSION, folder / CARD)
+    spec = VoiceSpec.from_dict(card, folder / CARD)
+    if "r" not in card or "styles" not in card:
+        raise CheckpointError(f"{folder / CARD} is incomplete. Export the voice again.")
+    return OnnxEngine(folder, card, spec.config.model.widths.postnet_layers > 0), spec, card["r"]

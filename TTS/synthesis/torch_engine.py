@@ -1,0 +1,99 @@
+"""Speaking with the torch model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from TTS.errors import ConfigError
+from TTS.model.attention import Memory
+from TTS.model.decoder import DecoderState
+from TTS.model.padding import Padding
+from TTS.model.tacotron2 import Tacotron2
+
+
+def choose_device(name: str) -> torch.device:
+    if name not in ("auto", "cpu", "cuda"):
+        raise ConfigError(f'device is {name!r}. Use "auto", "cpu" or "cuda".')
+    if name == "cuda" and not torch.cuda.is_available():
+        raise ConfigError('device is "cuda", but torch finds no GPU. Use "auto" or "cpu".')
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+class _Stream:
+    def __init__(self, model: Tacotron2, memory: Memory, r: int) -> None:
+        self.decoder, self.memory, self.r = model.decoder, memory, r
+        self.state = self.decoder.start(memory)
+        self.frame = memory.values.new_zeros(len(memory.values), self.decoder.num_mels)
+
+    @torch.inference_mode()
+    def step(self, allowed: np.ndarray, dropout: np.ndarray) -> tuple[np.ndarray, ...]:
+        decoder, device = self.decoder, self.frame.device
+        memory = self.memory._replace(mask=torch.from_numpy(allowed).to(device))
+        x = decoder.prenet(self.frame, torch.from_numpy(dropout).to(device))
+        output, stop, self.state = decoder.step(x, memory, self.state)
+        frames = output[:, : self.r * decoder.num_mels].unflatten(1, (self.r, -1))
+        self.frame = frames[:, -1]
+        return tuple(x.cpu().numpy() for x in (frames, stop, self.state.attention[0]))
+
+    @torch.inference_mode()
+    def keep(self, rows: list[int]) -> None:
+        *flat, attention = self.state
+        self.state = DecoderState._make(
+            [*(x[rows] for x in flat), tuple(x[rows] for x in attention)]
+        )  # type: ignore[index]
+        self.memory, self.frame = Memory(*(x[rows] for x in self.memory)), self.frame[rows]
+
+
+class TorchEngine:
+    batch_size = 32
+
+    def __init__(self, model: Tacotron2) -> None:
+        self.model, self.device = model, model.embedding.weight.device
+
+    def _pad(self, items: Sequence[Tensor]) -> tuple[Tensor, Padding]:
+        padded = pad_sequence(list(items), batch_first=True).to(self.device)
+        return padded, Padding(torch.tensor([len(x) for x in items]), padded.shape[1], self.device)
+
+    @torch.inference_mode()
+    def start(
+        self,
+        texts: Sequence[Sequence[int]],
+        speakers: Sequence[int],
+        style: np.ndarray | None,
+        r: int,
+    ) -> _Stream:
+        model, (tokens, padding) = self.model, self._pad([torch.tensor(text) for text in texts])
+        values = model.condition(
+            model.encoder(model.embedding(tokens), padding, tuned=len(texts) > 1),
+            model.speaker_vectors(torch.tensor(speakers, device=self.device)),
+            None
+            if style is None
+            else torch.tensor(style, device=self.device).expand(len(texts), -1),
+        )
+        return _Stream(model, model.decoder.attention.remember(values, padding.mask), r)
+
+    @torch.inference_mode()
+    def refine(self, mels: list[np.ndarray]) -> list[np.ndarray]:
+        frames, padding = self._pad([torch.from_numpy(mel) for mel in mels])
+        refined = self.model.refine(frames, padding, tuned=len(mels) > 1).cpu().numpy()
+        return [row[: len(mel)].copy() for row, mel in zip(refined, mels, strict=True)]
+
+    @torch.inference_mode()
+    def styles(self) -> np.ndarray:
+        style = self.model.style
+        assert style is not None
+        return (
+            torch.cat([style.usual.get_buffer("running_mean")[None], style.token_styles()])
+            .cpu()
+            .numpy()
+        )
+
+    @torch.inference_mode()
+    def style_of(self, mel: np.ndarray, speaker: int) -> np.ndarray:
+        assert self.model.style is not None
+        vector = self.model.speaker_vectors(torch.tensor([speaker], device=self.device))
+        frames, padding = self._pad([torch.from_numpy(mel)])
+        return self.model.style(frames, padding.lengths, vector)[0].cpu().numpy()

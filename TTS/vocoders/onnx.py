@@ -1,0 +1,50 @@
+"""Running ONNX graphs, and vocoders that are one."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from TTS.errors import CheckpointError, missing_extra
+
+
+def open_session(path: Path) -> Any:
+    try:
+        import onnxruntime
+    except ImportError:
+        raise missing_extra("Running ONNX", "onnx") from None
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = (
+        int(threads) if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() else 0
+    )
+    # Left spinning, one graph's threads take the cores from the next graph's.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    except Exception as error:  # its error types share no base
+        raise CheckpointError(f"{path} cannot be loaded ({error}). Export it again.") from None
+
+
+class OnnxVocoder:
+    """Its one input is (1, M, T), (1, T, M) or (T, M), and its first output is the wave."""
+
+    def __init__(self, path: Path, num_mels: int) -> None:
+        self._session = open_session(path)
+        self._input, *others = self._session.get_inputs()
+        shape = self._input.shape
+        if others or len(shape) not in (2, 3) or all(isinstance(n, int) for n in shape[-2:]):
+            raise CheckpointError(
+                f"{path} is no vocoder: it must take only a mel, of any length. Export it so."
+            )
+        if any(isinstance(n, int) and n != num_mels for n in shape[-2:]):
+            raise CheckpointError(
+                f"{path} takes {shape}, but audio.num_mels is {num_mels}. Use another."
+            )
+
+    def __call__(self, mel: np.ndarray) -> np.ndarray:
+        shape = self._input.shape
+        mel = mel if shape[-1] == mel.shape[1] else mel.T
+        given = np.ascontiguousarray(mel[None] if len(shape) == 3 else mel)
+        return self._session.run(None, {self._input.name: given})[0].ravel()
