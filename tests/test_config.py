@@ -62,7 +62,7 @@ def test_all_problems_come_in_one_message(load):
     "values",
     [
         {"model": "Tacotron"},
-        {"use_gst": True},
+        {"use_external_speaker_embedding_file": True, "use_speaker_embedding": True},
         {"run_eval": "false"},
         {"epochs": True},
         {"lr": float("nan")},
@@ -133,4 +133,4 @@ def test_the_reference_is_current():
 
 def test_the_demo_trains_the_teacher_recipe():
     recipe = load_config(ROOT / "recipes/teacher_voice/config.json")
-    assert load_config(ROOT / "TTS/demo/teacher_voice.json") == recipe
+    assert load_config(ROOT / "TTS/config/fast_recipe.json") == recipe

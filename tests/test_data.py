@@ -9,51 +9,7 @@ from hypothesis import strategies as st
 
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
-from TTS.data.readers import read_ljspeech
 from TTS.data.sampler import training_steps
-from TTS.errors import DataError
-
-EXPECTED = [("a.wav", "Hello, you."), ("b.wav", '"Open quote'), ("take.1.wav", "Città")]
-
-
-@pytest.fixture
-def read(tmp_path):
-    (tmp_path / "wavs").mkdir()
-    for name, _ in EXPECTED:
-        (tmp_path / "wavs" / name).touch()
-
-    def run(text, encoding="utf-8"):
-        (tmp_path / "metadata.csv").write_bytes(text.encode(encoding))
-        return list(read_ljspeech(tmp_path, None, "s"))
-
-    return run
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize(
-    "text",
-    [
-        'a|Hello, you.\nb|"Open quote\ntake.1|Città',
-        'a|Hi|Hello, you.\nb.wav|"Open quote|\nwavs\\take.1.wav|Citta\u0300\n',
-        'My list\nid|text\r\n\r\n a | Hello, you. \r\nb|"Open quote\r\n||\r\ntake.1|Città\r\n',
-        'a\tHello, you.\nb\t"Open quote\ntake.1\tCittà',
-        'sep=;\nfile_name;text\na;Hello, you.\nb;"""Open quote"\ntake.1;Città\n;\n',
-        'a,"Hello, you."\nb,"""Open quote"\ntake.1,Città',
-        '"a"|"Hello, you."\nb|"""Open quote"\n"take.1"|"Città"',
-    ],
-)
-def test_lists_as_people_save_them(read, text, encoding):
-    assert [(e.audio.rpartition("/")[2], e.text) for e in read(text, encoding)] == EXPECTED
-
-
-def test_bad_rows_are_named_with_their_line(read):
-    _, wrong, missing, wide, _ = map(str, read("a|Hi\n\nb;Hi\nc|Hi\nb|1|2|3\nb|Hi"))
-    assert "metadata.csv:3" in wrong and "semicolons" in wrong
-    assert "metadata.csv:4" in missing and "wavs/c.wav" in missing
-    assert "4 columns" in wide
-    assert "3 columns" in str(read("a,Hello, my friend")[0])
-    with pytest.raises(DataError, match=r"metadata.csv:2: .*UTF-8"):
-        read("a|Hi\nb|Città", "cp1252")
 
 
 def test_check_lists_every_problem_and_training_refuses_too_many(own_corpus, config, cli):
@@ -72,6 +28,47 @@ def test_check_lists_every_problem_and_training_refuses_too_many(own_corpus, con
     assert set(result["clips"][0]) == {"audio", "text", "phonemes", "seconds", "speaker"}
     assert "Upsampled 1 clips" in printed.err and "Mixed 1 clips" in printed.err
     assert "4 of 15" in cli("train", "--config_path", config(own_corpus), status=2).err
+
+
+def test_doubtful_clips_are_reported_and_kept(own_corpus, config, cli, tmp_path):
+    lines = (own_corpus / "metadata.csv").read_text().splitlines()
+    first, second, third = (own_corpus / "wavs" / f"{line[:16]}.wav" for line in lines[:3])
+    soundfile.write(first, (soundfile.read(first)[0] * 9).clip(-1, 1), 22050)
+    shutil.copy(second, third)
+    lines[3] += " And a great deal more that nobody ever said into the microphone."
+    lines[4] += " \ue000"
+    (own_corpus / "metadata.csv").write_text("\n".join(lines), "utf-8")
+    command = ["check", "--config_path", config(own_corpus, run_eval=False)]
+    result = json.loads(cli(*command, "--json").out)
+    found = {problem["line"]: problem["message"] for problem in result["problems"]}
+    causes = {1: "clipped", 3: "duplicate", 4: "speaking rate", 5: "would be lost"}
+    assert found.keys() == causes.keys() and all(causes[n] in found[n] for n in causes)
+    assert len(result["clips"]) == 14
+    printed = cli(*command, "--plot", tmp_path / "lengths.png").out
+    assert all(part in printed for part in ("hours", "22050 Hz (14)", "characters", "##"))
+    assert (tmp_path / "lengths.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_model_ranks_the_clip_that_fits_it_worst_first(trained, own_corpus, config, cli):
+    wav = own_corpus / "wavs" / f"{(own_corpus / 'metadata.csv').read_text()[:16]}.wav"
+    soundfile.write(wav, np.random.default_rng(0).uniform(-0.9, 0.9, 9000), 22050)
+    flags = ["--config_path", config(own_corpus), "--model_path", trained.path]
+    ranking = json.loads(cli("check", *flags, "--json").out)["ranking"]
+    assert len(ranking) == 14 and max(ranking, key=lambda row: row["loss"])["line"] == 1
+    assert ranking[0]["line"] == 1 and ":1: suspicion" in cli("check", *flags).out
+
+
+def test_init_writes_a_config_that_trains(own_corpus, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for wav in own_corpus.glob("wavs/*"):
+        soundfile.write(wav, soundfile.read(wav)[0], 16000)
+    assert "14 clips" in cli("init", own_corpus, "--language", "de").out
+    written = load_config("data.json")
+    assert (written.audio.sample_rate, written.text.phoneme_language) == (16000, "de")
+    assert "already exists" in cli("init", own_corpus, status=2).err
+    assert "no transcripts" in cli("init", own_corpus / "wavs", status=2).err
+    cli("train", "--config_path", "data.json", "--max_steps", 1, "--set=test_delay_epochs=9")
+    assert list(tmp_path.glob("runs/data-*/checkpoint_1.pth.tar"))
 
 
 @pytest.mark.parametrize("limit", [{"max_seq_len": 2}, {"max_audio_seconds": 0.2}])

@@ -92,6 +92,36 @@ def test_under_torchrun_ranks_agree_and_equal_one_large_batch(config, tmp_path):
         assert rows(run, "eval")[0][name] == pytest.approx(alone, rel=0.01)
 
 
+def test_every_part_of_the_model_trains_and_resumes_on_two_ranks(config, corpus, own_corpus):
+    keys = {"use_gst": True, "gst": {"gst_embedding_dim": 8}, "use_speaker_embedding": True}
+    keys |= {"bidirectional_decoder": True, "double_decoder_consistency": True, "save_step": 2}
+    keys |= {"decoder_ssim_alpha": 0.2, "postnet_diff_spec_alpha": 0.2, "compute_path": "graphs"}
+    path = config(datasets=[{"path": corpus}, {"path": own_corpus}], **keys)
+    whole = train(path, nproc=2, max_steps=4)
+    resumed = train(path, restore_path=whole.checkpoints[0], nproc=2, max_steps=4)
+    assert_same_weights(stored(whole.path), stored(resumed.path))
+    assert {"decoder_b_loss", "decoder_ddc_loss", "decoder_ssim_loss"} <= rows(whole.path)[0].keys()
+
+
+def test_every_attention_trains_and_resumes_on_two_ranks(config, tmp_path):
+    kinds = [{"attention_type": "graves"}, {"attention_type": "dynamic_convolution"}]
+    kinds += [
+        {
+            "use_forward_attn": True,
+            "transition_agent": True,
+            "forward_attn_mask": True,
+            "windowing": True,
+        }
+    ]
+    paths = [
+        config(output_path=tmp_path / f"kind{i}", save_step=1, **k) for i, k in enumerate(kinds)
+    ]
+    flags = ["--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
+    finish(module("torch.distributed.run", *flags, ROOT / "tests/rank_resume.py", *paths))
+    for index in range(len(kinds)):
+        assert_same_weights(*map(stored, (tmp_path / f"kind{index}").iterdir()))
+
+
 def test_accelerate_launches_the_trainer(config, tmp_path, unbroken):
     flags = [
         "--multi_gpu",

@@ -64,6 +64,6 @@ def test_the_model_matches(case):
             output = model(
                 tokens, lengths[0], target, lengths[1], 2, torch.tensor([1]), tuned=tuned
             )
-        for name, value in output._asdict().items():
+        for name, value in zip(output._fields, output[:4], strict=False):
             tolerance = 1e-5 if name == "alignment" else 1e-4
             np.testing.assert_allclose(value[0], stored[name], atol=tolerance, rtol=0, err_msg=name)

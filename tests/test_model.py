@@ -3,16 +3,30 @@ import sys
 from dataclasses import replace
 
 import pytest
+import scipy.ndimage
 import torch
 
+from TTS.config.load import parse_config
 from TTS.config.schema import LossConfig, ModelConfig
 from TTS.data.loader import Batch
+from TTS.model.padding import Padding
 from TTS.model.tacotron2 import Tacotron2
+from TTS.model.tuned import chunks, winograd
+from TTS.model.tuned.chunks import StaticRunner
 from TTS.model.tuned.dropout import dropout_mask
 from TTS.model.tuned.products import Repeated
+from TTS.training.compute_path import choose_path
+from TTS.training.distances import dissimilarity
 from TTS.training.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
 
 NO_DROPOUT = {f"{part}_dropout_rate": 0.0 for part in ("prenet", "conv", "rnn", "stopnet")}
+EVERYTHING = {"use_gst": True, "bidirectional_decoder": True, "double_decoder_consistency": True}
+EXTRA_LOSSES = LossConfig(
+    decoder_diff_spec_alpha=0.2,
+    postnet_diff_spec_alpha=0.3,
+    decoder_ssim_alpha=0.4,
+    postnet_ssim_alpha=0.5,
+)
 VARIANTS = [
     {},
     {"attention_norm": "softmax", "prenet_type": "bn", "separate_stopnet": False},
@@ -21,6 +35,7 @@ VARIANTS = [
     {"windowing": True},
     {"attention_type": "graves"},
     {"attention_type": "dynamic_convolution"},
+    EVERYTHING,
 ]
 
 
@@ -49,14 +64,33 @@ def test_the_standard_model_has_its_published_size():
 
 @pytest.mark.parametrize("r", [1, 2, 7])
 @pytest.mark.parametrize("keys", VARIANTS[:4])
-def test_tuned_equals_plain_with_dropout_on(keys, r):
+def test_tuned_equals_plain_with_dropout_on(keys, r, monkeypatch):
+    monkeypatch.setattr(winograd, "_BLOCK", 7)
     results = []
-    for tuned in (False, True):
+    for path in ({"tuned": False}, {"tuned": True}, {"tuned": True, "runner": StaticRunner()}):
         network, clips = model(**keys), batch()
-        outputs = Objective(network, LossConfig(), tuned=tuned).predict(clips, r)
+        outputs = Objective(network, LossConfig(), **path).predict(clips, r)[:4]
         sum((output * torch.randn(output.shape)).sum() for output in outputs).backward()
         results.append([*outputs, *(w.grad for w in network.parameters()), *network.buffers()])
-    torch.testing.assert_close(*results, rtol=1e-8, atol=1e-9)
+    torch.testing.assert_close(results[1:], [results[0]] * 2, rtol=1e-8, atol=1e-9)
+
+
+def test_static_buffers_are_few_and_never_move():
+    runner = StaticRunner()
+    objective, places = Objective(model(), LossConfig(), tuned=True, runner=runner), []
+    for clips in (batch(), batch((30, 2, 9), (90, 17, 40))):
+        objective(clips, 2, totals(clips, 2))[0].backward()
+        buffers = [b for _, named in runner.graphs.values() for b in named.values()]
+        places.append({b.data_ptr() for b in buffers if torch.is_tensor(b)})
+    assert len(runner.graphs) == 4 and places[0] == places[1]
+
+
+def test_graphs_are_used_only_if_they_pass_the_parity_check(monkeypatch, caplog):
+    config = parse_config({"compute_path": "graphs", "r": 2})
+    assert isinstance(choose_path(model().float(), config)[1], StaticRunner)
+    monkeypatch.setattr(chunks, "capture", lambda body, device: lambda: None)
+    assert choose_path(model().float(), config) == (True, chunks.DIRECT)
+    assert "Graphs are not used" in caplog.text
 
 
 def test_tuned_equals_plain_in_single_precision_with_packed_weights(monkeypatch):
@@ -74,11 +108,11 @@ def test_tuned_equals_plain_in_single_precision_with_packed_weights(monkeypatch)
 @pytest.mark.parametrize("tuned", [False, True])
 @pytest.mark.parametrize("keys", VARIANTS)
 def test_a_clip_does_not_depend_on_its_batch(keys, tuned):
-    objective, clips = Objective(model(**keys), LossConfig(), tuned=tuned).eval(), batch()
-    together = objective.predict(clips, 3)
+    objective, clips = Objective(model(**keys), EXTRA_LOSSES, tuned=tuned).eval(), batch()
+    together = objective.predict(clips, 3)[:4]
     for index in range(3):
         for alone, among in zip(
-            objective.predict(clips.part(index, index + 1), 3), together, strict=True
+            objective.predict(clips.part(index, index + 1), 3)[:4], together, strict=True
         ):
             torch.testing.assert_close(alone[0], among[index][tuple(map(slice, alone.shape[1:]))])
     shares = [objective(clips.part(i, i + 1), 3, totals(clips, 3))[1] for i in range(3)]
@@ -91,11 +125,11 @@ def test_a_clip_does_not_depend_on_its_batch(keys, tuned):
 def test_padding_changes_no_loss_gradient_or_statistic_in_training(tuned):
     results = []
     for extra in (0, 13):
-        network, clips = model(prenet_type="bn", **NO_DROPOUT), batch()
+        network, clips = model(prenet_type="bn", **NO_DROPOUT, **EVERYTHING), batch()
         tokens = torch.nn.functional.pad(clips.tokens, (0, extra), value=5)
         mels = torch.nn.functional.pad(clips.mels, (0, 0, 0, extra), value=9.0)
         padded = replace(clips, tokens=tokens, mels=mels)
-        loss, values = Objective(network, LossConfig(), tuned=tuned)(padded, 2, totals(clips, 2))
+        loss, values = Objective(network, EXTRA_LOSSES, tuned=tuned)(padded, 2, totals(clips, 2))
         loss.backward()
         results.append([values, *(w.grad for w in network.parameters()), *network.buffers()])
     torch.testing.assert_close(*results)
@@ -137,6 +171,19 @@ def test_losses_follow_their_formulas():
     assert loss("stopnet_loss") > loss("stopnet_loss", stopnet_pos_weight=1)
 
 
+def test_structural_similarity_follows_its_formula():
+    x, y = (torch.rand(1, 14, 12, dtype=torch.float64) for _ in range(2))
+
+    def mean(values):
+        return scipy.ndimage.gaussian_filter(values[0].numpy(), 1.5, mode="constant", radius=5)
+
+    a, b = mean(x), mean(y)
+    level = (2 * a * b + 1e-4) / (a * a + b * b + 1e-4)
+    shape = (2 * (mean(x * y) - a * b) + 9e-4) / (mean(x * x) - a * a + mean(y * y) - b * b + 9e-4)
+    ours = dissimilarity(x, y, Padding(torch.tensor([14]), 14, x.device))
+    assert ours.item() == pytest.approx((1 - level * shape).sum())
+
+
 @pytest.mark.parametrize("separate", [True, False])
 def test_a_separate_stopnet_leaves_the_rest_alone(separate):
     network = model(separate_stopnet=separate)
@@ -156,7 +203,7 @@ def test_dropout_masks_have_their_rate():
     [
         ("TTS.model.tacotron2", {"pydantic", "librosa", "scipy"}),
         ("TTS.data.worker", {"torch", "librosa"}),
-        ("TTS.synthesis.voice", {"TTS.training", "tensorboard"}),
+        ("TTS.synthesis.voice", {"TTS.training", "tensorboard", "torch"}),
     ],
 )
 def test_imports_stay_light(module, unwanted):

@@ -31,7 +31,8 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
         text=True,
     )
     named = re.findall(r"\S+TestSentence_0\.\w+", output)
-    assert len(named) == 2 and all(os.path.getsize(path) for path in named)
+    named += re.findall(r"\S+report\.html", output)
+    assert len(named) == 3 and all(os.path.getsize(path) for path in named)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ def copy(trained, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "keys", [{"noam_schedule": True}, {"optimizer": "muon", "prenet_type": "bn"}]
+    "keys",
+    [{"noam_schedule": True}, {"optimizer": "muon", "prenet_type": "bn", "compute_path": "graphs"}],
 )
 def test_a_run_stopped_anywhere_continues_bit_for_bit(config, keys):
     path = config(ema_decay=0.9, **keys)
@@ -151,7 +152,7 @@ def test_foreign_files_are_refused_unopened(trained, tmp_path):
     path = tmp_path / "foreign.pth.tar"
     for content, message in [
         ({"model": Trap()}, "pickled object"),
-        ({"model": {}}, "no format_version"),
+        ({"model": {}}, "not a Tacotron2"),
         (stored(trained.path) | {"format_version": 99}, "Upgrade"),
         (stored(trained.path) | {"averaged_model": {"a": torch.ones(1)}}, "do not fit"),
     ]:

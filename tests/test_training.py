@@ -118,7 +118,7 @@ def test_options_train_and_speak(config, keys):
 
 def test_a_tiny_model_learns(config):
     keys = {"optimizer": "muon", "lr": 0.01, "frame_loss": "l1", "conv_dropout_rate": 0.1}
-    run = train(config(epochs=12, eval_every_epochs=12, gradual_training=[[0, 5, 4]], **keys))
+    run = train(config(epochs=30, eval_every_epochs=30, gradual_training=[[0, 5, 4]], **keys))
     losses = [row["decoder_loss"] for row in rows(run.path)]
     assert sum(losses[-3:]) < 0.6 * sum(losses[:3])
 

@@ -14,7 +14,7 @@ from TTS.errors import DataError
 
 _SAMPLE = 200  # rows
 _BY_THEMSELVES = ("vctk", "libri_tts", "common_voice", "nancy")
-_BY_LIST = ("ljspeech", "nvidia", "mozilla", "mozilla_de", "brspeech", "common_voice")
+_BY_LIST = ("ljspeech", "nvidia", "tweb", "mozilla", "mozilla_de", "brspeech", "common_voice")
 _COMMON_WORDS = {
     "en-us": "the and of to was that with is he she it you",
     "de": "der die und das nicht ist ich ein zu mit sich auch",
@@ -65,8 +65,8 @@ def detect_layout(root: Path, language: str | None) -> DatasetConfig:
     if count == 0:
         raise DataError(
             next((error for error in errors if "Save it as" in error), None)
-            or f"{root} has no transcripts whose audio can be found. Write metadata.csv with rows of "
-            "id|text and put the audio in wavs/<id>.wav, or put a .txt beside each clip."
+            or f"{root} has no transcripts whose audio can be found. Write metadata.csv with "
+            "rows of id|text and put the audio in wavs/<id>.wav, or put a .txt beside each clip."
         )
     return best
 

@@ -73,7 +73,9 @@ def _fault(cells: list[str], columns: Columns, delimiter: str) -> str | None:
             f"{len(cells)} columns separated by {DELIMITERS[delimiter]}, which are too many. "
             "Quote the text, or write the row as id|text."
         )
-    if unnamed and cells[2].isdecimal() and cells[1] != cells[2]:
+    if columns.speaker == 2 and len(cells) == 3 and re.fullmatch(r"\d+\.\d+", cells[2]):
+        return f"the third column, {cells[2]!r}, is no speaker. Remove it."
+    if unnamed and re.fullmatch(r"\d+(\.\d+)?", cells[2]) and cells[1] != cells[2]:
         return f'the third column, {cells[2]!r}, is no transcript. For speaker ids, use "nvidia".'
     return None
 

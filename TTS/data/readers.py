@@ -87,7 +87,7 @@ READERS: dict[str, Reader] = {
     "audiofolder": Layout(("metadata.csv", "metadata.jsonl"), everywhere=True),
     "sidecar": read_sidecar,
     "custom_turkish": Layout(),
-    "tweb": Layout(("transcript.txt",)),
+    "tweb": Layout(("transcript.txt",), columns=Columns(0, (1,))),
     "mozilla": Layout(("metadata.txt", "metadata.csv"), columns=Columns(1, (0,), count=2)),
     "mozilla_de": Layout(
         ("metadata.txt", "metadata.csv"),

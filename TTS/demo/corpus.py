@@ -2,7 +2,8 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -19,6 +20,7 @@ from TTS.text.sentences import split_long
 log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 80  # short clips align sooner, and take fewer decoder steps
+_PHRASE_EVERY = 8
 
 
 class Reader(Protocol):
@@ -28,6 +30,15 @@ class Reader(Protocol):
     def __call__(self, text: str) -> np.ndarray: ...
 
 
+def _with_phrases(texts: list[str]) -> Iterator[str]:
+    """Also a word or two of some texts, so that the voice learns to say a word alone."""
+    for index, text in enumerate(texts, 1):
+        yield text
+        turn, rest = divmod(index, _PHRASE_EVERY)
+        if rest == 0 and (words := re.findall(r"[^\W\d_]+(?:'\w+)?", text)[turn % 3 :]):
+            yield " ".join(words[: 1 + (turn % 4 == 0)]) + "..?.!"[turn % 5]
+
+
 def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes: float) -> None:
     """At most `minutes` of speech. Clips that an interrupted call finished are used again."""
     refuse_existing(folder / "metadata.csv")
@@ -35,6 +46,8 @@ def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes:
     ordered = sorted(sentences, key=lambda sentence: len(sentence) > MAX_CHARACTERS)
     pieces = (p for s in ordered for p in split_long(s.replace("|", " "), MAX_CHARACTERS))
     texts = list(dict.fromkeys(filter(is_speakable, pieces)))
+    if len(texts) > 100:  # in a handful, they would crowd out the sentences
+        texts = list(dict.fromkeys(_with_phrases(texts)))
     characters = np.cumsum([len(text) for text in texts])
     likely = int(np.searchsorted(characters, minutes * 60 * 16.5))  # a usual speaking rate
     rows, seconds = [], 0.0

@@ -162,7 +162,7 @@ def _completed(weights: Weights, spec: VoiceSpec, path: Path, config_name: str) 
     weights = {k: v for k, v in fresh.items() if k.startswith("style.usual")} | weights
     shapes = [{name: tuple(t.shape) for name, t in side.items()} for side in (weights, fresh)]
     wrong = [
-        f"{name}: {shapes[0].get(name, 'absent')} in the file, {shapes[1].get(name, 'absent')} by the config"
+        f"{name}: {shapes[0].get(name, 'absent')}, where the config has {shapes[1].get(name)}"
         for name in dict.fromkeys([*fresh, *weights])
         if shapes[0].get(name) != shapes[1].get(name)
     ]

@@ -69,7 +69,8 @@ def _summary(rows: list[Row]) -> Iterator[str]:
             "Peak memory": f"{max(row['memory_mb'] for row in steps):,.0f} MB",
             "Skipped steps": sum(bool(row.get("skipped")) for row in steps),
         }
-        yield f"<dl>{''.join(f'<div><dt>{k}</dt><dd>{v}</dd></div>' for k, v in facts.items())}</dl>"
+        items = (f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in facts.items())
+        yield f"<dl>{''.join(items)}</dl>"
 
 
 def _sentences(run: Path) -> Iterator[str]:

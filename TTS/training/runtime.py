@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 import torch
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
 @cache
@@ -38,12 +38,12 @@ def default_threads(local_ranks: int) -> int:
 @contextmanager
 def tuned_process(threads: int) -> Iterator[None]:
     # oneDNN keeps a kernel for every shape that it meets, and every batch has a new one.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     if libc := _glibc():
         # Keep freed memory between steps, rather than fault it in again; `release_memory` trims.
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
         libc.mallopt(_M_ARENA_MAX, 1)
     before = torch.get_num_threads()
     torch.set_flush_denormal(True)  # sharp attention is full of them, and they are slow

@@ -110,17 +110,23 @@ def attention_loop(
         else:
             location = rnn.weight_hh.new_zeros(attention.score.in_features, 2)
         w_input, w_context = rnn.weight_ih.split([x.shape[2], memory.values.shape[2]], 1)
+        score = attention.score.weight[0]
         states, weights = _Loop.apply(
             pad_to(x.to(full), 0, steps),
             pad_to(memory.values.to(full), 1, tokens),
-            pad_to(memory.keys.to(full), 1, tokens).permute(2, 0, 1).contiguous(),
-            pad_to(torch.where(memory.mask, attention.score.bias, -math.inf), 1, tokens, -math.inf),
+            pad_to(2 * memory.keys.to(full), 1, tokens).permute(2, 0, 1).contiguous(),
+            pad_to(
+                torch.where(memory.mask, attention.score.bias - score.sum(), -math.inf),
+                1,
+                tokens,
+                -math.inf,
+            ),
             w_input,
             torch.cat([rnn.weight_hh, w_context], 1),
             rnn.bias_ih + rnn.bias_hh,
-            attention.query.weight,
-            location,
-            attention.score.weight[0],
+            2 * attention.query.weight,
+            2 * location,
+            2 * score,
             *(None if mask is None else pad_to(mask, 0, steps) for mask in masks),
             attention.config.attention_norm == "sigmoid",
             dtype,

@@ -3,6 +3,8 @@
 - A step's backward gives only the gradients that the step before needs.
 - The location convolution and its dense layer act as one matrix on windows of the history.
 - Attention's hidden layer is laid out (A, B * L), so that windows are plain row copies.
+- Its activation is a sigmoid, which torch computes several times faster than tanh on AMD
+  processors. The caller scales the weights, since tanh(x) = 2 sigmoid(2x) - 1.
 - That layer is the largest tensor of the pass, so the backward computes it again.
 """
 
@@ -54,7 +56,7 @@ class _Scorer:
     def compute(self, s: int) -> Tensor:
         self.window_buffer.copy_(self.history[s])
         torch.add(self.keys, self.queries[s], out=self.buffer)
-        return self.hidden.addmm_(self.location, self.windows).tanh_()
+        return self.hidden.addmm_(self.location, self.windows).sigmoid_()
 
 
 def forward_steps(
@@ -147,7 +149,7 @@ def backward_steps(
             if slopes:
                 d_energy *= slopes[s]
             d_score.addmv_(scorer.compute(s), d_energy.view(-1))
-            torch.ops.aten.tanh_backward.grad_input(d_energy, scorer.buffer, grad_input=d_layer)
+            torch.ops.aten.sigmoid_backward.grad_input(d_energy, scorer.buffer, grad_input=d_layer)
             d_keys.add_(d_layer)
             d_location.addmm_(flat_layer, scorer.windows.T)
             d_windows.copy_((to_windows @ flat_layer).view(d_windows.shape))

@@ -1,7 +1,7 @@
 """Products of a few rows with a weight that a loop uses again and again.
 
 A general matrix product lays the weight out anew on every call, which for a batch of 32 costs
-about as much as the arithmetic. MKL can do that once. The operators are private to torch, so
+about as much as the arithmetic. oneDNN can do that once. The operators are private to torch, so
 anything unexpected falls back to the ordinary product.
 """
 
@@ -23,12 +23,16 @@ def product(a: Tensor, b: Tensor, dtype: torch.dtype) -> Tensor:
     return (a.to(dtype) @ b.to(dtype)).to(a.dtype)
 
 
+def _packed_product(x: Tensor, packed: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], "")
+
+
 @cache
 def _can_pack() -> bool:
     weight, x = torch.arange(12.0).view(4, 3), torch.ones(2, 3)
     try:
-        packed = torch.ops.mkl._mkl_reorder_linear_weight(weight, 2)
-        return torch.equal(torch.ops.mkl._mkl_linear(x, packed, weight, None, 2), x @ weight.T)
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight, 2)
+        return torch.equal(_packed_product(x, packed), x @ weight.T)
     except (AttributeError, RuntimeError):
         return False
 
@@ -39,17 +43,14 @@ class Repeated:
     MIN_PACKED = 200_000  # weights; below this, packing costs more than it saves
 
     def __init__(self, weight: Tensor, rows: int) -> None:
-        self.weight, dtype = weight, weight.dtype
-        self.rows = rows
-        self.packed = None
-        worthwhile = weight.is_cpu and dtype == torch.float32 and weight.numel() >= self.MIN_PACKED
-        if worthwhile and _can_pack():
-            self.weight = self.weight.contiguous()
-            self.packed = torch.ops.mkl._mkl_reorder_linear_weight(self.weight, rows)
+        self.weight, self.packed = weight, None
+        large = weight.dtype == torch.float32 and weight.numel() >= self.MIN_PACKED
+        if weight.is_cpu and large and _can_pack():
+            self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows)
 
     def add_to(self, total: Tensor, x: Tensor) -> None:
         if self.packed is not None:
-            total += torch.ops.mkl._mkl_linear(x, self.packed, self.weight, None, self.rows)
+            total += _packed_product(x, self.packed)
         elif x.dtype == self.weight.dtype:
             total.addmm_(x, self.weight.T)
         else:

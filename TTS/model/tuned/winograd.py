@@ -8,34 +8,41 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from TTS.model.padding import Padding
 
 _POINTS = (0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5)  # and infinity
+_BLOCK = 400  # tiles at a time, so that what is made of them stays in the cache
 
 
-class Tiles(NamedTuple):
-    inputs: Tensor  # (8 * tiles,): the row that each tile position reads; N is a row of zeros
-    outputs: Tensor  # (N,): where each row lies among the (4 * tiles) results
+class Block(NamedTuple):
+    """Tiles of 8 positions, whose middle 4 are their outputs. Position comes first, then tile."""
+
+    rows: Tensor  # (8 * tiles,): the row that each position reads
+    outside: Tensor  # the positions that lie outside their clip, and read zeros
+    outputs: Tensor  # (4 * tiles,): the row that each output belongs to, or N for none
 
 
 def suits(x: Tensor) -> bool:
     return x.is_cpu and not torch.is_autocast_enabled("cpu")
 
 
-def tile(padding: Padding) -> Tiles:
+def tile(padding: Padding) -> list[Block]:
     lengths = padding.lengths
     counts = (lengths + 3) // 4
     clip = torch.repeat_interleave(counts)
     time = 4 * (torch.arange(len(clip)) - (counts.cumsum(0) - counts)[clip])
     time = time + torch.arange(-2, 6)[:, None]  # (8, tiles)
-    real = (time >= 0) & (time < lengths[clip])
-    rows = torch.where(real, time + (lengths.cumsum(0) - lengths)[clip], lengths.sum())
-    slots = torch.arange(4 * len(clip)).view(4, -1)
-    return Tiles(rows.flatten(), slots.T[real[2:6].T])
+    real, total = (time >= 0) & (time < lengths[clip]), int(lengths.sum())
+    rows = torch.where(real, time + (lengths.cumsum(0) - lengths)[clip], total)
+    return [
+        Block(
+            part.flatten() % total, (part.flatten() == total).nonzero()[:, 0], part[2:6].flatten()
+        )
+        for part in rows.tensor_split(-(-len(clip) // _BLOCK), 1)
+    ]
 
 
 @cache
@@ -49,35 +56,44 @@ def _transforms(dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
     return evaluate(8).inverse().T.to(dtype), evaluate(5).to(dtype), evaluate(4).T.to(dtype)
 
 
-def _transform_rows(rows: Tensor, index: Tensor) -> Tensor:
-    tiles = F.pad(rows, (0, 0, 0, 1)).index_select(0, index)
+def _transform_rows(rows: Tensor, block: Block) -> Tensor:
+    tiles = rows.index_select(0, block.rows).index_fill_(0, block.outside, 0)
     return (_transforms(rows.dtype)[0] @ tiles.view(8, -1)).view(8, -1, rows.shape[1])
 
 
 class _Convolve(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, tiles: Tiles) -> Tensor:
+    def forward(
+        ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, blocks: list[Block]
+    ) -> Tensor:
         _, for_kernel, for_output = _transforms(rows.dtype)
         kernel = (for_kernel @ weight.reshape(-1, 5).T).view(8, *weight.shape[:2])
-        products = _transform_rows(rows, tiles.inputs) @ kernel.mT
-        results = (for_output @ products.view(8, -1)).view(-1, len(weight))
-        ctx.save_for_backward(rows, kernel, *tiles)  # transformed rows are twice the size
-        return results.index_select(0, tiles.outputs).add_(bias)
+        output = rows.new_empty(len(rows) + 1, len(weight))
+        for block in blocks:
+            products = _transform_rows(rows, block) @ kernel.mT
+            results = (for_output @ products.view(8, -1)).view(-1, len(weight))
+            output.index_copy_(0, block.outputs, results.add_(bias))
+        ctx.save_for_backward(rows, kernel)  # transformed rows are twice the size
+        ctx.blocks = blocks
+        return output[:-1]
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        rows, kernel, inputs, outputs = ctx.saved_tensors
+        rows, kernel = ctx.saved_tensors
         for_input, for_kernel, for_output = _transforms(rows.dtype)
         _, width_out, width_in = kernel.shape
-        results = grad.new_zeros(len(inputs) // 2, width_out).index_copy_(0, outputs, grad)
-        products = (for_output.T @ results.view(4, -1)).view(8, -1, width_out)
-        d_kernel = products.mT @ _transform_rows(rows, inputs)
+        d_rows, d_kernel = torch.zeros_like(rows), torch.zeros_like(kernel)
+        for block in ctx.blocks:
+            results = grad.index_select(0, block.outputs % len(rows))
+            results.index_fill_(0, (block.outputs == len(rows)).nonzero()[:, 0], 0)
+            products = (for_output.T @ results.view(4, -1)).view(8, -1, width_out)
+            d_kernel.baddbmm_(products.mT, _transform_rows(rows, block))
+            d_tiles = (for_input.T @ (products @ kernel).view(8, -1)).view(-1, width_in)
+            d_rows.index_add_(0, block.rows, d_tiles.index_fill_(0, block.outside, 0))
         d_weight = (d_kernel.view(8, -1).T @ for_kernel).view(width_out, width_in, 5)
-        d_tiles = (for_input.T @ (products @ kernel).view(8, -1)).view(-1, width_in)
-        d_rows = rows.new_zeros(len(rows) + 1, width_in).index_add_(0, inputs, d_tiles)
-        return d_rows[:-1], d_weight, grad.sum(0), None
+        return d_rows, d_weight, grad.sum(0), None
 
 
-def convolve(rows: Tensor, conv: nn.Module, tiles: Tiles) -> Tensor:
-    return _Convolve.apply(rows, conv.weight, conv.bias, tiles)
+def convolve(rows: Tensor, conv: nn.Module, blocks: list[Block]) -> Tensor:
+    return _Convolve.apply(rows, conv.weight, conv.bias, blocks)
