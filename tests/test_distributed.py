@@ -161,7 +161,8 @@ def test_however_it_ends_no_process_is_left(config, tmp_path, victim, number, st
     path = config(
         epochs=9999, run_eval=False, num_loader_workers=1, distributed={"timeout_seconds": timeout}
     )
-    launcher = start("distribute.py", "--config_path", path, "--nproc", 2)
+    env = os.environ | {"TORCH_ELASTIC_SHUTDOWN_TIMEOUT": "1" if number == signal.SIGSTOP else "30"}
+    launcher = start("distribute.py", "--config_path", path, "--nproc", 2, env=env)
     run = wait_for_step(tmp_path, 2, launcher)
     tree = psutil.Process(launcher.pid).children(recursive=True)
     connections = [c for p in (psutil.Process(launcher.pid), *tree) for c in p.net_connections()]

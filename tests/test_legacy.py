@@ -54,7 +54,7 @@ def test_the_model_matches(case):
     model = Tacotron2(config, num_symbols=129, num_mels=80, num_speakers=speakers).eval()
     shapes = json.loads(str(stored["shapes"]))
     state = {key: torch.tensor(weight(key, shape)) for key, shape in shapes.items()}
-    if "decoder.attention.prior" in state:  # a constant, which was not drawn
+    if "dynamic_convolution" in case:  # a constant, which was not drawn
         state["decoder.attention.prior"] = model.decoder.attention.prior
     model.load_state_dict(convert_state_dict(state))
     tokens, target = (torch.tensor(stored[name])[None] for name in ("tokens", "target"))

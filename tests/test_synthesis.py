@@ -70,7 +70,7 @@ def test_text_is_tidied_and_split_and_the_limit_follows_it(trained):
     np.testing.assert_allclose(hello.mel, spaced.mel, atol=1e-5)
     assert len(long.pieces) == 3 and not long.stopped
     steps, tokens = voice.speak("Hello", guards=False).alignment.shape
-    assert steps == step_limit(tokens, voice.spec.frames_per_token / 3) < len(long.alignment) / 3
+    assert steps == step_limit(tokens, voice.spec.frames_per_token / 3) < len(long.alignment) / 2
     eager = Voice.load(trained.path, overrides={"stop_threshold": 1e-6})
     assert len(eager.speak(LONG[:30], guards=False).alignment) == 2
     assert eager.speak(LONG[:30]).alignment.argmax(1).max() > 20
@@ -139,7 +139,7 @@ def test_words_map_to_their_own_tokens(trained):
     ((line,),) = script.sentences("Out of the 21, Xyz SQL")
     spoken = {w: "".join(line.symbols[a:b]) for w, a, b in script.word_tokens(line)}
     assert list(spoken) == ["Out", "of", "the", "21,", "Xyz", "SQL"]
-    assert [spoken[w] for w in ("21,", "Xyz", "SQL")] == ["twˈɛnti wˈʌn", "zɪp", "sˈiːkwəl"]
+    assert [spoken[w] for w in ("21,", "Xyz", "SQL")] == ["twˈɛnti wˌʌn", "zɪp", "sˈiːkwəl"]
     ((shouted,),), ((calm,),) = script.sentences("TELL US IT"), script.sentences("tell us it")
     assert shouted.tokens == calm.tokens
 

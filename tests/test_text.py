@@ -54,7 +54,8 @@ def test_phonemes_follow_the_language_and_keep_punctuation():
         "biː ɐ vɔɪs, nɑːt ɐn ɛkoʊ!"
     )
     italian = TextConfig(phoneme_language="it")
-    assert transcribe("Perché 25?", italian).startswith("perkˈe vˈenti")
+    assert transcribe("Perché 25?", italian) == transcribe("Perché venticinque?", italian)
+    assert transcribe("città", italian) != transcribe("citta", italian)
     with pytest.raises(ConfigError, match="en-us"):
         transcribe("Hi", TextConfig(phoneme_language="en_US"))
 

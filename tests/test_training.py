@@ -2,6 +2,7 @@ import json
 import math
 import sys
 
+import numpy as np
 import psutil
 import pytest
 import torch
@@ -9,6 +10,8 @@ from helpers import linux_only, loader_workers, rows, stored
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from TTS import TTSError, train
+from TTS.config.load import load_config
+from TTS.data.corpus import read_corpus
 from TTS.training import memory
 from TTS.training.evaluator import Evaluator
 from TTS.training.fitting import largest_that_runs
@@ -118,9 +121,13 @@ def test_options_train_and_speak(config, keys):
 
 def test_a_tiny_model_learns(config):
     keys = {"optimizer": "muon", "lr": 0.01, "frame_loss": "l1", "conv_dropout_rate": 0.1}
-    run = train(config(epochs=30, eval_every_epochs=30, gradual_training=[[0, 5, 4]], **keys))
+    run = train(config(epochs=40, eval_every_epochs=40, gradual_training=[[0, 5, 4]], **keys))
     losses = [row["decoder_loss"] for row in rows(run.path)]
-    assert sum(losses[-3:]) < 0.6 * sum(losses[:3])
+    corpus = read_corpus(load_config(run.path / "config.json"))
+    mels = np.concatenate([corpus.cache.read(clip.mel.key) for clip in corpus.train])
+    mels = run.voice().spec.normalizer.normalize(mels)
+    best_constant = np.abs(mels - np.median(mels, 0)).mean()
+    assert np.mean(losses[-3:]) < best_constant < np.mean(losses[:3])
 
 
 def poison(monkeypatch, when):

@@ -32,7 +32,11 @@ class Guard:
     steps: int = 0
     steps_at_end: int = 0
     furthest: int = 0
-    stalled: int = 0
+    stalled: float = 0
+
+    @property
+    def _is_stuck(self) -> bool:
+        return self.stalled >= _STALL * self.steps_per_token
 
     @property
     def window(self) -> tuple[int, int]:
@@ -40,7 +44,7 @@ class Guard:
         if not self.active:
             return 0, self.tokens
         behind, ahead = (1, 2) if self.strict else (_BEHIND, _AHEAD)
-        if self.stalled > _STALL * self.steps_per_token:
+        if self._is_stuck:
             behind = -1
         ahead += math.ceil(1 / self.steps_per_token)
         first = min(max(0, self.furthest - behind), max(0, self.tokens - _END_TOKENS))
@@ -48,7 +52,10 @@ class Guard:
 
     def update(self, peak: int, says_stop: bool) -> Ending | None:
         self.steps += 1
-        self.stalled = 0 if peak > self.furthest else self.stalled + 1
+        if peak <= self.furthest:
+            self.stalled += 1
+        else:  # a move that had to be forced earns only one token's time
+            self.stalled = (_STALL - 1) * self.steps_per_token if self._is_stuck else 0
         self.furthest = max(self.furthest, peak)
         self.steps_at_end += self.furthest >= self.tokens - _END_TOKENS
         watchful = self.active or not self.has_stopnet

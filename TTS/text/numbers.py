@@ -63,7 +63,7 @@ def expand_english(text: str) -> str:
     text = re.sub(r"([$£€])(\d+)(?:\.(\d+))?( (?:thousand|[mb]illion|trillion)\b)?", _money, text)
     text = re.sub(r"\b([01]?\d|2[0-3]):([0-5]\d)(?!\d)", _clock, text)
     text = re.sub(r"(?<=\d) ?%", " percent", text)
-    text = re.sub(r"(?<!\S)-(?=\d)", "minus ", text)
+    text = re.sub(r"(?<![^\s(\[])-(?=\d)", "minus ", text)
     text = re.sub(r"(?<=\d)\.(\d+)", lambda m: f" point {_digits(m[1])}", text)
     text = re.sub(
         rf"({grouped})(?:st|nd|rd|th)\b", lambda m: _english(m[1].replace(",", ""), "ordinal"), text

@@ -134,8 +134,9 @@ def _first_error(failure: ChildFailedError, shared: Path) -> TTSError:
     run = shared / "run"
     remedy = f" Go on with --continue_path {os.fsdecode(run.read_bytes())}" if run.exists() else ""
     reports = [json.loads(path.read_text()) for path in sorted(shared.glob("error-*"))]
+    hung = any("timed out" in report["message"] for report in reports)  # then we killed it
     for rank, ended in failure.failures.items():
-        if ended.exitcode < 0 and ended.exitcode != -signal.SIGTERM:
+        if not hung and ended.exitcode < 0 and ended.exitcode != -signal.SIGTERM:
             hint = (
                 " (often a sign of too little memory)" if ended.signal_name() == "SIGKILL" else ""
             )
