@@ -1,7 +1,7 @@
 """Real speech: Debian's English Asterisk prompts, from scratch or from a trained voice.
 
     apt install ffmpeg asterisk-core-sounds-en asterisk-core-sounds-en-g722
-    python benchmarks/asterisk.py [--finetune_path RUN] [--minutes 6] [--threads 1]
+    python benchmarks/asterisk.py [--finetune_path RUN] [--minutes 4]
 
 The prompts are read by Allison Smith, and licensed CC BY-SA 3.0.
 """
@@ -13,7 +13,7 @@ import subprocess
 import zlib
 from pathlib import Path
 
-from common import ROOT, WORK, evaluate, report, train
+from common import ROOT, WORK, evaluate, report, train_for
 
 TRANSCRIPTS = Path("/usr/share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz")
 SOUNDS = Path("/usr/share/asterisk/sounds/en_US_f_Allison")
@@ -45,18 +45,18 @@ def prepare() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--finetune_path", default="")
-    parser.add_argument("--minutes", type=float, default=6)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--minutes", type=float, default=4)
     args = parser.parse_args()
     if not (CORPUS / "metadata.csv").exists():
         prepare()
     name = "asterisk-finetuned" if args.finetune_path else "asterisk-scratch"
     keys = {"datasets.0.path": CORPUS, "datasets.0.meta_file_val": "val.csv"}
-    flags = ["--max_minutes", args.minutes, "--finetune_path", args.finetune_path]
-    run = train(
-        name, ROOT / "recipes/small_dataset/config.json", keys, *flags, threads=args.threads
+    config, start = (
+        ROOT / "recipes/small_dataset/config.json",
+        f"--finetune_path={args.finetune_path}",
     )
-    report(name, run, evaluate(run, "--floor", threads=args.threads))
+    run = train_for(name, config, keys, args.minutes, start)
+    report(name, run, evaluate(run, "--floor", threads=1))
 
 
 if __name__ == "__main__":

@@ -4,9 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "benchmarks" / "work"
@@ -35,6 +38,25 @@ def train(
     settings = set_flags({**overrides, "output_path": folder})
     tts("train", "--config_path", config, *settings, *flags, threads=threads)
     return newest_run(folder)
+
+
+def train_for(
+    name: str, config: Path, overrides: Mapping[str, Any], minutes: float, *flags: object
+) -> Path:
+    """On one thread, for this much processor time, so that a busy machine changes little."""
+    folder = WORK / "runs" / name
+    settings = set_flags({**overrides, "output_path": folder, "num_threads": 1})
+    command = [*TTS, "train", "--config_path", str(config), *settings, *map(str, flags)]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while process.poll() is None and sum(process.cpu_times()[:2]) < 60 * minutes:
+        time.sleep(0.2)
+    process.terminate()
+    if process.wait():
+        raise SystemExit(f"{name} failed.")
+    run = newest_run(folder)
+    one_more = metrics(run, "train")[-1]["step"] + 1  # a run that ends by itself is evaluated
+    tts("train", "--continue_path", run, "--max_steps", one_more)
+    return run
 
 
 def evaluate(model: Path, *flags: object, threads: int | None = None) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from TTS.model.tacotron2 import Tacotron2
 from TTS.model.tuned import chunks, winograd
 from TTS.model.tuned.chunks import StaticRunner
 from TTS.model.tuned.dropout import dropout_mask
-from TTS.model.tuned.products import Repeated
+from TTS.model.tuned.products import Repeated, lstm_cell
 from TTS.training.compute_path import choose_path
 from TTS.training.distances import dissimilarity
 from TTS.training.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
@@ -73,6 +73,13 @@ def test_tuned_equals_plain_with_dropout_on(keys, r, monkeypatch):
         sum((output * torch.randn(output.shape)).sum() for output in outputs).backward()
         results.append([*outputs, *(w.grad for w in network.parameters()), *network.buffers()])
     torch.testing.assert_close(results[1:], [results[0]] * 2, rtol=1e-8, atol=1e-9)
+
+
+@torch.no_grad()
+def test_the_synthesis_cell_equals_torchs(monkeypatch):
+    monkeypatch.setattr(Repeated, "MIN_PACKED", 0)
+    rnn, x, state = torch.nn.LSTMCell(9, 6), torch.randn(3, 9), tuple(torch.randn(2, 3, 6))
+    torch.testing.assert_close(lstm_cell(rnn, x, state), rnn(x, state))
 
 
 def test_static_buffers_are_few_and_never_move():

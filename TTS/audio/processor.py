@@ -5,8 +5,7 @@ from pathlib import Path
 
 import librosa
 import numpy as np
-import scipy.signal
-import scipy.sparse
+import scipy  # its parts load on first use
 
 from TTS.audio.io import BadAudio, Recording, read_audio, resample
 from TTS.config.schema import AudioConfig

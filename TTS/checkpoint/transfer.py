@@ -50,8 +50,8 @@ def transfer(
     """`fresh` supplies what `old` cannot, and the names that hold one of `patterns`."""
     for pattern in patterns:
         if not any(pattern in name for name in fresh):
-            layers = sorted({".".join(name.split(".")[:-1][:2]) for name in fresh})
-            raise ConfigError(f"reinit_layers: no weight has {pattern!r}. Use {', '.join(layers)}.")
+            known = sorted({".".join(name.split(".")[:-1][:2]) for name in fresh})
+            raise ConfigError(f"reinit_layers: no weight has {pattern!r}. Use {', '.join(known)}.")
     named_rows = {
         "embedding.weight": ("symbols", _symbol_names(target), _symbol_names(source)),
         "speaker_embedding.weight": (

@@ -27,7 +27,7 @@ class Columns(NamedTuple):
     audio: int = 0
     texts: tuple[int, ...] = (1, 2)  # the last one that is not empty is used
     speaker: int | None = None
-    count: int = 3
+    width: int = 3
 
 
 def _named_columns(cells: list[str]) -> Columns | None:
@@ -66,7 +66,7 @@ def _same_sentence(first: str, second: str) -> bool:
 def _fault(cells: list[str], columns: Columns, delimiter: str) -> str | None:
     # Commas and semicolons also occur in speech: a third column may be half of the second.
     unnamed = columns is Layout.columns and len(cells) == 3
-    if len(cells) > columns.count or (
+    if len(cells) > columns.width or (
         unnamed and delimiter in ",;" and not _same_sentence(*cells[1:])
     ):
         return (
@@ -137,7 +137,7 @@ class Layout:
             if fault := fault or _fault(cells, columns, delimiter):
                 yield Problem(file, line, fault)
                 continue
-            cells += [""] * (columns.count - len(cells))
+            cells += [""] * (columns.width - len(cells))
             folders = self._folders(path, source, name := cells[columns.audio])
             if not (audio := find_audio(folders, name)):
                 yield Problem(file, line, not_found(folders, name))

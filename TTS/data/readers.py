@@ -88,7 +88,7 @@ READERS: dict[str, Reader] = {
     "sidecar": read_sidecar,
     "custom_turkish": Layout(),
     "tweb": Layout(("transcript.txt",), columns=Columns(0, (1,))),
-    "mozilla": Layout(("metadata.txt", "metadata.csv"), columns=Columns(1, (0,), count=2)),
+    "mozilla": Layout(("metadata.txt", "metadata.csv"), columns=Columns(1, (0,), width=2)),
     "mozilla_de": Layout(
         ("metadata.txt", "metadata.csv"),
         folder=lambda name: f"BATCH_{name.split('_')[0]}_FINAL",
@@ -98,7 +98,7 @@ READERS: dict[str, Reader] = {
     "mailabs": Layout(everywhere=True, speaker=_mailabs_speaker),
     "common_voice": Layout(
         ("validated.tsv", "train.tsv"),
-        columns=Columns(1, (2,), 0, count=16),
+        columns=Columns(1, (2,), 0, width=16),
         folder=lambda _: "clips",
         prefix="MCV_",
     ),
@@ -109,7 +109,7 @@ READERS: dict[str, Reader] = {
         speaker=lambda _, name: name.split("_")[0],
         prefix="LTTS_",
     ),
-    "brspeech": Layout(columns=Columns(0, (2,), 3, count=4)),
+    "brspeech": Layout(columns=Columns(0, (2,), 3, width=4)),
     "vctk": read_vctk,
 }
 

@@ -54,7 +54,8 @@ def translate(values: dict[str, Any], name: object) -> dict[str, Any]:
         raise ConfigError(
             listing(f"{name} needs what is not supported. Use Coqui for it:", refused)
         )
-    known, ours, unused = Config().to_dict(), {}, []
+    known, unused = Config().to_dict(), []
+    ours: dict[str, Any] = {}
     for key, value in values.items():
         unset = value is None or value == math.inf
         if key in _RENAMED or (key in known and key not in _FALSE_FRIENDS):

@@ -10,6 +10,15 @@ from TTS.model.padding import Padding
 from TTS.model.tuned.lstm import bidirectional_lstm
 
 
+def packed_lstm(lstm: nn.LSTM, x: Tensor, padding: Padding) -> Tensor:
+    lengths, order = padding.lengths.sort(descending=True)  # torch's own sort waits for a GPU
+    packed = pack_padded_sequence(x[padding.to_device(order)], lengths, batch_first=True)
+    with torch.autocast("cpu", enabled=False):  # most processors have no half-precision LSTM
+        output, _ = lstm(packed.float() if x.is_cpu and x.itemsize < 4 else packed)
+    output = pad_packed_sequence(output, batch_first=True, total_length=padding.size)[0]
+    return output[padding.to_device(order.argsort())]
+
+
 class Encoder(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
@@ -22,12 +31,5 @@ class Encoder(nn.Module):
 
     def forward(self, embedded: Tensor, padding: Padding, *, tuned: bool = False) -> Tensor:
         x = self.stack(embedded, padding, tuned=tuned)  # (B, L, E)
-        if tuned and x.is_cpu:  # cuDNN already handles packed sequences well
-            return bidirectional_lstm(self.lstm, x, padding)
-        lengths, order = padding.lengths.sort(descending=True)  # torch's own sort waits for a GPU
-        packed = pack_padded_sequence(x[padding.to_device(order)], lengths, batch_first=True)
-        # oneDNN has no half-precision LSTM on most processors.
-        with torch.autocast("cpu", enabled=False):
-            output, _ = self.lstm(packed.float() if x.is_cpu and x.itemsize < 4 else packed)
-        output = pad_packed_sequence(output, batch_first=True, total_length=padding.size)[0]
-        return output[padding.to_device(order.argsort())]
+        own = tuned and x.is_cpu  # cuDNN already handles packed sequences well
+        return (bidirectional_lstm if own else packed_lstm)(self.lstm, x, padding)

@@ -62,7 +62,7 @@ def _write_graphs(model: Tacotron2, r: int, folder: Path) -> None:
         memory = decoder.attention.remember(values, tokens >= 0)
         *flat, attention = decoder.start(memory)
         start = (values.new_zeros(1, decoder.num_mels), *flat, *attention)
-        return [values, memory.keys, *(x + 0 * values[0, 0, 0] for x in start)]  # type: ignore[operator]
+        return [values, memory.keys, *(x + 0 * values[0, 0, 0] for x in start)]
 
     def step(
         allowed: Tensor, dropout: Tensor, values: Tensor, keys: Tensor, frame: Tensor, *rest: Tensor

@@ -33,7 +33,7 @@ class _Stream:
         decoder, device = self.decoder, self.frame.device
         memory = self.memory._replace(mask=torch.from_numpy(allowed).to(device))
         x = decoder.prenet(self.frame, torch.from_numpy(dropout).to(device))
-        output, stop, self.state = decoder.step(x, memory, self.state)
+        output, stop, self.state = decoder.step(x, memory, self.state, tuned=True)
         frames = output[:, : self.r * decoder.num_mels].unflatten(1, (self.r, -1))
         self.frame = frames[:, -1]
         return tuple(x.cpu().numpy() for x in (frames, stop, self.state.attention[0]))
@@ -43,7 +43,7 @@ class _Stream:
         *flat, attention = self.state
         self.state = DecoderState._make(
             [*(x[rows] for x in flat), tuple(x[rows] for x in attention)]
-        )  # type: ignore[index]
+        )
         self.memory, self.frame = Memory(*(x[rows] for x in self.memory)), self.frame[rows]
 
 

@@ -114,5 +114,6 @@ def resolve(job: Job, folder: RunFolder | None) -> Start:
     if config_path:
         return Start(job.mode, load_config(config_path, job.overrides), checkpoint)
     assert checkpoint is not None
-    stored = checkpoint.spec.config.to_dict() | {"reinit_layers": []}  # those have had their effect
+    stored = checkpoint.spec.config.to_dict()
+    stored["reinit_layers"] = []  # those have had their effect
     return Start(job.mode, parse_config(stored, job.overrides), checkpoint)

@@ -70,7 +70,7 @@ def run_session(
             if folder:
                 log.info(" ! Run is kept in %s", folder.path)
         ranks.sum(torch.zeros(1, device=loop.stepper.device)).item()  # leave together
-        return folder and folder.path
+        return folder.path if folder else None
 
 
 def _assemble(

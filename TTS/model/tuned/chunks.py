@@ -24,14 +24,16 @@ class Work(NamedTuple):
     totals: Tensors
     steps: Tensors
     written: tuple[str, ...]  # those of `steps` that the kernel changes
-    count: int
+    length: int  # in steps
     backward: bool = False
 
     def windows(self) -> Iterator[Tensors]:
-        starts = range(0, self.count, CHUNK)
+        starts = range(0, self.length, CHUNK)
         for start in reversed(starts) if self.backward else starts:
             yield {
-                name: None if rows is None else rows[start : start + CHUNK + len(rows) - self.count]
+                name: None
+                if rows is None
+                else rows[start : start + CHUNK + len(rows) - self.length]
                 for name, rows in self.steps.items()
             }
 

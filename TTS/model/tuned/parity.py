@@ -19,7 +19,7 @@ def _results(model: Tacotron2, seed: int, r: int, runner: Runner | None) -> list
     mels = torch.randn(3, 37 * r, model.decoder.num_mels).to(weight)
     path = {"tuned": True, "runner": runner} if runner else {}
     outputs = model(tokens, lengths[0], mels, lengths[1], r, tokens[:, 0] * 0, **path)[:4]
-    loss = sum((output * torch.randn_like(output.contiguous())).sum() for output in outputs)
+    loss = torch.stack([(x * torch.randn_like(x.contiguous())).sum() for x in outputs]).sum()
     matrices = [w for w in model.parameters() if w.requires_grad and w.ndim > 1]
     gradients = torch.autograd.grad(loss, matrices, allow_unused=True)
     return [*outputs, *(gradient for gradient in gradients if gradient is not None)]
