@@ -27,6 +27,7 @@ CASES: dict[str, dict[str, Any]] = {
         "enable_eos_bos_chars": True,
         "r": 2,
     },
+    "plain en": {"phoneme_language": "en"},
     "options": {
         "double_decoder_consistency": True,
         "use_forward_attn": True,
@@ -52,6 +53,16 @@ def main() -> int:
                 voice = Voice.load(next(Path(folder).glob("*.pth")))
             ids = [next(voice.script.sentences(text, guarded=False))[0].tokens for text in TEXTS]
             same = [ours == theirs[f"ids{index}"].tolist() for index, ours in enumerate(ids)]
+            for text, ours, equal in zip(TEXTS, range(len(ids)), same, strict=True):
+                if not equal:
+                    print(
+                        f"  {text}",
+                        *(
+                            "".join(voice.spec.symbols[i] for i in s)
+                            for s in (ids[ours], theirs[f"ids{ours}"])
+                        ),
+                        sep="\n    ",
+                    )
             errors = []
             for index, tokens in enumerate(ids):
                 expected = theirs[f"mel{index}"]
@@ -67,9 +78,7 @@ def main() -> int:
                 errors.append(
                     abs(voice.engine.refine([np.concatenate(groups)])[0] - expected).max()
                 )
-            print(
-                f"{name}: same ids for {sum(same)} of {len(same)} texts; mels within {max(errors):.1e}"
-            )
+            print(f"{name}: same ids for {sum(same)} of {len(same)}; mels within {max(errors):.1e}")
             failed |= not all(same) or max(errors) > 1e-4
     return int(failed)
 

@@ -58,7 +58,8 @@ def main() -> int:
     for name, taken in zip(names, seconds, strict=True):
         error = f", largest relative error {errors[name]:.1e}" if name in errors else ""
         print(
-            f"{name}: {args.batch * args.frames / taken:,.0f} frames/s, {seconds[0] / taken:.2f}x{error}"
+            f"{name}: {args.batch * args.frames / taken:,.0f} frames/s, "
+            f"{seconds[0] / taken:.2f}x{error}"
         )
     return int(not all(error < parity.TOLERANCE for error in errors.values()))
 

@@ -42,8 +42,8 @@ def hard_sentences(voice: Voice, listen: Recognizer, texts: list[str], guards: b
         if faults or wrong:
             print(f"  {text!r}: {faults}, heard {heard[-1].lower()!r}")
     print(
-        f"guards {guards}: of {len(texts)}, {by_attention} fail by attention and {by_recogniser} by "
-        f"recogniser; CER {error_rates(texts, heard, 'en').cer:.1%}",
+        f"guards {guards}: of {len(texts)}, {by_attention} fail by attention and {by_recogniser} "
+        f"by recogniser; CER {error_rates(texts, heard, 'en').cer:.1%}",
         flush=True,
     )
 
@@ -53,20 +53,15 @@ def passage(voice: Voice, listen: Recognizer, sentences: list[str], guards: bool
     rate, text = voice.sample_rate, " ".join(sentences)
     wave, heard = voice.speak(text, guards=guards).wave, []
     while len(wave):
-        level = abs(wave[15 * rate : 20 * rate])
-        cut = (
-            15 * rate
-            + 1000
-            + 2000 * int(level[: len(level) // 2000 * 2000].reshape(-1, 2000).sum(1).argmin())
-            if len(wave) > 20 * rate
-            else len(wave)
-        )
+        places = range(15 * rate, 20 * rate, 1000) if len(wave) > 21 * rate else [len(wave)]
+        cut = min(places, key=lambda place: abs(wave[max(0, place - 1000) : place + 1000]).sum())
         heard.append(listen(wave[:cut], rate))
         wave = wave[cut:]
     alone = [listen(s.wave, rate) for s in voice.speak_each(sentences, guards=guards)]
     whole, parts = error_rates([text], [" ".join(heard)], "en"), error_rates(sentences, alone, "en")
     print(
-        f"guards {guards}: {len(text)} characters, CER {whole.cer:.1%}; sentences alone {parts.cer:.1%}",
+        f"guards {guards}: {len(text)} characters, CER {whole.cer:.1%}; "
+        f"sentences alone {parts.cer:.1%}",
         flush=True,
     )
 
@@ -78,7 +73,8 @@ def growth(voice: Voice, text: str) -> None:
         voice.speak(" ".join([text] * times))
         peak = tracemalloc.get_traced_memory()[1] / 2**20
         print(
-            f"{times * len(text)} characters: {time.process_time() - began:.1f} s, {peak:.0f} MB of arrays"
+            f"{times * len(text)} characters: {time.process_time() - began:.1f} s, "
+            f"{peak:.0f} MB of arrays"
         )
         tracemalloc.stop()
 

@@ -45,8 +45,9 @@ def steps(ours: Side, theirs: Side, rounds: int) -> None:
         us, them, product = in_turns(rounds, *tasks, partial(ours, "product"))
         rate, frames = 2 * 4096 * 2048 * 4096 / product, batch * CLIP["frames"]
         print(
-            f"step, r = {r}, batch {batch}: {frames / us:.0f} against {frames / them:.0f} frames/s, "
-            f"{them / us:.2f}x; {operations(r, batch, **CLIP) / us / rate:.0%} of {rate / 1e9:.0f} GFLOP/s"
+            f"step, r = {r}, batch {batch}: {frames / us:.0f} against {frames / them:.0f} "
+            f"frames/s, {them / us:.2f}x; "
+            f"{operations(r, batch, **CLIP) / us / rate:.0%} of {rate / 1e9:.0f} GFLOP/s"
         )
 
 
@@ -69,7 +70,8 @@ def speak(ours: Side, theirs: Side, rounds: int) -> None:
     them, *times = in_turns(rounds, partial(theirs, "speak", batch=1, **CLIP), *tasks)
     for (name, (batch, _)), us in zip(kinds.items(), times, strict=True):
         print(
-            f"text to mel, {name}: {400 * batch / us:.0f} against {400 / them:.0f} frames/s, {batch * them / us:.2f}x"
+            f"text to mel, {name}: {400 * batch / us:.0f} against {400 / them:.0f} frames/s, "
+            f"{batch * them / us:.2f}x"
         )
 
 
@@ -117,7 +119,8 @@ def epoch(theirs: Side, clips: int) -> None:
         [clip.mel.frames for clip in read_corpus(load_config(run / "config.json")).train]
     )
     print(
-        f"epoch of {clips} clips: {busy + waiting:.0f} against {them:.0f} s, {them / (busy + waiting):.2f}x; "
+        f"epoch of {clips} clips: {busy + waiting:.0f} against {them:.0f} s, "
+        f"{them / (busy + waiting):.2f}x; "
         f"waiting {waiting / (busy + waiting):.2%}; padding {padding(frames):.1%}, and "
         f"{padding(np.resize(frames, 13100)):.1%} for 13,100 such clips"
     )

@@ -81,3 +81,5 @@ def test_cer_can_choose_the_best_model(config):
     run = train(config(eval_cer=True, best_metric="cer", epochs=2))
     best = stored(run.path)["training"]["position"]["best_score"]
     assert best == min(row["cer"] for row in rows(run.path, "eval"))
+    with pytest.raises(SetupError, match="Cannot load the recogniser"):
+        train(config(eval_cer=True, recognizer=run.path))

@@ -172,10 +172,12 @@ def test_nothing_is_half_loaded_and_no_other_object_is_built(save, config, tmp_p
     [
         ("mozilla_2020", "cafe two dollars, fifty cents in one thousand nine hundred five aandb"),
         ("mozilla_2021", "cafe, two dollars fifty cents in nineteen oh five a and b"),
-        ("coqui", "café, two dollars fifty cents in nineteen oh five a and b"),
+        ("coqui", "café, two dollars fifty cents in nineteen oh five a&b"),
     ],
 )
 def test_each_era_cleans_text_its_own_way(era, cleaned):
-    config = TextConfig(text_rules=era, text_cleaner="english_cleaners", use_phonemes=False)
+    config = TextConfig(
+        text_rules=era, text_cleaner="english_cleaners", use_phonemes=False, phoneme_language="en"
+    )
     assert clean_as_then("Café: $2.50 in 1905 (a&b)", config) == cleaned
     assert transcribe("see", TextConfig(text_rules=era)).endswith(" ") == (era != "coqui")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from num2words import num2words
 from unidecode import unidecode
@@ -74,12 +75,8 @@ def _english(text: str, config: TextConfig, era: str) -> str:
         text = unidecode(text)
     text = _numbers(text, era)
     text = text if era == "coqui" else unidecode(text)
-    if (
-        era == "coqui"
-        and config.text_cleaner == "phoneme_cleaners"
-        and config.phoneme_language != "en"
-    ):
-        return _symbols(text, era, " and ")
+    if era == "coqui":  # 0.28 leaves abbreviations and ampersands as they are
+        return _symbols(text, era, "&")
     return _symbols(_abbreviations(text, "en"), era, " and ")
 
 
@@ -101,3 +98,23 @@ def clean_as_then(text: str, config: TextConfig) -> str:
     elif name != "no":
         text = (text.replace("I", "ı") if name == "basic_turkish" else text).lower()
     return " ".join(text.split())
+
+
+def phonemize_as_then(text: str, config: TextConfig, phonemize: Callable[..., str]) -> str:
+    language, stress = config.phoneme_language, config.phoneme_stress
+    if config.text_rules != "coqui":
+        phonemes = phonemize(
+            text, language, stress=stress, keep_flags=config.text_rules == "mozilla_2020"
+        )
+        return phonemes + " " * (bool(phonemes) and not re.search(r"[.!;:,?]", text))
+    # Coqui cuts at every mark, even inside a number, and leaves brackets to espeak-ng.
+    parts = re.split(r'(\s*[;:,.!?¡¿—…"«»“”]+\s*)', text)
+    parts[::2] = [
+        re.sub(
+            r"[()\[\]{}]",
+            "",
+            phonemize(part, "en-us" if language == "en" else language, stress=stress),
+        )
+        for part in parts[::2]
+    ]
+    return "".join(parts)

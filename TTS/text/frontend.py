@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from TTS.config.schema import TextConfig
 from TTS.text.cleaners import clean
-from TTS.text.eras import clean_as_then
+from TTS.text.eras import clean_as_then, phonemize_as_then
 
 VERSION = 1  # part of the phoneme cache's key: raise it when a cleaner's output changes
 
@@ -27,14 +27,11 @@ def transcribe(text: str, config: TextConfig) -> str:
     if config.use_phonemes:
         from TTS.text import espeak
 
-        phonemes = espeak.phonemize(
-            cleaned := tidy(text, config),
-            config.phoneme_language,
-            stress=config.phoneme_stress,
-            keep_flags=era == "mozilla_2020",
+        if era:
+            return phonemize_as_then(tidy(text, config), config, espeak.phonemize)
+        return espeak.phonemize(
+            tidy(text, config), config.phoneme_language, stress=config.phoneme_stress
         )
-        unpunctuated = era.startswith("mozilla") and not re.search(r"[.!;:,?]", cleaned)
-        return phonemes + " " * (unpunctuated and bool(phonemes))
     if era == "coqui":
         return tidy(text, config)
     pieces = _BRACED.split(text)
