@@ -92,6 +92,7 @@ def test_every_layout_is_read_and_detected(tmp_path, name):
         'My list\nid|text\r\n\r\n a | Hello, you. \r\nb|"Open quote\r\n||\r\ntake.1|Città\r\n',
         'Transcripts\na\tHello, you.\nb\t"Open quote\ntake.1\tCittà',
         'sep=;\nfile_name;text\na;Hello, you.\nb;"""Open quote"\ntake.1;Città\n;\n',
+        'a|"Hello,\nyou."\nb|"Open\u00a0quote\ntake.1|Città',
         'a,"Hello,\nyou."\nb,"""Open quote"\ntake.1,Città',
         'Sentence,Seconds,File\n"Hello, you.",1,a\n"""Open quote",2,b\nCittà,3,take.1',
         '"a"|"Hello, you."\nb|"""Open quote"\n"take.1"|"Città"',
@@ -102,7 +103,7 @@ def test_lists_as_people_save_them(read, text, encoding):
 
 
 @given(
-    st.lists(st.from_regex(r"\A[A-Zé][a-zà ,;\"']{0,20}[a-z?]\Z"), min_size=3, max_size=3),
+    st.lists(st.from_regex(r"\A[A-Zé]( ?[a-zà,;\"']){0,20}[a-z?]\Z"), min_size=3, max_size=3),
     st.sampled_from("|\t;,"),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]),
     st.sampled_from(["\n", "\r\n", "\r", "\r\n\r\n"]),
@@ -147,12 +148,12 @@ def test_other_code_pages_are_refused(read, text, encoding, language):
 
 def test_sentence_files(tmp_path):
     text = 'id|text\r\nLJ1|1|One\r\n\r\n"Say ""two"", please"\r\na2\tThree\r\nFour | five, six'
-    (tmp_path / "s.txt").write_bytes(text.replace("Four |", "Four or |").encode("utf-16"))
+    (tmp_path / "s.txt").write_bytes(text.encode("utf-16"))
     assert read_sentences(tmp_path / "s.txt") == [
         "One",
         'Say "two", please',
         "Three",
-        "Four or | five, six",
+        "Four | five, six",
     ]
 
 

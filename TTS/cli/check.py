@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
         from TTS.synthesis.loading import open_weights
         from TTS.synthesis.teacher_forced import as_the_model_reads, teacher_force
 
-        checkpoint = open_weights(Path(args.model_path), args.config_path, overrides)
+        checkpoint = open_weights(Path(args.model_path), args.config_path, overrides, new_run=True)
         config = as_the_model_reads(config, checkpoint)
     corpus = read_corpus(config)
     review.describe(corpus, config, list_problems=False)

@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
     from TTS.synthesis.teacher_forced import as_the_model_reads
 
     overrides = parse_overrides(args.set)
-    checkpoint = open_weights(Path(args.model_path), args.config_path, overrides)
+    checkpoint = open_weights(Path(args.model_path), args.config_path, overrides, new_run=True)
     if args.config_path:
         config = config_after(checkpoint.spec.config, Path(args.config_path), overrides)
     else:

@@ -142,7 +142,9 @@ class Layout:
             if not (audio := find_audio(folders, name)):
                 yield Problem(file, line, not_found(folders, name))
                 continue
-            text = next((cells[i] for i in reversed(columns.texts) if cells[i]), "")
+            text = " ".join(
+                next((cells[i] for i in reversed(columns.texts) if cells[i]), "").split()
+            )
             speaker = (
                 self.speaker(path, name) if columns.speaker is None else cells[columns.speaker]
             )

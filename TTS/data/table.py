@@ -32,7 +32,9 @@ def _split_pipes(line: str) -> list[str]:
     matches = [_QUOTED.fullmatch(cell) for cell in cells]
     all_quoted = all(match or not cell for match, cell in zip(matches, cells, strict=True))
     return [
-        match[1].replace('""', '"') if match and (all_quoted or '""' in match[1]) else cell
+        match[1].replace('""', '"')
+        if match and (all_quoted or '""' in match[1] or "\n" in cell)
+        else cell
         for match, cell in zip(matches, cells, strict=True)
     ]
 
@@ -55,8 +57,10 @@ def _join_quoted_breaks(lines: list[tuple[int, str]], delimiter: str) -> list[tu
     for number, line in lines:
         last = joined[-1][1] if joined else ""
         unclosed = last.count('"') % 2 and len(last) < MAX_LINE and is_open.search(last)
-        if unclosed and not starts_row.match(line):
-            joined[-1] = (joined[-1][0], f"{last} {line}")
+        # Between pipes a quote is usually text, so only a line that closes it is joined.
+        goes_on = line.split("|")[0].endswith('"') if delimiter == "|" else True
+        if unclosed and goes_on and not starts_row.match(line):
+            joined[-1] = (joined[-1][0], f"{last}\n{line}")
         else:
             joined.append((number, line))
     return joined
@@ -68,8 +72,7 @@ def read_table(path: Path, language: str | None = None) -> tuple[list[Row], str]
     lines = [(n, line) for n, line in lines if not re.fullmatch(r'sep=.|[\s|;,"]*', line)]
     votes = Counter(filter(None, (_first_delimiter(line) for _, line in lines[:1000])))
     delimiter = votes.most_common(1)[0][0] if votes else "|"
-    if delimiter != "|":
-        lines = _join_quoted_breaks(lines, delimiter)
+    lines = _join_quoted_breaks(lines, delimiter)
     rows = []
     for number, line in lines:
         if len(line) > MAX_LINE:

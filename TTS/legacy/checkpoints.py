@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from TTS.config.load import parse_document
 from TTS.config.schema import Config
 from TTS.config.syntax import Document, read_document
 from TTS.data.speaker_vectors import SpeakerVectors, mean_vectors
-from TTS.errors import CheckpointError, listing
+from TTS.errors import CheckpointError, TTSError, listing
 from TTS.files import read_json
 from TTS.legacy import coqui
 from TTS.legacy.configs import ERAS, in_our_keys, with_defaults
@@ -38,8 +39,9 @@ _TRAINING_ONLY = {
 
 
 def import_checkpoint(
-    path: Path, config_path: Path | None, overrides: Mapping[str, Any]
+    path: Path, config_path: Path | None, overrides: Mapping[str, Any], *, new_run: bool
 ) -> Checkpoint:
+    """A new run's config may differ from the model's, so there it is only the last resort."""
     stored = load_torch_file(path)
     state = stored.get("model") if isinstance(stored, dict) else None
     if not isinstance(state, dict) or not all(map(torch.is_tensor, state.values())):
@@ -48,8 +50,24 @@ def import_checkpoint(
         raise CheckpointError(
             f'{path} is not a Tacotron2. Other models, "Tacotron" too, are not supported.'
         )
-    weights = convert_state_dict(state)
-    document, own = _old_document(stored, path, config_path)
+    own, beside = {} if new_run else overrides, path.with_name("config.json")
+    if isinstance(stored.get("config"), dict):
+        values = json.loads(json.dumps(stored["config"], default=lambda _: None))
+        return _import(stored, path, Document("its own config", values), own)
+    if config_path is None:
+        if not beside.is_file():
+            raise CheckpointError(f"{path} holds no config. Give its run's with --config_path.")
+        return _import(stored, path, read_document(beside), overrides)
+    if new_run and beside.is_file() and beside.resolve() != config_path.resolve():
+        with suppress(TTSError):  # it may belong to something else
+            return _import(stored, path, read_document(beside), own)
+    return _import(stored, path, read_document(config_path), overrides)
+
+
+def _import(
+    stored: dict[str, Any], path: Path, document: Document, overrides: Mapping[str, Any]
+) -> Checkpoint:
+    weights = convert_state_dict(stored["model"])
     era = _era(stored, document)
     # The file says which training-only parts it has, and how many frames its layers are sized for.
     sized = {
@@ -57,12 +75,10 @@ def import_checkpoint(
     }
     with console.level(logging.ERROR):  # the notes on idle keys belong to the config that trains
         defaults = ERAS[era] | {"text_rules": era}
-        config = parse_document(
-            with_defaults(in_our_keys(document), defaults), {} if own else overrides
-        )
+        config = parse_document(with_defaults(in_our_keys(document), defaults), overrides)
     largest = len(weights["decoder.projection.weight"]) // config.audio.num_mels
     config = replace(config, model=replace(config.model, r=largest, **sized))  # type: ignore[arg-type]
-    if not own or era == "coqui":  # its schedule need not fit that r
+    if any(row[1] > largest for row in config.training.gradual_training or ()):
         config = replace(config, training=replace(config.training, gradual_training=None))
     speakers, speaker_dim = _speakers(weights, config, path)
     audio = config.audio
@@ -84,27 +100,11 @@ def import_checkpoint(
     r, step = stored.get("r") or largest, stored.get("step") or 0
     if not (isinstance(r, int) and isinstance(step, int) and 1 <= r <= largest):
         raise CheckpointError(f"{path} has r = {r} and step {step}, which cannot be. Use another.")
+    weights = _completed(weights, spec, path, document.name)
     log.info(
-        "Importing %s with the rules of %s, and %s.", path, config.text.text_rules, document.name
+        "Imported %s with the rules of %s, and %s.", path, config.text.text_rules, document.name
     )
-    return Checkpoint(
-        spec=spec, model=_completed(weights, spec, path, document.name), step=step, epoch=0, r=r
-    )
-
-
-def _old_document(stored: dict[str, Any], path: Path, given: Path | None) -> tuple[Document, bool]:
-    """The config that the model was trained with, and whether that is certain."""
-    if isinstance(stored.get("config"), dict):
-        values = json.loads(json.dumps(stored["config"], default=lambda _: None))
-        return Document("its own config", values), True
-    beside = path.with_name("config.json")
-    if beside.is_file() and not (given and given.resolve() == beside.resolve()):
-        return read_document(beside), True
-    if given is None:
-        raise CheckpointError(
-            f"{path} holds no config. Give the one of its run with --config_path."
-        )
-    return read_document(given), False
+    return Checkpoint(spec=spec, model=weights, step=step, epoch=0, r=r)
 
 
 def _era(stored: dict[str, Any], document: Document) -> str:

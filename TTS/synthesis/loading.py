@@ -20,9 +20,13 @@ log = logging.getLogger(__name__)
 
 
 def open_weights(
-    path: Path, config_path: str | Path | None = None, overrides: Mapping[str, Any] | None = None
+    path: Path,
+    config_path: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    new_run: bool = False,
 ) -> "Checkpoint":
-    """The config and its overrides are used only for a checkpoint that holds none."""
+    """The config and its overrides are used only for another trainer's checkpoint."""
     from TTS.checkpoint.folder import open_checkpoint
     from TTS.checkpoint.format import ForeignCheckpoint
     from TTS.checkpoint.slim import load_slim
@@ -34,7 +38,10 @@ def open_weights(
         return load_slim(path) if path.suffix == ".safetensors" else open_checkpoint(path)
     except ForeignCheckpoint as foreign:
         return import_checkpoint(
-            foreign.path, Path(config_path) if config_path else None, overrides or {}
+            foreign.path,
+            Path(config_path) if config_path else None,
+            overrides or {},
+            new_run=new_run,
         )
 
 

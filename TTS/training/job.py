@@ -102,7 +102,7 @@ def resolve(job: Job, folder: RunFolder | None) -> Start:
         else:
             log.info("%s has no checkpoint yet: starting it from step 0.", folder.path)
     elif source := job.restore_path or job.finetune_path:
-        checkpoint = open_weights(Path(source), job.config_path, job.overrides)
+        checkpoint = open_weights(Path(source), job.config_path, job.overrides, new_run=True)
         verb = "Restoring" if job.restore_path else "Fine-tuning the weights of"
         log.info("%s step %d from %s.", verb, checkpoint.step, source)
     if config_path and checkpoint and folder is None:

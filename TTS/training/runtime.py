@@ -54,6 +54,10 @@ def tuned_process(threads: int) -> Iterator[None]:
     finally:
         torch.set_num_threads(before)
         torch.set_flush_denormal(False)
+        if libc:  # glibc's defaults, for a notebook that lives on
+            libc.mallopt(_M_MMAP_MAX, 65536)
+            libc.mallopt(_M_TRIM_THRESHOLD, 128 * 1024)
+            libc.malloc_trim(0)
 
 
 def release_memory() -> None:

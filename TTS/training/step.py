@@ -65,6 +65,7 @@ class Stepper:
     @contextmanager
     def trial(self) -> Iterator[None]:
         """Passes inside this leave no trace on the model."""
+        self.objective.train()
         with self._buffers_kept():
             yield
         self.objective.zero_grad()
