@@ -81,7 +81,7 @@ def epoch(corpus: str) -> Callable[[], object]:
         for name, text in (row.split("|") for row in rows)
     ]
     loader = model.get_data_loader(config, is_eval=False, samples=samples, verbose=False)
-    return lambda: [update(model.format_batch(batch)) for batch in loader]  # type: ignore[func-returns-value]
+    return lambda: [update(model.format_batch(batch)) for batch in loader]
 
 
 def speak(batch: int, tokens: int, frames: int) -> Callable[[], object]:

@@ -122,8 +122,9 @@ class GravesAttention(Attention):
         self.heads = heads
         self.hidden = nn.Linear(width, width)
         self.mixture = nn.Linear(width, 3 * heads)
-        nn.init.constant_(self.mixture.bias[heads : 2 * heads], 10.0)
-        nn.init.constant_(self.mixture.bias[2 * heads :], 1.0)
+        # Narrow, and at about the pace of speech. From Mozilla TTS's spread of 10 it aligns late.
+        nn.init.constant_(self.mixture.bias[heads : 2 * heads], 1.0)
+        nn.init.constant_(self.mixture.bias[2 * heads :], math.log(math.expm1(config.r / 5.5)))
 
     def start(self, memory: Memory) -> AttentionState:
         zeros = _zeros(memory)
