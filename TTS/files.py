@@ -75,8 +75,8 @@ def new_folder(path: Path) -> Iterator[Path]:
     """Fill a temporary folder, which becomes `path` once it is complete."""
     if not path.is_dir() or any(path.iterdir()):
         refuse_existing(path)
-    path = path.absolute()
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    home = path if path.is_dir() else path.parent  # an empty folder may be another disk
+    partial = home / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
     partial.mkdir(parents=True)
     try:
         yield partial

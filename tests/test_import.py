@@ -130,6 +130,18 @@ def test_a_2021_run_folder_with_speakers_and_statistics(save, config, tmp_path):
         Voice.load(path)
 
 
+def test_what_mozilla_ignored_does_not_block_an_import(save, config):
+    path, settings = save(old_state()), config(use_gst=True, seq_len_norm=True, loss_masking=False)
+    settings.write_text(settings.read_text().replace("{", '{"r": 9, "batch_sise": 1,', 1))
+    assert Voice.load(path, config_path=settings).speak("Hi").wave.any()
+
+
+def test_fine_tuning_into_another_language_uses_todays_text_rules(save, config):
+    config().rename((path := save(old_state())).with_name("config.json"))
+    run = train(config(phoneme_language="de"), finetune_path=path, max_steps=1)
+    assert stored(run.path)["config"]["text_rules"] is None
+
+
 def test_a_coqui_checkpoint_brings_its_own_config(save):
     table = {"pad": "<PAD>", "eos": "<EOS>", "bos": "<BOS>", "blank": "<BLNK>"}
     table |= {"characters": "cab", "punctuations": ". "}

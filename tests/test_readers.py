@@ -93,6 +93,9 @@ def test_every_layout_is_read_and_detected(tmp_path, name):
         'Transcripts\na\tHello, you.\nb\t"Open quote\ntake.1\tCittà',
         'sep=;\nfile_name;text\na;Hello, you.\nb;"""Open quote"\ntake.1;Città\n;\n',
         'a|"Hello,\nyou."\nb|"Open\u00a0quote\ntake.1|Città',
+        '"a|Hello, you.";;\n"b|""Open quote";;\ntake.1|Città;;',
+        'id|text\na|Hi|Hello, you.\nb|"Open quote\ntake.1|Città',
+        '\tfile\ttext\tenglish_text\n0\ta\tHello, you.\tx\n1\tb\t"Open quote\tx\n2\ttake.1\tCittà',
         'a,"Hello,\nyou."\nb,"""Open quote"\ntake.1,Città',
         'Sentence,Seconds,File\n"Hello, you.",1,a\n"""Open quote",2,b\nCittà,3,take.1',
         '"a"|"Hello, you."\nb|"""Open quote"\n"take.1"|"Città"',
@@ -146,15 +149,31 @@ def test_other_code_pages_are_refused(read, text, encoding, language):
         read(f"a|Hi\nb|{text}", encoding, language)
 
 
-def test_sentence_files(tmp_path):
-    text = 'id|text\r\nLJ1|1|One\r\n\r\n"Say ""two"", please"\r\na2\tThree\r\nFour | five, six'
+@pytest.mark.parametrize(
+    "text",
+    [
+        'LJ1|1|One\r\n\r\n"Say ""two"", please"\r\n',
+        'text\nOne\nSay "two", please',
+        'id,text\n1,One\n2,"Say ""two"", please"',
+        'a|One|eva\nb|Say "two", please|max',
+        'a|1|One\nb|Say "2", please|Say "two", please',
+    ],
+)
+def test_sentence_files(tmp_path, text):
     (tmp_path / "s.txt").write_bytes(text.encode("utf-16"))
-    assert read_sentences(tmp_path / "s.txt") == [
-        "One",
-        'Say "two", please',
-        "Three",
-        "Four | five, six",
-    ]
+    assert read_sentences(tmp_path / "s.txt") == ["One", 'Say "two", please']
+
+
+def test_a_word_before_a_pipe_is_spoken(tmp_path):
+    (tmp_path / "s.txt").write_text("Left | right\nand back")
+    assert read_sentences(tmp_path / "s.txt") == ["Left | right", "and back"]
+
+
+@pytest.mark.parametrize("row", ["{0}|{1}|{2}", "{0}|{2}|{1}"])
+def test_a_speaker_column_is_never_taken_for_text(read, row):
+    rows = [("a", "Hello there.", "7"), ("b", "Good morning.", "eva")]
+    entries = read("\n".join(row.format(*cells) for cells in rows))
+    assert [(Path(e.audio).stem, e.text, e.speaker) for e in entries] == rows
 
 
 def test_languages_are_guessed_only_when_plain():

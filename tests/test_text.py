@@ -25,6 +25,8 @@ from TTS.text.symbols import SymbolTable
         ("english", "en", "$1,000 in the 1960s", "one thousand dollars in the nineteen sixties"),
         ("phoneme", "it", "Perche\u0301 25 città?", "Perché venticinque città?"),
         ("phoneme", "de", "Für 1.000 & 2,5", "Für eintausend und zwei Komma fünf"),
+        ("phoneme", "fr-fr", "-5 et 1 000", "moins cinq et mille"),
+        ("phoneme", "en", "$.50 on the 21ST", "fifty cents on the twenty first"),
         ("phoneme", "es", "Sr. Muñoz, 16", "señor Muñoz, dieciséis"),
         ("french", "en-us", "M. Éric & 3 amis", "monsieur éric et trois amis"),
         ("portuguese", "pt-br", "São 16", "são dezesseis"),
@@ -112,6 +114,11 @@ def test_sentences_are_split_where_they_end():
         "Nobody knew",
         "The end",
     ]
+
+
+def test_titles_and_german_ordinals_end_no_sentence():
+    assert len(split_sentences("Ms. Lee met Prof. Kim at No. 5.", "en-us")) == 1
+    assert len(split_sentences("Am 3. Mai kam er. Gut.", "de")) == 2
 
 
 @given(st.text("ab ,", max_size=400))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from TTS.config.old_keys import NO_EFFECT
 from TTS.errors import ConfigError, DataError
 from TTS.files import read_text
 
@@ -76,7 +77,7 @@ def _locate_keys(text: str, path: Path) -> tuple[dict[str, int], list[str]]:
         elif token == ":" and trail:
             trail[-1] = last_string
             key = ".".join(map(str, trail))
-            if key in lines:
+            if key in lines and key not in NO_EFFECT:  # Mozilla TTS added some to each copy
                 problems.append(f"{path}:{line}: {key} is also on line {lines[key]}. Keep one.")
             lines[key] = line
         elif token[0] == '"':

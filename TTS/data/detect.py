@@ -12,6 +12,8 @@ from TTS.data.clips import Entry, Source
 from TTS.data.readers import READERS
 from TTS.errors import DataError
 
+log = logging.getLogger(__name__)
+
 _SAMPLE = 200  # rows
 _BY_THEMSELVES = ("vctk", "libri_tts", "common_voice", "nancy")
 _BY_LIST = ("ljspeech", "nvidia", "tweb", "mozilla", "mozilla_de", "brspeech", "common_voice")
@@ -67,6 +69,12 @@ def detect_layout(root: Path, language: str | None) -> DatasetConfig:
             next((error for error in errors if "Save it as" in error), None)
             or f"{root} has no transcripts whose audio can be found. Write metadata.csv with "
             "rows of id|text and put the audio in wavs/<id>.wav, or put a .txt beside each clip."
+        )
+    lists = {d.meta_file_train for n, d in scored if n and isinstance(d.meta_file_train, str)}
+    used = {best.meta_file_train or "metadata.csv", best.meta_file_val}
+    if best.name in _BY_LIST and best.name != "common_voice" and (others := sorted(lists - used)):
+        log.warning(
+            "These lists are not used: %s. meta_file_train takes several.", ", ".join(others)
         )
     return best
 

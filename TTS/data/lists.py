@@ -6,45 +6,28 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from TTS.data.audio_files import files_under, find_audio, not_found
 from TTS.data.clips import Entry, Problem, Source
-from TTS.data.table import DELIMITERS, MAX_LINE, Row, read_table
 from TTS.errors import DataError
 from TTS.files import numbered_lines, read_text
+from TTS.text.columns import (
+    AUDIO_HEADING,
+    ID_AND_TEXTS,
+    Columns,
+    named_columns,
+    same_sentence,
+    with_speaker_column,
+)
+from TTS.text.table import DELIMITERS, MAX_LINE, Row, parse_table
 
 log = logging.getLogger(__name__)
 
-_AUDIO = re.compile(
-    r"(audio|wav|clip|file|utt(erance)?)?[ _-]?(id|name|path|file|file_?name)|audio|wav|clip"
-)
-_TEXT = re.compile(r"(\w+[ _-])?(text|transcript|transcription|sentence)([ _-]normali[sz]ed)?")
-_SPEAKER = re.compile(r"(speaker|client)([ _-]?(id|name))?")
 
-
-class Columns(NamedTuple):
-    audio: int = 0
-    texts: tuple[int, ...] = (1, 2)  # the last one that is not empty is used
-    speaker: int | None = None
-    width: int = 3
-
-
-def _named_columns(cells: list[str]) -> Columns | None:
-    def named(pattern: re.Pattern[str]) -> list[int]:
-        return [index for index, cell in enumerate(cells) if pattern.fullmatch(cell.lower())]
-
-    audio, texts = sorted(named(_AUDIO), key=lambda i: cells[i].lower() == "id"), named(_TEXT)
-    if not (audio and texts):
-        return None
-    texts.sort(key=lambda index: "norm" in cells[index].lower())
-    return Columns(audio[0], tuple(texts), next(iter(named(_SPEAKER)), None), len(cells))
-
-
-def _json_rows(path: Path, language: str | None) -> tuple[list[Row], str]:
+def _json_rows(text: str) -> tuple[list[Row], str]:
     """JSON lines, as a table whose header is the first object's keys."""
     rows: list[Row] = []
-    for number, line in numbered_lines(read_text(path, language=language)):
+    for number, line in numbered_lines(text):
         try:
             values = dict(json.loads(line[:MAX_LINE]).items())
         except (ValueError, AttributeError, RecursionError):
@@ -58,16 +41,11 @@ def _json_rows(path: Path, language: str | None) -> tuple[list[Row], str]:
     return sorted(rows, key=lambda row: row.line), "|"
 
 
-def _same_sentence(first: str, second: str) -> bool:
-    a, b = (set(re.findall(r"\w+", text.lower())) for text in (first, second))
-    return 2 * len(a & b) >= min(len(a), len(b))
-
-
 def _fault(cells: list[str], columns: Columns, delimiter: str) -> str | None:
     # Commas and semicolons also occur in speech: a third column may be half of the second.
-    unnamed = columns is Layout.columns and len(cells) == 3
+    unnamed = columns is ID_AND_TEXTS and len(cells) == 3
     if len(cells) > columns.width or (
-        unnamed and delimiter in ",;" and not _same_sentence(*cells[1:])
+        unnamed and delimiter in ",;" and not same_sentence(*cells[1:])
     ):
         return (
             f"{len(cells)} columns separated by {DELIMITERS[delimiter]}, which are too many. "
@@ -76,7 +54,7 @@ def _fault(cells: list[str], columns: Columns, delimiter: str) -> str | None:
     if columns.speaker == 2 and len(cells) == 3 and re.fullmatch(r"\d+\.\d+", cells[2]):
         return f"the third column, {cells[2]!r}, is no speaker. Remove it."
     if unnamed and re.fullmatch(r"\d+(\.\d+)?", cells[2]) and cells[1] != cells[2]:
-        return f'the third column, {cells[2]!r}, is no transcript. For speaker ids, use "nvidia".'
+        return f"the third column, {cells[2]!r}, is no transcript. Remove it."
     return None
 
 
@@ -86,9 +64,9 @@ class Layout:
 
     lists: tuple[str, ...] = ("metadata.csv",)  # the usual names; the first that exists is read
     everywhere: bool = False  # read every list whose name ends so, in all folders
-    columns: Columns = Columns()
+    columns: Columns = ID_AND_TEXTS
     folder: Callable[[str], str] = lambda _: "wavs"  # of an id
-    speaker: Callable[[Path, str], str | None] = lambda _list, _id: None
+    speaker: Callable[[Path, Source, str], str | None] = lambda _list, _source, _id: None
     prefix: str = ""  # of speakers' names
     language: str | None = None  # if the layout itself says which code page its lists are in
 
@@ -118,20 +96,22 @@ class Layout:
             name = cells[min(self.columns.audio, len(cells) - 1)]
             if find_audio(self._folders(path, source, name), name):
                 break
-            if columns := _named_columns(cells):
+            if (columns := named_columns(cells)) and columns.audio >= 0:
                 return index + 1, columns
-            if len(cells) > 1 and _AUDIO.fullmatch(name.lower()):
+            if len(cells) > 1 and AUDIO_HEADING.fullmatch(name.lower()):
                 return index + 1, self.columns
             is_title = not any(cells[1:]) or cells[0].startswith("#")
             count += index == count and is_title and (" " in cells[0] or len(cells) == 1)
         return (count if count < len(rows[:5]) else 0), self.columns
 
     def _read(self, path: Path, source: Source) -> Iterator[Entry | Problem]:
-        read = _json_rows if path.suffix == ".jsonl" else read_table
-        rows, delimiter = read(path, self.language or source.language)
+        parse = _json_rows if path.suffix == ".jsonl" else parse_table
+        rows, delimiter = parse(read_text(path, language=self.language or source.language))
         skipped, columns = self._heading(rows, path, source)
         if skipped and rows[skipped - 1].line:
             log.info("%s: skipped the heading, down to line %d.", path, rows[skipped - 1].line)
+        if columns is ID_AND_TEXTS and (columns := with_speaker_column(rows[skipped:])).speaker:
+            log.info("%s: column %d is taken for the speaker.", path, columns.speaker + 1)
         file = str(path)
         for line, cells, fault in rows[skipped:]:
             if fault := fault or _fault(cells, columns, delimiter):
@@ -146,7 +126,9 @@ class Layout:
                 next((cells[i] for i in reversed(columns.texts) if cells[i]), "").split()
             )
             speaker = (
-                self.speaker(path, name) if columns.speaker is None else cells[columns.speaker]
+                self.speaker(path, source, name)
+                if columns.speaker is None
+                else cells[columns.speaker]
             )
             yield Entry(
                 audio, text, self.prefix + speaker if speaker else source.speaker, file, line

@@ -10,9 +10,10 @@ from pathlib import Path
 from TTS.config.schema import DatasetConfig
 from TTS.data.audio_files import EXTENSIONS, files_under, find_audio, not_found
 from TTS.data.clips import Entry, Problem, Source
-from TTS.data.lists import Columns, Layout
+from TTS.data.lists import Layout
 from TTS.errors import ConfigError, DataError
 from TTS.files import numbered_lines, read_text
+from TTS.text.columns import Columns
 
 Reader = Callable[[Source], Iterator[Entry | Problem]]
 
@@ -62,21 +63,25 @@ def read_vctk(source: Source) -> Iterator[Entry | Problem]:
                 yield Problem(str(path), 1, not_found(folders, path.stem))
 
 
+def _folder_speaker(path: Path, root: Path) -> str | None:
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    return next((name for name in folders if name.lower() not in _NOT_SPEAKERS), None)
+
+
 def read_sidecar(source: Source) -> Iterator[Entry | Problem]:
     """Its "lists" are folders. Those directly below the dataset's name the speakers."""
     for folder in source.lists or ("",):
         for audio in files_under(source.root / folder, EXTENSIONS):
             names = [audio.with_suffix(end) for end in (".txt", ".lab", ".normalized.txt", ".TXT")]
             path = next(filter(Path.is_file, [*names, Path(f"{audio}.txt")]), None)
-            parts = audio.relative_to(source.root / folder).parts[:-1]
-            speaker = next((p for p in parts if p.lower() not in _NOT_SPEAKERS), source.speaker)
+            speaker = _folder_speaker(audio, source.root / folder) or source.speaker
             if path:
                 yield _whole_file(path, str(audio), speaker, source)
             else:
                 yield Problem(str(audio), None, f"it has no transcript. Write {names[0].name}.")
 
 
-def _mailabs_speaker(path: Path, _name: str) -> str | None:
+def _mailabs_speaker(path: Path, _source: Source, _name: str) -> str | None:
     found = re.search(r"by_book/(?:male|female)/([^/]+)/", path.as_posix())
     return found[1] if found else None
 
@@ -84,7 +89,11 @@ def _mailabs_speaker(path: Path, _name: str) -> str | None:
 READERS: dict[str, Reader] = {
     "ljspeech": Layout(("metadata.csv", "metadata.txt", "metadata.tsv")),
     "nvidia": Layout(("train.txt", "filelist.txt"), columns=Columns(0, (1,), 2)),
-    "audiofolder": Layout(("metadata.csv", "metadata.jsonl"), everywhere=True),
+    "audiofolder": Layout(
+        ("metadata.csv", "metadata.jsonl"),
+        everywhere=True,
+        speaker=lambda path, source, _: _folder_speaker(path, source.root),
+    ),
     "sidecar": read_sidecar,
     "custom_turkish": Layout(),
     "tweb": Layout(("transcript.txt",), columns=Columns(0, (1,))),
@@ -106,7 +115,7 @@ READERS: dict[str, Reader] = {
         (".trans.tsv",),
         everywhere=True,
         folder=lambda name: "/".join(name.split("_")[:2]),
-        speaker=lambda _, name: name.split("_")[0],
+        speaker=lambda _list, _source, name: name.split("_")[0],
         prefix="LTTS_",
     ),
     "brspeech": Layout(columns=Columns(0, (2,), 3, width=4)),

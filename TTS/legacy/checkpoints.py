@@ -3,25 +3,22 @@
 import json
 import logging
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from TTS import console
 from TTS.audio.normalization import Statistics
 from TTS.checkpoint.format import Checkpoint, Weights
 from TTS.checkpoint.spec import VoiceSpec
-from TTS.config.load import parse_document
 from TTS.config.schema import Config
 from TTS.config.syntax import Document, read_document
 from TTS.data.speaker_vectors import SpeakerVectors, mean_vectors
 from TTS.errors import CheckpointError, TTSError, listing
 from TTS.files import read_json
 from TTS.legacy import coqui
-from TTS.legacy.configs import ERAS, in_our_keys, with_defaults
+from TTS.legacy.configs import config_of_old_model
 from TTS.legacy.statistics import load_statistics
 from TTS.legacy.unpickle import load_torch_file
 from TTS.legacy.weights import convert_state_dict
@@ -32,7 +29,8 @@ log = logging.getLogger(__name__)
 # These files do not record their data, so synthesis assumes LJSpeech's, with room to spare.
 _LONGEST_TEXT = 150
 _SECONDS_PER_TOKEN = 0.085
-_TRAINING_ONLY = {
+_PARTS = {
+    "use_gst": "style.",
     "bidirectional_decoder": "decoder_backward.",
     "double_decoder_consistency": "coarse_decoder.",
 }
@@ -59,8 +57,10 @@ def import_checkpoint(
             raise CheckpointError(f"{path} holds no config. Give its run's with --config_path.")
         return _import(stored, path, read_document(beside), overrides)
     if new_run and beside.is_file() and beside.resolve() != config_path.resolve():
-        with suppress(TTSError):  # it may belong to something else
+        try:
             return _import(stored, path, read_document(beside), own)
+        except TTSError as error:  # it may belong to something else
+            log.warning("%s is taken for the model's config, since %s", config_path, error)
     return _import(stored, path, read_document(config_path), overrides)
 
 
@@ -68,18 +68,8 @@ def _import(
     stored: dict[str, Any], path: Path, document: Document, overrides: Mapping[str, Any]
 ) -> Checkpoint:
     weights = convert_state_dict(stored["model"])
-    era = _era(stored, document)
-    # The file says which training-only parts it has, and how many frames its layers are sized for.
-    sized = {
-        key: any(name.startswith(part) for name in weights) for key, part in _TRAINING_ONLY.items()
-    }
-    with console.level(logging.ERROR):  # the notes on idle keys belong to the config that trains
-        defaults = ERAS[era] | {"text_rules": era}
-        config = parse_document(with_defaults(in_our_keys(document), defaults), overrides)
-    largest = len(weights["decoder.projection.weight"]) // config.audio.num_mels
-    config = replace(config, model=replace(config.model, r=largest, **sized))  # type: ignore[arg-type]
-    if any(row[1] > largest for row in config.training.gradual_training or ()):
-        config = replace(config, training=replace(config.training, gradual_training=None))
+    config = _as_built(config_of_old_model(document, _era(stored, document), overrides), weights)
+    largest = config.model.r
     speakers, speaker_dim = _speakers(weights, config, path)
     audio = config.audio
     spec = VoiceSpec(
@@ -107,6 +97,21 @@ def _import(
     return Checkpoint(spec=spec, model=weights, step=step, epoch=0, r=r)
 
 
+def _as_built(config: Config, weights: Weights) -> Config:
+    """The weights say which parts the model has. Some keys that ask for one had no effect."""
+    parts: dict[str, Any] = {
+        key: any(name.startswith(part) for name in weights) for key, part in _PARTS.items()
+    }
+    gst, query = config.model.gst, weights.get("style.query.weight")
+    if query is not None:
+        gst = replace(gst, gst_use_speaker_embedding=query.shape[1] > gst.gst_embedding_dim // 2)
+    r = len(weights.get("decoder.projection.weight", ())) // config.audio.num_mels or 1
+    config = replace(config, model=replace(config.model, r=r, gst=gst, **parts))
+    if any(row[1] > r for row in config.training.gradual_training or ()):
+        return replace(config, training=replace(config.training, gradual_training=None))
+    return config
+
+
 def _era(stored: dict[str, Any], document: Document) -> str:
     audio = document.values.get("audio")
     if coqui.is_coqui(document.values):
@@ -118,10 +123,10 @@ def _era(stored: dict[str, Any], document: Document) -> str:
     return "mozilla_2021" if is_later else "mozilla_2020"
 
 
-def _beside(path: Path, named: str) -> Path:
+def _beside(path: Path, named: str, *usual: str) -> Path:
     """Configs name files on the machine that trained; copies often lie beside the checkpoint."""
-    places = (Path(named), path.with_name(Path(named).name))
-    return next(filter(Path.is_file, places), places[0])
+    places = (path.with_name(Path(named).name), Path(named), *map(path.with_name, usual))
+    return next(filter(Path.is_file, places), Path(named))
 
 
 def _statistics(config: Config, path: Path) -> Statistics | None:
@@ -130,7 +135,7 @@ def _statistics(config: Config, path: Path) -> Statistics | None:
         raise CheckpointError(
             f"{path} was not trained with audio.band_norm. Put its own config.json beside it."
         )
-    return load_statistics(_beside(path, named), config.audio) if named else None
+    return load_statistics(_beside(path, named, "scale_stats.npy"), config.audio) if named else None
 
 
 def _speakers(weights: Weights, config: Config, path: Path) -> tuple[tuple[str, ...], int]:

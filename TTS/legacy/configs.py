@@ -1,14 +1,19 @@
 """Configs that go with an imported model, which keeps the habits of its era."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from TTS import console
 from TTS.config.load import parse_document
 from TTS.config.schema import Config
 from TTS.config.syntax import Document, read_document
+from TTS.errors import ConfigError
 from TTS.legacy import coqui
+
+log = logging.getLogger(__name__)
 
 ERAS: dict[str, dict[str, Any]] = {
     "mozilla_2020": {
@@ -39,12 +44,42 @@ def with_defaults(document: Document, defaults: dict[str, Any]) -> Document:
     return replace(document, values=values)
 
 
+def config_of_old_model(document: Document, era: str, overrides: Mapping[str, Any]) -> Config:
+    """Its trainer ignored unknown and repeated keys, and only some keys bear on the model."""
+    sections = asdict(Config())
+    values = in_our_keys(document).values
+
+    def parse(parts: Iterable[str]) -> Config:
+        known = {
+            "audio",
+            "mixed_precision",
+            *(key for part in parts if part != "audio" for key in sections[part]),
+        }
+        chosen = replace(
+            document, values={k: v for k, v in values.items() if k in known}, problems=[]
+        )
+        return parse_document(with_defaults(chosen, ERAS[era] | {"text_rules": era}), overrides)
+
+    with console.level(logging.ERROR):  # the notes on idle keys belong to a config that trains
+        try:
+            return parse(sections)
+        except ConfigError as error:
+            fault, config = error, parse(("text", "model"))
+    log.warning("Only the audio, text and model keys are read, since %s", fault)
+    return config
+
+
 def config_after(source: Config, path: Path, overrides: Mapping[str, Any]) -> Config:
     """The config of a run that starts from a checkpoint whose own is `source`."""
     document = in_our_keys(read_document(path))
     if source.text.text_rules:
         kept = {key: getattr(source.model, key) for key in ("stop_threshold", "speaker_mixing")}
-        document = with_defaults(
-            document, asdict(source.text) | kept | {"audio": asdict(source.audio)}
-        )
+        text, language = asdict(source.text), source.text.phoneme_language
+        if (
+            overrides.get("phoneme_language", document.values.get("phoneme_language", language))
+            != language
+        ):
+            log.info("The language is new, so text is cleaned by today's rules, not the model's.")
+            text["text_rules"] = None
+        document = with_defaults(document, text | kept | {"audio": asdict(source.audio)})
     return parse_document(document, overrides)

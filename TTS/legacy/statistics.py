@@ -1,5 +1,6 @@
 """Mozilla TTS's and Coqui's scale_stats.npy."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from TTS.config import old_keys
 from TTS.config.schema import AudioConfig
 from TTS.errors import ConfigError
 from TTS.legacy.unpickle import load_npy_dict
+
+log = logging.getLogger(__name__)
 
 
 def load_statistics(path: Path, audio: AudioConfig) -> Statistics:
@@ -27,6 +30,11 @@ def load_statistics(path: Path, audio: AudioConfig) -> Statistics:
         ) from None
     old_keys.translate({"audio": settings})
     changed = [key for key in MEL_KEYS if settings.get(key) not in (None, getattr(audio, key))]
+    if "sample_rate" in changed:  # Mozilla TTS allowed this, so its models may depend on it
+        changed.remove("sample_rate")
+        log.warning(
+            "%s was measured at %s Hz, not at audio.sample_rate.", path, settings["sample_rate"]
+        )
     if bands.shape != (2, audio.num_mels) or not np.isfinite(bands).all():
         changed.append("num_mels")
     if changed:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_FIXED_TEXT = ("use_phonemes", "add_blank", "characters", "enable_eos_bos_chars")
+
 
 def open_weights(
     path: Path,
@@ -50,7 +52,9 @@ def _overridden(spec: VoiceSpec, overrides: Mapping[str, Any]) -> VoiceSpec:
         return spec
     config = parse_config(spec.config.to_dict(), overrides)
     before, after = (target_settings(c.audio) for c in (spec.config, config))
-    if fixed := [f"audio.{key}" for key in before if before[key] != after[key]]:
+    fixed = [f"audio.{key}" for key in before if before[key] != after[key]]
+    fixed += [k for k in _FIXED_TEXT if getattr(config.text, k) != getattr(spec.config.text, k)]
+    if fixed:
         raise ConfigError(f"--set: the voice was trained with its {', '.join(fixed)}. Leave it.")
     return replace(spec, config=config)
 

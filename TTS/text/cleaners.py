@@ -43,6 +43,7 @@ def _symbols(text: str, code: str) -> str:
 def _spoken(text: str, language: str, config: TextConfig) -> str:
     """Write out what is not read as it is spelt."""
     code = language.split("-")[0]
+    text = numbers.tidy(text, code)
     if code == "en" or not config.use_phonemes:  # espeak-ng reads other languages' numbers well
         text = numbers.expand(text, language)
     short = ABBREVIATIONS.get(code, {})

@@ -11,6 +11,7 @@ _CURRENCIES = {
     "€": ("euro", "euros", "cent", "cents"),
 }
 _DECIMAL_COMMA = {"de": "Komma", "es": "coma", "fr": "virgule", "it": "virgola", "pt": "vírgula"}
+_MINUS = {"en": "minus", "de": "minus", "es": "menos", "fr": "moins", "it": "meno", "pt": "menos"}
 _LONGEST = 15  # longer runs of digits are codes, and are read one by one
 
 
@@ -58,17 +59,30 @@ def _integer(match: re.Match[str]) -> str:
 
 
 def expand_english(text: str) -> str:
+    text = re.sub(r"(?<=[$£€])(?=\.\d)", "0", text)
     grouped = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+"
     text = re.sub(rf"(?<=[$£€])(?:{grouped})", lambda m: m[0].replace(",", ""), text)
     text = re.sub(r"([$£€])(\d+)(?:\.(\d+))?( (?:thousand|[mb]illion|trillion)\b)?", _money, text)
     text = re.sub(r"\b([01]?\d|2[0-3]):([0-5]\d)(?!\d)", _clock, text)
     text = re.sub(r"(?<=\d) ?%", " percent", text)
-    text = re.sub(r"(?<![^\s(\[])-(?=\d)", "minus ", text)
     text = re.sub(r"(?<=\d)\.(\d+)", lambda m: f" point {_digits(m[1])}", text)
     text = re.sub(
-        rf"({grouped})(?:st|nd|rd|th)\b", lambda m: _english(m[1].replace(",", ""), "ordinal"), text
+        rf"({grouped})(?i:st|nd|rd|th)\b",
+        lambda m: _english(m[1].replace(",", ""), "ordinal"),
+        text,
     )
     return re.sub(rf"({grouped})((?<=0)s\b)?", _integer, text)
+
+
+def tidy(text: str, code: str) -> str:
+    """What a later step would lose or misread: a minus sign, and spaces between thousands."""
+    if code in _MINUS:
+        text = re.sub(r"(?<![^\s(\[])-(?=\d)", f"{_MINUS[code]} ", text)
+    if code in _DECIMAL_COMMA:
+        text = re.sub(
+            r"(?<![\d,.])\d{1,3}(?:\s\d{3})+(?!\d)", lambda m: "".join(m[0].split()), text
+        )
+    return text
 
 
 def expand(text: str, language: str) -> str:

@@ -12,6 +12,7 @@ _BREAKS = (
     re.compile(r"\s+(?=(?:and|but|or|that|which|who|when|while|because|before|after|with)\s)"),
     re.compile(r"\s+"),
 )
+_TITLES = ("ms", "prof", "vs", "mt", "messrs")  # which espeak-ng reads by itself
 
 
 def split_sentences(text: str, language: str) -> list[str]:
@@ -21,7 +22,9 @@ def split_sentences(text: str, language: str) -> list[str]:
         word = re.split(r"\W", text[max(start, end.start() - 12) : end.start()])[-1]
         is_initial = len(word) == 1 and word.isalpha() and word != "I"
         goes_on = text[end.end() : end.end() + 1].islower() and (is_initial or end[0][1:2] != " ")
-        abbreviated = word.lower() in short or (is_initial and word.isupper())
+        abbreviated = word.lower() in (*short, *_TITLES) or (is_initial and word.isupper())
+        abbreviated |= word == "No" and text[end.end() : end.end() + 1].isdigit()
+        abbreviated |= language.startswith("de") and word.isdecimal() and len(word) < 3  # 3. Mai
         if not (end[0].startswith(".") and (abbreviated or goes_on)):
             sentences.append(text[start : end.end()])
             start = end.end()

@@ -68,16 +68,11 @@ def voice_spec(start: Start, corpus: Corpus) -> VoiceSpec:
 
 def _statistics(start: Start, corpus: Corpus) -> Statistics | None:
     audio, old = start.config.audio, start.checkpoint and start.checkpoint.spec
-    same = old and target_settings(old.config.audio) == target_settings(start.config.audio)
-    if (
-        old
-        and same
-        and start.mode != "finetune"
-        and old.config.audio.stats_path == audio.stats_path
-    ):
-        return old.statistics
-    if old and same and old.config.text.text_rules and not Path(audio.stats_path or ".").exists():
-        return old.statistics  # they were found beside the imported checkpoint
+    if old and target_settings(old.config.audio) == target_settings(audio):
+        # An imported model's were found beside its checkpoint, whatever the path says now.
+        kept = start.mode != "finetune" or old.config.text.text_rules
+        if kept and old.config.audio.stats_path == audio.stats_path:
+            return old.statistics
     if audio.stats_path:
         return load_statistics(Path(audio.stats_path), audio)
     if audio.band_norm:

@@ -4,10 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from pathlib import Path
 from typing import NamedTuple
-
-from TTS.files import numbered_lines, read_text
 
 DELIMITERS = {"|": "pipes", "\t": "tabs", ";": "semicolons", ",": "commas"}
 MAX_LINE = 20_000
@@ -66,13 +63,25 @@ def _join_quoted_breaks(lines: list[tuple[int, str]], delimiter: str) -> list[tu
     return joined
 
 
-def read_table(path: Path, language: str | None = None) -> tuple[list[Row], str]:
+def _unwrapped(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """A spreadsheet takes a row with pipes for one cell: it may quote it, and pad it."""
+    padding = next(
+        (mark for mark in ";," if len(lines) > 1 and all(t.endswith(mark) for _, t in lines)), ""
+    )
+    bare = [(number, line.rstrip(padding)) for number, line in lines]
+    return [
+        (number, match[1].replace('""', '"') if (match := _QUOTED.fullmatch(line)) else line)
+        for number, line in bare
+    ]
+
+
+def parse_table(text: str) -> tuple[list[Row], str]:
     """The rows, without blank ones, and the delimiter that most of them use."""
-    lines = numbered_lines(read_text(path, language=language))
+    lines = [(number, line.lstrip(" ").rstrip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(n, line) for n, line in lines if not re.fullmatch(r'sep=.|[\s|;,"]*', line)]
     votes = Counter(filter(None, (_first_delimiter(line) for _, line in lines[:1000])))
     delimiter = votes.most_common(1)[0][0] if votes else "|"
-    lines = _join_quoted_breaks(lines, delimiter)
+    lines = _join_quoted_breaks(_unwrapped(lines) if delimiter == "|" else lines, delimiter)
     rows = []
     for number, line in lines:
         if len(line) > MAX_LINE:
