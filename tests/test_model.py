@@ -95,7 +95,9 @@ def test_static_buffers_are_few_and_never_move():
 def test_graphs_are_used_only_if_they_pass_the_parity_check(monkeypatch, caplog):
     config = parse_config({"compute_path": "graphs", "r": 2})
     assert isinstance(choose_path(model().float(), config)[1], StaticRunner)
-    monkeypatch.setattr(chunks, "capture", lambda body, device: lambda: None)
+    half = replace(config, training=replace(config.training, precision="bf16"))
+    assert isinstance(choose_path(model().float(), half)[1], StaticRunner)
+    monkeypatch.setattr(chunks, "capture", lambda *_: lambda: None)
     assert choose_path(model().float(), config) == (True, chunks.DIRECT)
     assert "Graphs are not used" in caplog.text
 

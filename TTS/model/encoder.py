@@ -13,8 +13,9 @@ from TTS.model.tuned.lstm import bidirectional_lstm
 def packed_lstm(lstm: nn.LSTM, x: Tensor, padding: Padding) -> Tensor:
     lengths, order = padding.lengths.sort(descending=True)  # torch's own sort waits for a GPU
     packed = pack_padded_sequence(x[padding.to_device(order)], lengths, batch_first=True)
-    with torch.autocast("cpu", enabled=False):  # most processors have no half-precision LSTM
-        output, _ = lstm(packed.float() if x.is_cpu and x.itemsize < 4 else packed)
+    # Most processors have no half-precision LSTM, and cuDNN's may be fp16 where bf16 was asked.
+    with torch.autocast(x.device.type, enabled=False):
+        output, _ = lstm(packed.to(lstm.weight_hh_l0.dtype))
     output = pad_packed_sequence(output, batch_first=True, total_length=padding.size)[0]
     return output[padding.to_device(order.argsort())]
 

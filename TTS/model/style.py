@@ -55,5 +55,6 @@ class StyleTokens(nn.Module):
             rows = padding.pack(x.permute(0, 2, 3, 1).flatten(2))
             rows = F.relu(normalise(norm, rows.view(-1, x.shape[1]))).view(rows.shape)
             x = padding.unpack(rows).unflatten(2, (-1, x.shape[1])).permute(0, 3, 1, 2)
-        states, _ = self.recurrence(x.transpose(1, 2).flatten(2))
+        with torch.autocast(x.device.type, enabled=False):  # as the encoder's LSTM
+            states, _ = self.recurrence(x.transpose(1, 2).flatten(2).to(self.tokens.dtype))
         return padding.reverse(states.contiguous())[:, 0]

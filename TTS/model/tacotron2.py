@@ -1,5 +1,6 @@
 """Tacotron2 (Shen et al. 2018): encoder, attention decoder and postnet."""
 
+import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -68,6 +69,13 @@ class Tacotron2(nn.Module):
         if config.double_decoder_consistency:
             coarse = replace(config, stopnet=False, r=config.ddc_r)
             self.coarse_decoder = Decoder(coarse, memory_dim, num_mels)
+
+    def clone(self) -> "Tacotron2":
+        twin = copy.deepcopy(self)
+        for module in twin.modules():
+            if isinstance(module, nn.RNNBase):
+                module.flatten_parameters()  # a copy's weights no longer lie together for cuDNN
+        return twin
 
     def speaker_vectors(self, speakers: Tensor | None) -> Tensor | None:
         """From ids (B,), or from vectors (B, D), which stay as they are."""

@@ -1,6 +1,7 @@
 """Finding, before step 1, how much of each stage's batch fits in memory at once."""
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -19,6 +20,7 @@ from TTS.training.step import Stepper
 log = logging.getLogger(__name__)
 
 _OVERHEAD = 2.0  # peak memory over what autograd saves: temporaries and the allocator's slack
+_GPU_HEADROOM = 0.1  # for fragmentation by batches of other shapes, and for NCCL
 _STATE_COPIES = 4  # of the weights: gradients, two moments, and the ranks' buffers
 
 Probe = Callable[[int, int], Tensor]  # (clips, frames) -> loss
@@ -53,6 +55,7 @@ def frame_limits(stepper: Stepper, dataset: Dataset, config: Config) -> dict[Sta
                     *(stage.r, clips),
                 )
     release_memory()
+    torch.cuda.empty_cache()  # NCCL, which starts next, cannot use torch's cached blocks
     return limits
 
 
@@ -106,10 +109,12 @@ def _fit_gpu(
     probe: Probe, wanted: int, frames: int, state: int, stepper: Stepper, config: Config
 ) -> int:
     device = stepper.device
-    if limit := config.training.memory_limit_gb:
-        share = limit * 2**30 / torch.cuda.get_device_properties(device).total_memory
-        torch.cuda.set_per_process_memory_fraction(min(share, 1.0), device)
-    return largest_that_runs(probe, wanted, frames, lambda: torch.empty(state // 4, device=device))
+    total = torch.cuda.get_device_properties(device).total_memory
+    room = min(total, (config.training.memory_limit_gb or math.inf) * 2**30)
+    if room < total:
+        torch.cuda.set_per_process_memory_fraction(room / total, device)
+    held = int(state + _GPU_HEADROOM * room) // 4
+    return largest_that_runs(probe, wanted, frames, lambda: torch.empty(held, device=device))
 
 
 def largest_that_runs(probe: Probe, wanted: int, frames: int, reserve: Callable[[], Tensor]) -> int:

@@ -30,6 +30,10 @@ from TTS.training.job import Job
 from TTS.training.runtime import restored_signals
 
 _START = "import sys; sys.path[0] = sys.argv[1]; from TTS.training.rank import main; main()"
+_HINTS = {
+    "SIGKILL": " (often a sign of too little memory)",
+    "SIGABRT": " (as NCCL does when a rank hangs for distributed.timeout_seconds)",
+}
 
 
 @dataclass(frozen=True)
@@ -137,9 +141,7 @@ def _first_error(failure: ChildFailedError, shared: Path) -> TTSError:
     hung = any("timed out" in report["message"] for report in reports)  # then we killed it
     for rank, ended in failure.failures.items():
         if not hung and ended.exitcode < 0 and ended.exitcode != -signal.SIGTERM:
-            hint = (
-                " (often a sign of too little memory)" if ended.signal_name() == "SIGKILL" else ""
-            )
+            hint = _HINTS.get(ended.signal_name(), "")
             return TrainingError(f"Rank {rank} was ended by {ended.signal_name()}{hint}.{remedy}")
     if reports:
         first = min(reports, key=lambda report: report["consequence"])

@@ -1,6 +1,5 @@
 """Everything between gradients and new weights: scaling, clipping, optimisers and the average."""
 
-import copy
 from typing import Any
 
 import torch
@@ -53,8 +52,7 @@ class Optimizers:
         self.updates = 0
         self.averaged = None
         if config.ema_decay:
-            self.averaged = copy.deepcopy(model).requires_grad_(False).eval()
-            self.averaged.encoder.lstm.flatten_parameters()
+            self.averaged = model.clone().requires_grad_(False).eval()
 
     def clip(self) -> Tensor:
         """Unscale and clip the gradients. Returns the main and the stopnet's norm before it."""

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 STORE_VARIABLE = "TTS_STORE_FILE"  # set by our launcher on one machine: a store with no socket
 _START_UP = timedelta(hours=12)  # another machine may be filling its cache
-_LOST_PEER = re.compile(r"gloo|nccl|timed out|connection (closed|reset)", re.IGNORECASE)
+_LOST_PEER = re.compile(r"gloo|timed out|remote process|connection (closed|reset)", re.IGNORECASE)
 
 
 @dataclass
@@ -133,6 +133,7 @@ def joined() -> Iterator[Ranks]:
         what = "hung for longer than distributed.timeout_seconds" if hung else "died"
         raise TrainingError(
             f"Rank {rank} {'timed out' if hung else 'stopped'}: another rank {what}. Continue the "
-            "run with --continue_path; --max_restarts does that by itself."
+            "run with --continue_path; --max_restarts does that by itself. "
+            f"({str(error).splitlines()[0][:300]})"
         ) from error
     dist.destroy_process_group()

@@ -40,6 +40,7 @@ def tuned_process(threads: int) -> Iterator[None]:
     # oneDNN keeps a kernel for every shape that it meets, and every batch has a new one.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+    os.environ.setdefault("TORCH_CUDNN_V8_API_LRU_CACHE_LIMIT", "2000")  # cuDNN does the same
     if libc := _glibc():
         # Keep freed memory between steps, rather than fault it in again; `release_memory` trims.
         libc.mallopt(_M_MMAP_MAX, 0)

@@ -14,13 +14,11 @@ from torch.nn.parallel import DistributedDataParallel
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
 from TTS.model.tacotron2 import Tacotron2
-from TTS.training.compute_path import choose_path
+from TTS.training.compute_path import HALF_TYPES, choose_path
 from TTS.training.losses import Objective, Totals
 from TTS.training.optimizers import Optimizers
 from TTS.training.ranks import Ranks
 from TTS.training.schedule import learning_rate
-
-_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Stepper:
         self.parallel = self.ranks.wrap(self.objective, self.config.training, self.device)
 
     def autocast(self) -> AbstractContextManager[Any]:
-        dtype = _DTYPES.get(self.config.training.precision)
+        dtype = HALF_TYPES.get(self.config.training.precision)
         return torch.autocast(self.device.type, dtype) if dtype else nullcontext()
 
     @contextmanager

@@ -4,10 +4,8 @@ A kernel works in place on three kinds of tensors. `constants` it only reads, `t
 or carries along, and `steps` have a row for each step, or one more for a state and its start.
 """
 
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor
@@ -52,17 +50,18 @@ class Runner:
 DIRECT = Runner()
 
 
-def capture(body: Callable[[], None], device: torch.device) -> Callable[[], None]:
+def capture(body: Callable[[], None], device: torch.device, home: list[Any]) -> Callable[[], None]:
     """`body` as a CUDA graph, which launches all its kernels at once. Elsewhere, `body` itself."""
     if device.type != "cuda":
         return body
-    side, graph = torch.cuda.Stream(device), torch.cuda.CUDAGraph()
+    home += [] if home else [torch.cuda.Stream(device), torch.cuda.graph_pool_handle()]
+    (side, pool), graph = home, torch.cuda.CUDAGraph()
     side.wait_stream(torch.cuda.current_stream(device))
     with torch.cuda.stream(side):
         body()  # libraries set themselves up on first use, which cannot be captured
     torch.cuda.current_stream(device).wait_stream(side)
     # The loader's threads pin memory meanwhile, which the default mode would take for an error.
-    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+    with torch.cuda.graph(graph, pool, side, capture_error_mode="thread_local"):
         body()
     return graph.replay
 
@@ -75,15 +74,19 @@ class StaticRunner(Runner):
     """
 
     step_multiple, token_multiple = CHUNK, 32
-    MAX_GRAPHS = 96
+    MAX_GRAPHS = 256  # further shapes run directly: freeing a graph may free what others use
 
     def __init__(self) -> None:
-        self.graphs: OrderedDict[object, tuple[Callable[[], None], Tensors]] = OrderedDict()
-        self._buffers: WeakValueDictionary[object, Tensor] = WeakValueDictionary()
+        self.graphs: dict[object, tuple[Callable[[], None], Tensors]] = {}
+        self._home: list[Any] = []  # the stream and the memory pool that its graphs share
+        self._buffers: dict[object, Tensor] = {}
 
     def run(self, work: Work) -> None:
         whole = work.constants | work.totals
-        replay, buffers = self._graph(work, whole, next(work.windows()))
+        if (graph := self._graph(work, whole, next(work.windows()))) is None:
+            super().run(work)
+            return
+        replay, buffers = graph
         _copy(buffers, whole, whole)
         for window in work.windows():
             _copy(buffers, window, window)
@@ -93,7 +96,7 @@ class StaticRunner(Runner):
 
     def _graph(
         self, work: Work, whole: Tensors, window: Tensors
-    ) -> tuple[Callable[[], None], Tensors]:
+    ) -> tuple[Callable[[], None], Tensors] | None:
         kinds = {
             name: (name, value.shape, value.dtype, value.device)
             if torch.is_tensor(value)
@@ -101,7 +104,7 @@ class StaticRunner(Runner):
             for name, value in (whole | window).items()
         }
         key = (work.kernel, *kinds.items())
-        if key not in self.graphs:
+        if key not in self.graphs and len(self.graphs) < self.MAX_GRAPHS:
             # Graphs run one at a time and are filled anew each pass, so they can share buffers.
             buffers = {
                 name: self._buffers.setdefault(kinds[name], value.new_zeros(value.shape))
@@ -111,11 +114,11 @@ class StaticRunner(Runner):
             }
             fixed, moving = ({name: buffers[name] for name in part} for part in (whole, window))
             kernel, device = work.kernel, window[work.written[0]].device
-            self.graphs[key] = capture(lambda: kernel(**fixed)(**moving), device), buffers
-            if len(self.graphs) > self.MAX_GRAPHS:
-                self.graphs.popitem(last=False)
-        self.graphs.move_to_end(key)
-        return self.graphs[key]
+            self.graphs[key] = (
+                capture(lambda: kernel(**fixed)(**moving), device, self._home),
+                buffers,
+            )
+        return self.graphs.get(key)
 
 
 def _copy(targets: Tensors, sources: Tensors, names: Any) -> None:

@@ -1,7 +1,5 @@
 """Holding a tuned pass to the plain one, on whatever device the model is on."""
 
-import copy
-
 import torch
 from torch import Tensor
 
@@ -21,18 +19,26 @@ def _results(model: Tacotron2, seed: int, r: int, runner: Runner | None) -> list
     outputs = model(tokens, lengths[0], mels, lengths[1], r, tokens[:, 0] * 0, **path)[:4]
     loss = torch.stack([(x * torch.randn_like(x.contiguous())).sum() for x in outputs]).sum()
     matrices = [w for w in model.parameters() if w.requires_grad and w.ndim > 1]
-    gradients = torch.autograd.grad(loss, matrices, allow_unused=True)
-    return [*outputs, *(gradient for gradient in gradients if gradient is not None)]
+    with torch.autocast(weight.device.type, enabled=False):
+        gradients = torch.autograd.grad(loss, matrices, allow_unused=True)
+    return [
+        *(x.float() for x in outputs),
+        *(gradient for gradient in gradients if gradient is not None),
+    ]
 
 
-def largest_error(model: Tacotron2, r: int, runner: Runner) -> float:
+def largest_error(
+    model: Tacotron2, r: int, runner: Runner, reference: Runner | None = None
+) -> float:
     """The worst relative error of an output or a matrix's gradient, with dropout on.
 
+    The plain pass is the reference, unless another runner is.
     Two batches are run, since a graph that kept something of the first would fail on the second.
     """
-    model, errors = copy.deepcopy(model).train(), []
-    model.encoder.lstm.flatten_parameters()
+    model, errors = model.clone().train(), []
     for seed in range(2):
-        pairs = zip(_results(model, seed, r, None), _results(model, seed, r, runner), strict=True)
+        pairs = zip(
+            _results(model, seed, r, reference), _results(model, seed, r, runner), strict=True
+        )
         errors += [(tuned - plain).norm() / (plain.norm() + 1e-12) for plain, tuned in pairs]
     return float(torch.stack(errors).detach().max())
