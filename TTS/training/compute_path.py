@@ -45,7 +45,7 @@ def _graphs_work(model: Tacotron2, config: Config, runner: Runner) -> bool:
                 error = max(error, parity.largest_error(model, r, runner, DIRECT) / 10)
     except RuntimeError as failure:  # the device may be left capturing, so there is no way on
         raise ConfigError(
-            f'Capturing a graph failed ({str(failure).splitlines()[0]}). Set "compute_path": "auto".'
+            f"Capturing a graph failed ({str(failure).splitlines()[0]}). Unset compute_path."
         ) from None
     if not error < parity.TOLERANCE:
         log.warning("Graphs are not used: they differ from the plain loop by %.2g.", error)
