@@ -58,7 +58,7 @@ def step(
 def engine(kind: str) -> Engine:
     model = new_model(STANDARD).eval()
     if kind == "torch":
-        return TorchEngine(model)
+        return TorchEngine.frozen(model)
     if not (folder := WORK / f"standard-{kind}").exists():
         spec = VoiceSpec(
             config=STANDARD,

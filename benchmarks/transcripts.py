@@ -22,7 +22,9 @@ from TTS.demo.espeak_voice import EspeakVoice
 
 
 def pitch(wave: np.ndarray, rate: int) -> float:
-    return float(np.nanmedian(librosa.pyin(wave, fmin=60, fmax=400, sr=rate)[0]))
+    """The median over the louder half of the frames."""
+    level = librosa.feature.rms(y=wave)[0]
+    return float(np.median(librosa.yin(wave, fmin=60, fmax=400, sr=rate)[level > np.median(level)]))
 
 
 def main() -> None:
@@ -66,7 +68,7 @@ def main() -> None:
             real = [pitch(*soundfile.read(wav)) for wav in sorted(folder.glob("wavs/*"))[:5]]
             speech = voice.speak("We were away all morning, and nobody knew.", speaker=name)
             made = pitch(speech.wave, speech.sample_rate)
-            print(f"{name}: median pitch {made:.0f} Hz; its recordings {np.nanmedian(real):.0f} Hz")
+            print(f"{name}: median pitch {made:.0f} Hz; its recordings {np.median(real):.0f} Hz")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from TTS.model.tacotron2 import Tacotron2
 from TTS.model.tuned import chunks, winograd
 from TTS.model.tuned.chunks import StaticRunner
 from TTS.model.tuned.dropout import dropout_mask
-from TTS.model.tuned.products import Repeated, lstm_cell
+from TTS.model.tuned.products import Repeated
+from TTS.model.tuned.speaking import FrozenCell
 from TTS.training.compute_path import choose_path
 from TTS.training.distances import dissimilarity
 from TTS.training.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
@@ -78,8 +79,11 @@ def test_tuned_equals_plain_with_dropout_on(keys, r, monkeypatch):
 @torch.no_grad()
 def test_the_synthesis_cell_equals_torchs(monkeypatch):
     monkeypatch.setattr(Repeated, "MIN_PACKED", 0)
-    rnn, x, state = torch.nn.LSTMCell(9, 6), torch.randn(3, 9), tuple(torch.randn(2, 3, 6))
-    torch.testing.assert_close(lstm_cell(rnn, x, state), rnn(x, state))
+    rnn, x, state = torch.nn.LSTMCell(10, 6), torch.randn(3, 10), tuple(torch.randn(2, 3, 6))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 6)
+    for rows in (1, 3):
+        given = x[:rows], (state[0][:rows], state[1][:rows])
+        torch.testing.assert_close(FrozenCell(rnn)(*given), rnn(*given))
 
 
 def test_static_buffers_are_few_and_never_move():

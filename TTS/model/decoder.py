@@ -13,7 +13,6 @@ from TTS.model.tuned.attention_loop import attention_loop
 from TTS.model.tuned.chunks import DIRECT, Runner
 from TTS.model.tuned.dropout import dropout_mask
 from TTS.model.tuned.lstm import lstm_loop
-from TTS.model.tuned.products import lstm_cell
 
 
 class DecoderState(NamedTuple):
@@ -71,26 +70,17 @@ class Decoder(nn.Module):
         return DecoderState(first, first, second, second, context, self.attention.start(memory))
 
     def step(
-        self,
-        x: Tensor,
-        memory: Memory,
-        state: DecoderState,
-        masks: Masks = NO_MASKS,
-        *,
-        tuned: bool = False,
+        self, x: Tensor, memory: Memory, state: DecoderState, masks: Masks = NO_MASKS
     ) -> tuple[Tensor, Tensor, DecoderState]:
         """From the prenet's output (B, D): frames (B, max r * M), stop logit (B,), next state."""
-        run = lstm_cell if tuned else nn.LSTMCell.__call__
-        query, query_cell = run(
-            self.attention_rnn,
+        query, query_cell = self.attention_rnn(
             torch.cat([x, state.context], 1),
             (state.attention_hidden, state.attention_cell),
         )
         query = _drop(query, masks.attention_hidden)
         query_cell = _drop(query_cell, masks.attention_cell)
         context, attention = self.attention(query, memory, state.attention)
-        hidden, cell = run(
-            self.decoder_rnn,
+        hidden, cell = self.decoder_rnn(
             torch.cat([query, context], 1),
             (state.decoder_hidden, state.decoder_cell),
         )

@@ -75,4 +75,4 @@ def open_engine(
         log.info("%s holds its own config, so --config_path is not used; --set changes keys.", path)
     checkpoint = replace(checkpoint, spec=_overridden(checkpoint.spec, overrides))
     model = checkpoint.speaking_model().to(choose_device(device))
-    return TorchEngine(model), checkpoint.spec, checkpoint.r
+    return TorchEngine.frozen(model), checkpoint.spec, checkpoint.r

@@ -12,6 +12,7 @@ from TTS.model.attention import Memory
 from TTS.model.decoder import DecoderState
 from TTS.model.padding import Padding
 from TTS.model.tacotron2 import Tacotron2
+from TTS.model.tuned.speaking import FrozenCell
 
 
 def choose_device(name: str) -> torch.device:
@@ -33,7 +34,7 @@ class _Stream:
         decoder, device = self.decoder, self.frame.device
         memory = self.memory._replace(mask=torch.from_numpy(allowed).to(device))
         x = decoder.prenet(self.frame, torch.from_numpy(dropout).to(device))
-        output, stop, self.state = decoder.step(x, memory, self.state, tuned=True)
+        output, stop, self.state = decoder.step(x, memory, self.state)
         frames = output[:, : self.r * decoder.num_mels].unflatten(1, (self.r, -1))
         self.frame = frames[:, -1]
         return tuple(x.cpu().numpy() for x in (frames, stop, self.state.attention[0]))
@@ -52,6 +53,13 @@ class TorchEngine:
 
     def __init__(self, model: Tacotron2) -> None:
         self.model, self.device = model, model.embedding.weight.device
+
+    @classmethod
+    def frozen(cls, model: Tacotron2) -> "TorchEngine":
+        """Faster on a CPU, but it takes `model` apart: that can no longer be trained or saved."""
+        for name in ("attention_rnn", "decoder_rnn") if model.embedding.weight.is_cpu else ():
+            setattr(model.decoder, name, FrozenCell(getattr(model.decoder, name)))
+        return cls(model)
 
     def _pad(self, items: Sequence[Tensor]) -> tuple[Tensor, Padding]:
         padded = pad_sequence(list(items), batch_first=True).to(self.device)
@@ -78,7 +86,7 @@ class TorchEngine:
     @torch.inference_mode()
     def refine(self, mels: list[np.ndarray]) -> list[np.ndarray]:
         frames, padding = self._pad([torch.from_numpy(mel) for mel in mels])
-        refined = self.model.refine(frames, padding, tuned=len(mels) > 1).cpu().numpy()
+        refined = self.model.refine(frames, padding, tuned=True).cpu().numpy()
         return [row[: len(mel)].copy() for row, mel in zip(refined, mels, strict=True)]
 
     @torch.inference_mode()

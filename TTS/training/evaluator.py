@@ -62,7 +62,7 @@ class Evaluator:
             self.sentences = list(ENGLISH_SENTENCES)
         else:
             self.sentences = [clip.entry.text for clip in (held_out.clips or train.clips)[:4]]
-        self.recognizer = None
+        self.recognizer, self._next_warning = None, 0
         if self.config.eval_cer and stepper.ranks.is_main:
             from TTS.evaluation.recognizer import Recognizer
 
@@ -108,7 +108,8 @@ class Evaluator:
         due = self.config.alignment_due_step
         if due is None:
             due = 1500 if self.spec.config.optimizer.optimizer == "muon" else 15000
-        if measured.verdict == NOT_ALIGNED and step >= due:
+        if measured.verdict == NOT_ALIGNED and step >= max(due, self._next_warning):
+            self._next_warning = 2 * step
             log.warning(OVERDUE, step)
         return values, measured.verdict
 

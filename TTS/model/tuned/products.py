@@ -9,7 +9,7 @@ from functools import cache
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 
 def compute_dtype(x: Tensor) -> torch.dtype:
@@ -35,16 +35,6 @@ def _can_pack() -> bool:
         return torch.equal(_packed_product(x, packed), x @ weight.T)
     except (AttributeError, RuntimeError):
         return False
-
-
-def lstm_cell(rnn: nn.LSTMCell, x: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-    """`rnn(x, state)` without gradients. For one row, torch's uses one core of an AMD CPU."""
-    if not (x.is_cpu and rnn.weight_hh.numel() >= 10 * Repeated.MIN_PACKED and _can_pack()):
-        return rnn(x, state)
-    gates = _packed_product(x, rnn.weight_ih).add_(_packed_product(state[0], rnn.weight_hh))
-    write, forget, candidate, read = gates.add_(rnn.bias_ih).add_(rnn.bias_hh).chunk(4, 1)
-    cell = (forget.sigmoid() * state[1]).addcmul_(write.sigmoid(), candidate.tanh())
-    return read.sigmoid() * cell.tanh(), cell
 
 
 class Repeated:
