@@ -15,7 +15,7 @@ def packed_lstm(lstm: nn.LSTM, x: Tensor, padding: Padding) -> Tensor:
     packed = pack_padded_sequence(x[padding.to_device(order)], lengths, batch_first=True)
     # Most processors have no half-precision LSTM, and cuDNN's may be fp16 where bf16 was asked.
     with torch.autocast(x.device.type, enabled=False):
-        output, _ = lstm(packed.to(lstm.weight_hh_l0.dtype))
+        output, _ = lstm(packed.to(next(lstm.parameters()).dtype))
     output = pad_packed_sequence(output, batch_first=True, total_length=padding.size)[0]
     return output[padding.to_device(order.argsort())]
 
