@@ -181,6 +181,17 @@ def test_bad_input_is_reported_once(config, capfd):
     assert "Traceback" not in capfd.readouterr().err
 
 
+def test_a_finished_rank_cannot_stall_the_launcher(config, tmp_path, monkeypatch):
+    stall = "import atexit, os, time\nif 'RANK' in os.environ: atexit.register(time.sleep, 3600)"
+    (tmp_path / "sitecustomize.py").write_text(stall)
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    printed = finish(start("distribute.py", "--config_path", config(epochs=1), "--nproc", 2))
+    assert "FutureWarning" not in printed
+    assert not [path for path in temporary.rglob("*") if path.is_file()]
+
+
 def test_two_launches_share_an_empty_cache(config, tmp_path, unbroken):
     path = config(cache_path=tmp_path / "cache", **KEYS)
     flags = ["--config_path", path, "--nproc", 2, "--max_steps", 2]

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -57,7 +58,7 @@ def _train(shared: Path, alone: bool) -> None:
             job, continue_path=run, config_path=None, restore_path=None, finetune_path=None
         )
     (shared / "done").unlink(missing_ok=True)
-    run_session(job, request=(request := StopRequest()), on_folder=note_folder)
+    run_session(job, request=(request := StopRequest()), on_folder=note_folder, leave_group=False)
     (shared / "done").touch()
     if request.made and alone:  # shown only if the launcher was not asked to stop as well
         raise errors.TrainingError(
@@ -68,6 +69,7 @@ def _train(shared: Path, alone: bool) -> None:
 def main() -> None:
     shared, launcher, alone = Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4] == "alone"
     _die_with(launcher)
+    tempfile.tempdir = str(shared)  # the launcher removes it; we run no exit handlers
     if (shared / "bad-input").exists():  # a restart cannot help
         sys.exit(2)
     rank = os.environ["RANK"]
@@ -91,3 +93,6 @@ def main() -> None:
         if status == 2:
             (shared / "bad-input").touch()
         os._exit(status)  # a process group whose peer is gone may never close
+    # All is written and closed. Taking down the groups and the interpreter has no timeout, and
+    # a rank that stalled there would keep the launcher waiting for a finished run.
+    os._exit(0)

@@ -1,5 +1,6 @@
 """The processes that train together. One process alone is the case of a single rank."""
 
+import inspect
 import io
 import logging
 import os
@@ -79,9 +80,10 @@ class Ranks:
             timeout=timedelta(seconds=config.distributed.timeout_seconds),
         )
         ids = [device.index] if device.type == "cuda" else None
-        return DistributedDataParallel(
-            module, ids, broadcast_buffers=False, process_group=self.group
-        )
+        known = inspect.signature(DistributedDataParallel).parameters
+        sync = "forward_sync_buffers" if "forward_sync_buffers" in known else "broadcast_buffers"
+        options: dict[str, Any] = {sync: False}  # torch renamed it
+        return DistributedDataParallel(module, ids, process_group=self.group, **options)
 
     def sum(self, values: Tensor) -> Tensor:
         if self.size > 1:
@@ -99,7 +101,7 @@ def _interface_towards(host: str) -> str | None:
 
 
 @contextmanager
-def joined() -> Iterator[Ranks]:
+def joined(*, leave: bool = True) -> Iterator[Ranks]:
     """Join the ranks that the environment describes, as torchrun and accelerate set it."""
     env = os.environ
     size = int(env.get("WORLD_SIZE", 1))
@@ -136,4 +138,5 @@ def joined() -> Iterator[Ranks]:
             "run with --continue_path; --max_restarts does that by itself. "
             f"({str(error).splitlines()[0][:300]})"
         ) from error
-    dist.destroy_process_group()
+    if leave:
+        dist.destroy_process_group()

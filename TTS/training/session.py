@@ -39,9 +39,10 @@ def run_session(
     *,
     request: StopRequest | None = None,
     on_folder: Callable[[Path], object] = lambda _: None,
+    leave_group: bool = True,
 ) -> Path | None:
     """Returns the run folder on rank 0, which also tells `on_folder` as soon as there is one."""
-    with joined() as ranks, ExitStack() as stack:
+    with joined(leave=leave_group) as ranks, ExitStack() as stack:
         folder = None
         if not ranks.is_main:
             stack.enter_context(console.level(logging.ERROR))
