@@ -31,7 +31,12 @@ def main() -> None:
         "test_sentences_file": sentences,
     }
     run = train("overfit", ROOT / "recipes/teacher_voice/config.json", keys, threads=1)
-    report("overfit", run, evaluate(run, "--text_file", sentences, threads=1), args.steps)
+    report(
+        "overfit",
+        run,
+        evaluate(run, "--text_file", sentences, "--no_guards", threads=1),
+        args.steps,
+    )
     print(f"Alignments: {run}/test_audios/{args.steps}")
 
 
