@@ -45,9 +45,16 @@ def stepper(size: str, path: str) -> Stepper:
 
 
 def step(
-    r: int, batch: int, tokens: int, frames: int, size: str = "standard", path: str = "auto"
+    r: int,
+    batch: int,
+    tokens: int,
+    frames: int,
+    size: str = "standard",
+    path: str = "auto",
+    shortest_text: float = 1,
 ) -> Callable[[], object]:
-    lengths = [torch.full((batch,), length) for length in (tokens, frames)]
+    texts = torch.linspace(tokens, shortest_text * tokens, batch).round().long()
+    lengths = [texts, torch.full((batch,), frames)]
     ids, mels = torch.randint(129, (batch, tokens)), torch.randn(batch, frames, 80)
     clips, trainer = Batch(ids, lengths[0], mels, lengths[1], ids[:, 0] * 0), stepper(size, path)
     totals = Totals.of(lengths[1].numpy(), lengths[0].numpy(), r)

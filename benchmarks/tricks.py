@@ -2,17 +2,19 @@
 
     python benchmarks/tricks.py [--rounds 4]
 
-Each figure is the fastest of the rounds, since noise only ever adds time.
+Each figure is the fastest of the rounds, since noise only ever adds time. Texts differ in
+length by up to a fifth, as in real batches: torch's own LSTM is faster when they are all equal.
 """
 
 import argparse
 import time
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
+import our_side
 import torch
-from our_side import step
 
 from TTS.model import decoder, encoder, layers
 from TTS.model.tuned import products, winograd
@@ -32,6 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=4)
     rounds = parser.parse_args().rounds
+    step = partial(our_side.step, shortest_text=0.8)
     with tuned_process(default_threads(1)):
         for label, work, count in (
             ("standard, r = 2, batch 32, 20 tokens, 80 frames", step(2, 32, 20, 80), rounds),
