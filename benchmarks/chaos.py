@@ -19,7 +19,7 @@ from pathlib import Path
 import torch
 from common import TTS, metrics, newest_run, tiny_run, train, tts
 
-DELAYS = {"launch": 5.0, "cache": 0.1, "save": 0.01, "step": 0.8}  # the longest, in seconds
+DELAYS = {"launch": 5.0, "cache": 0.1, "save": 0.01, "step": 3.0}  # the longest, in seconds
 
 
 def cue(kind: str, folder: Path) -> Callable[[], bool]:
@@ -60,7 +60,7 @@ def main() -> int:
     kills, chance = parser.parse_args().kills, random.Random(0)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        stages = [[0, 7, 4], [20, 5, 3], [60, 3, 4]]
+        stages = [[0, 7, 4], [12, 5, 3], [40, 3, 4]]
         config = tiny_run(folder, gradual_training=stages, save_step=2, print_step=1)
         kinds, torn = chance.choices(list(DELAYS), weights=(2, 1, 3, 4), k=kills), 0
         for kind in kinds:
