@@ -9,15 +9,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from common import evaluate, set_flags, tts
+from common import evaluate, tts
 
 from TTS.text.sentence_file import read_sentences
 
-GRIFFIN_LIM = [
-    {"audio.griffin_lim_iters": 8},
-    {"audio.griffin_lim_iters": 60},
-    {"audio.power": 1.5},
-]
+GRIFFIN_LIM = ["audio.griffin_lim_iters=8", "audio.griffin_lim_iters=60", "audio.power=1.5"]
 
 
 def main() -> None:
@@ -31,9 +27,11 @@ def main() -> None:
         (listing := folder / "sentences.txt").write_text("\n".join(sentences), encoding="utf-8")
         tts("export", "--model_path", args.run, "--out_path", folder / "onnx")
         tts("export", "--model_path", args.run, "--out_path", folder / "int8", "--int8")
-        cases = [("as trained", args.run, {}), *((k, folder / k, {}) for k in ("onnx", "int8"))]
-        for label, model, keys in cases + [(str(keys), args.run, keys) for keys in GRIFFIN_LIM]:
-            result = evaluate(model, "--text_file", listing, *set_flags(keys), threads=1)
+        cases: dict[str, tuple[Path, list[str]]] = {"as trained": (args.run, [])}
+        cases |= {kind: (folder / kind, []) for kind in ("onnx", "int8")}
+        cases |= {setting: (args.run, ["--set", setting]) for setting in GRIFFIN_LIM}
+        for label, (model, flags) in cases.items():
+            result = evaluate(model, "--text_file", listing, *flags, threads=1)
             print(
                 f"{label}: CER {result['cer']:.1%}, "
                 f"stopped {result['stop_rate']:.0%} of {len(sentences)}",
