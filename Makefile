@@ -7,7 +7,7 @@ setup: .venv/ready
 
 .venv/ready: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[evaluate,onnx,notebooks,teacher,dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[evaluate,onnx,notebooks,teacher,prepare,serve,dev]'
 	sh .ci/install-espeak $(BIN)/python
 	touch $@
 

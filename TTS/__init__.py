@@ -8,19 +8,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from TTS.api import Run, train
     from TTS.errors import TTSError
     from TTS.synthesis.speech import Speech
     from TTS.synthesis.voice import Voice
-    from TTS.training.api import Run, train
 
 __all__ = ["Run", "Speech", "TTSError", "Voice", "train"]
 
 _HOMES = {
-    "Run": "TTS.training.api",
+    "Run": "TTS.api",
     "Speech": "TTS.synthesis.speech",
     "TTSError": "TTS.errors",
     "Voice": "TTS.synthesis.voice",
-    "train": "TTS.training.api",
+    "train": "TTS.api",
 }
 
 

@@ -16,9 +16,9 @@ from pathlib import Path
 import jiwer
 
 from TTS import Voice
+from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.evaluation.error_rates import error_rates, spoken_form
 from TTS.evaluation.recognizer import Recognizer
-from TTS.text.sentence_file import read_sentences
 
 
 def misheard(text: str, heard: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from common import ROOT, WORK, evaluate, metrics, report, train
 
-from TTS.text.sentence_file import read_sentences
+from TTS.data.transcripts.sentence_file import read_sentences
 
 RECIPES: dict[str, tuple[Path, dict[str, Any]]] = {
     "fast": (ROOT / "recipes/teacher_voice/config.json", {}),

@@ -16,6 +16,7 @@ from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.load import load_config, parse_config
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
+from TTS.distributed.group import Ranks
 from TTS.model.tacotron2 import Tacotron2
 from TTS.synthesis.decode import decode
 from TTS.synthesis.engine import Engine
@@ -23,10 +24,9 @@ from TTS.synthesis.guard import Ending, Guard
 from TTS.synthesis.onnx_engine import open_onnx
 from TTS.synthesis.onnx_export import export_onnx
 from TTS.synthesis.torch_engine import TorchEngine
+from TTS.system.tuning import default_threads, tuned_process
+from TTS.tasks.tacotron.losses import Totals
 from TTS.text.symbols import SymbolTable
-from TTS.training.losses import Totals
-from TTS.training.ranks import Ranks
-from TTS.training.runtime import default_threads, tuned_process
 from TTS.training.step import Stepper
 
 STANDARD = parse_config({})  # the defaults are the options of Mozilla's 2020 config

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common import ROOT, evaluate, report, train
 
-from TTS.text.sentence_file import read_sentences
+from TTS.data.transcripts.sentence_file import read_sentences
 
 LONGEST = 60  # characters
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from common import evaluate, tts
 
-from TTS.text.sentence_file import read_sentences
+from TTS.data.transcripts.sentence_file import read_sentences
 
 GRIFFIN_LIM = ["audio.griffin_lim_iters=8", "audio.griffin_lim_iters=60", "audio.power=1.5"]
 

@@ -18,7 +18,7 @@ import torch
 
 from TTS.model import decoder, encoder, layers
 from TTS.model.tuned import products, winograd
-from TTS.training.runtime import default_threads, tuned_process
+from TTS.system.tuning import default_threads, tuned_process
 
 OFF: dict[str, Any] = {
     "nothing": nullcontext,

@@ -7,7 +7,7 @@ import torch
 
 from TTS.cli.main import main
 from TTS.data.loader import Loader
-from TTS.training.optimizers import Optimizers
+from TTS.training.optim.optimizers import Optimizers
 from TTS.training.step import Stepper
 
 seen = {"clips": [], "gradients": []}

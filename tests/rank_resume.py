@@ -6,7 +6,7 @@ from pathlib import Path
 
 from TTS.config.load import load_config
 from TTS.training.job import Job
-from TTS.training.session import run_session
+from TTS.training.run import run_session
 
 for index, path in enumerate(sys.argv[1:]):
     folder = Path(load_config(path).run.output_path)

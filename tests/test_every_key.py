@@ -19,12 +19,12 @@ from TTS.audio.processor import AudioProcessor
 from TTS.config.load import BLOCKS, parse_config
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
+from TTS.distributed.group import Ranks
 from TTS.errors import TTSError
 from TTS.model.tacotron2 import Tacotron2
+from TTS.tasks.tacotron.losses import Totals
 from TTS.text.frontend import split_symbols, transcribe
 from TTS.text.symbols import SymbolTable
-from TTS.training.losses import Totals
-from TTS.training.ranks import Ranks
 from TTS.training.step import Stepper
 from TTS.vocoders.griffin_lim import GriffinLim
 

@@ -15,8 +15,8 @@ from TTS import TTSError, Voice, train
 from TTS.config.load import parse_config
 from TTS.config.schema import TextConfig
 from TTS.model.tacotron2 import Tacotron2
-from TTS.text.eras import clean_as_then
 from TTS.text.frontend import transcribe
+from TTS.text.legacy_cleaners import clean_as_then
 
 OLD_NAMES = [
     (r"stack\.", ""),

@@ -16,9 +16,9 @@ from TTS.model.tuned.chunks import StaticRunner
 from TTS.model.tuned.dropout import dropout_mask
 from TTS.model.tuned.products import Repeated
 from TTS.model.tuned.speaking import FrozenCell
-from TTS.training.compute_path import choose_path
-from TTS.training.distances import dissimilarity
-from TTS.training.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
+from TTS.tasks.tacotron.compute_path import choose_path
+from TTS.tasks.tacotron.distances import dissimilarity
+from TTS.tasks.tacotron.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
 
 NO_DROPOUT = {f"{part}_dropout_rate": 0.0 for part in ("prenet", "conv", "rnn", "stopnet")}
 EVERYTHING = {"use_gst": True, "bidirectional_decoder": True, "double_decoder_consistency": True}
@@ -215,7 +215,7 @@ def test_dropout_masks_have_their_rate():
     ("module", "unwanted"),
     [
         ("TTS.model.tacotron2", {"pydantic", "librosa", "scipy"}),
-        ("TTS.data.worker", {"torch", "librosa"}),
+        ("TTS.data.worker_main", {"torch", "librosa"}),
         ("TTS.synthesis.voice", {"TTS.training", "tensorboard", "torch"}),
     ],
 )

@@ -4,9 +4,9 @@ import torch
 from TTS.config.load import parse_config
 from TTS.config.schema import ModelConfig, OptimizerConfig
 from TTS.model.tacotron2 import Tacotron2
-from TTS.training.muon import orthogonalize
-from TTS.training.optimizers import Optimizers
-from TTS.training.radam import RAdam
+from TTS.training.optim.muon import orthogonalize
+from TTS.training.optim.optimizers import Optimizers
+from TTS.training.optim.radam import RAdam
 from TTS.training.schedule import learning_rate, stage_at
 
 

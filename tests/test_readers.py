@@ -11,8 +11,8 @@ from TTS.config.schema import DatasetConfig
 from TTS.data.clips import Entry, Problem, Source
 from TTS.data.detect import detect_layout, guess_language
 from TTS.data.readers import READERS, read_dataset
+from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.errors import DataError
-from TTS.text.sentence_file import read_sentences
 
 EXPECTED = [("a.wav", "Hello, you."), ("b.wav", '"Open quote'), ("take.1.wav", "Città")]
 TEXT = "Grüß dich, du."

@@ -12,10 +12,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from TTS import TTSError, train
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
-from TTS.training import memory
-from TTS.training.evaluator import Evaluator
-from TTS.training.fitting import largest_that_runs
-from TTS.training.losses import Objective
+from TTS.system import memory
+from TTS.tasks.tacotron.batch_limits import largest_that_runs
+from TTS.tasks.tacotron.evaluator import Evaluator
+from TTS.tasks.tacotron.losses import Objective
 from TTS.training.reporter import Reporter
 from TTS.training.step import Stepper
 

@@ -13,6 +13,7 @@ from TTS.text.symbols import SymbolTable
 if TYPE_CHECKING:
     from TTS.model.tacotron2 import Tacotron2
 
+CARD = "voice.json"  # the file that holds the spec in an ONNX export
 _PLAIN = ("espeak_version", "longest_text", "frames_per_token", "speaker_dim")
 
 

@@ -30,7 +30,7 @@ def run(args: Namespace) -> None:
     config, checkpoint = load_config(args.config_path, overrides := parse_overrides(args.set)), None
     if args.model_path:
         from TTS.evaluation.ranking import rank_clips
-        from TTS.synthesis.loading import open_weights
+        from TTS.legacy.open import open_weights
         from TTS.synthesis.teacher_forced import as_the_model_reads, teacher_force
 
         checkpoint = open_weights(Path(args.model_path), args.config_path, overrides, new_run=True)

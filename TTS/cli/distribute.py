@@ -17,7 +17,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     job = train.job(args)
-    from TTS.training.launcher import Cluster, launch
+    from TTS.distributed.launcher import Cluster, launch
 
     launch(
         job, Cluster(args.nproc, args.max_restarts, args.nnodes, args.node_rank, args.rdzv_endpoint)

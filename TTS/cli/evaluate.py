@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from TTS.cli.flags import Parser, load_voice, manner
+from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.errors import ConfigError
-from TTS.text.sentence_file import read_sentences
 
 log = logging.getLogger(__name__)
 

@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
             raise ConfigError("--int8 is for ONNX. Give a folder as --out_path.")
         refuse_existing(out)
     from TTS.checkpoint.slim import save_slim
-    from TTS.synthesis.loading import open_weights
+    from TTS.legacy.open import open_weights
     from TTS.synthesis.onnx_export import export_onnx
 
     checkpoint = open_weights(Path(args.model_path), args.config_path)

@@ -19,8 +19,8 @@ def run(args: Namespace) -> None:
     from TTS.data.corpus import read_corpus, require_usable
     from TTS.data.review import describe
     from TTS.legacy.configs import config_after
+    from TTS.legacy.open import open_weights
     from TTS.synthesis.extract import extract
-    from TTS.synthesis.loading import open_weights
     from TTS.synthesis.teacher_forced import as_the_model_reads
 
     overrides = parse_overrides(args.set)

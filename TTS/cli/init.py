@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
     refuse_existing(path, remedy="Choose another --out_path.")
     from TTS.config.load import parse_overrides
     from TTS.config.render import commented
-    from TTS.training.starter import suggest_config
+    from TTS.tasks.tacotron.suggest_config import suggest_config
 
     config = suggest_config(root, args.language, parse_overrides(args.set))
     write_text(path, commented(config, defaults=False))

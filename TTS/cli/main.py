@@ -3,37 +3,19 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 
 from TTS import console
-from TTS.cli import (
-    check,
-    demo,
-    distribute,
-    evaluate,
-    export,
-    extract,
-    init,
-    report,
-    stats,
-    synthesize,
-    train,
-)
 from TTS.cli.flags import Parser
 from TTS.errors import TTSError
 
-COMMANDS = {
-    "demo": demo,
-    "init": init,
-    "check": check,
-    "stats": stats,
-    "train": train,
-    "distribute": distribute,
-    "synthesize": synthesize,
-    "evaluate": evaluate,
-    "report": report,
-    "export": export,
-    "extract": extract,
-}
+_NAMES = (
+    "build demo prepare init check text stats train distribute train-vocoder synthesize serve "
+    "evaluate report export extract benchmark"
+).split()
+_MODULES = {name: f"TTS.cli.{name.replace('-', '_')}" for name in _NAMES}
+COMMANDS = {name: import_module(module) for name, module in _MODULES.items() if find_spec(module)}
 
 
 def build_parser() -> Parser:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from TTS.cli.flags import Parser, load_voice, manner
+from TTS.data.transcripts.sentence_file import parse_sentences
 from TTS.errors import ConfigError
 from TTS.files import MAX_TEXT_BYTES, decode_text, read_text, refuse_existing, write_text
-from TTS.text.sentence_file import parse_sentences
 
 if TYPE_CHECKING:
     from TTS.synthesis.speech import Speech

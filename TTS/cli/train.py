@@ -39,6 +39,6 @@ def job(args: Namespace) -> "Job":
 
 def run(args: Namespace) -> None:
     asked = job(args)
-    from TTS.training.session import run_session
+    from TTS.training.run import run_session
 
     run_session(asked)

@@ -13,9 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 from TTS.audio.normalization import Normalizer
 from TTS.data.cache import MelCache, digest
 from TTS.data.corpus import Clip
-from TTS.data.pool import Worker
 from TTS.data.speaker_vectors import SpeakerVectors
-from TTS.data.worker import Request
+from TTS.data.worker_main import Request
+from TTS.data.workers import Worker
 from TTS.errors import DataError, listing
 from TTS.text.frontend import split_symbols
 from TTS.text.symbols import SymbolTable

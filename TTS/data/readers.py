@@ -10,10 +10,10 @@ from pathlib import Path
 from TTS.config.schema import DatasetConfig
 from TTS.data.audio_files import EXTENSIONS, files_under, find_audio, not_found
 from TTS.data.clips import Entry, Problem, Source
-from TTS.data.lists import Layout
+from TTS.data.transcripts.columns import Columns
+from TTS.data.transcripts.lists import Layout
 from TTS.errors import ConfigError, DataError
 from TTS.files import numbered_lines, read_text
-from TTS.text.columns import Columns
 
 Reader = Callable[[Source], Iterator[Entry | Problem]]
 

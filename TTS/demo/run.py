@@ -8,12 +8,12 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
+from TTS.api import train
 from TTS.demo.corpus import Reader, make_corpus
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.piper import PiperVoice
 from TTS.demo.sentences import demo_sentences
 from TTS.report.page import write_report
-from TTS.training.api import train
 
 log = logging.getLogger(__name__)
 

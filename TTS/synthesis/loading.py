@@ -4,47 +4,18 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from TTS.audio.normalization import target_settings
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.load import parse_config
-from TTS.errors import CheckpointError, ConfigError
+from TTS.errors import ConfigError
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.onnx_engine import CARD, open_onnx
-
-if TYPE_CHECKING:
-    from TTS.checkpoint.format import Checkpoint
 
 log = logging.getLogger(__name__)
 
 _FIXED_TEXT = ("use_phonemes", "add_blank", "characters", "enable_eos_bos_chars")
-
-
-def open_weights(
-    path: Path,
-    config_path: str | Path | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    *,
-    new_run: bool = False,
-) -> "Checkpoint":
-    """The config and its overrides are used only for another trainer's checkpoint."""
-    from TTS.checkpoint.folder import open_checkpoint
-    from TTS.checkpoint.format import ForeignCheckpoint
-    from TTS.checkpoint.slim import load_slim
-    from TTS.legacy.checkpoints import import_checkpoint
-
-    if (path / CARD).exists():
-        raise CheckpointError(f"{path} is an ONNX export, which only speaks. Give a checkpoint.")
-    try:
-        return load_slim(path) if path.suffix == ".safetensors" else open_checkpoint(path)
-    except ForeignCheckpoint as foreign:
-        return import_checkpoint(
-            foreign.path,
-            Path(config_path) if config_path else None,
-            overrides or {},
-            new_run=new_run,
-        )
 
 
 def _overridden(spec: VoiceSpec, overrides: Mapping[str, Any]) -> VoiceSpec:
@@ -68,7 +39,9 @@ def open_engine(
             raise ConfigError('An ONNX export runs on the CPU here. Use device "auto" or "cpu".')
         engine, spec, r = open_onnx(path)
         return engine, _overridden(spec, overrides), r
-    from TTS.synthesis.torch_engine import TorchEngine, choose_device
+    from TTS.legacy.open import open_weights
+    from TTS.synthesis.torch_engine import TorchEngine
+    from TTS.system.device import choose_device
 
     checkpoint = open_weights(path, config_path, overrides)
     if config_path and not checkpoint.spec.config.text.text_rules:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from TTS.checkpoint.spec import VoiceSpec, require_version
+from TTS.checkpoint.spec import CARD, VoiceSpec, require_version
 from TTS.errors import CheckpointError, ConfigError
 from TTS.files import read_json
 from TTS.vocoders.onnx import open_session
 
-CARD = "voice.json"
 FORMAT_VERSION = 1
 
 

@@ -15,7 +15,7 @@ from TTS.data.corpus import Clip, Corpus
 from TTS.data.loader import Dataset, Loader
 from TTS.data.sampler import evaluation_steps
 from TTS.progress import progress
-from TTS.synthesis.torch_engine import choose_device
+from TTS.system.device import choose_device
 
 log = logging.getLogger(__name__)
 

@@ -7,20 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from TTS.errors import ConfigError
 from TTS.model.attention import Memory
 from TTS.model.decoder import DecoderState
 from TTS.model.padding import Padding
 from TTS.model.tacotron2 import Tacotron2
 from TTS.model.tuned.speaking import FrozenCell
-
-
-def choose_device(name: str) -> torch.device:
-    if name not in ("auto", "cpu", "cuda"):
-        raise ConfigError(f'device is {name!r}. Use "auto", "cpu" or "cuda".')
-    if name == "cuda" and not torch.cuda.is_available():
-        raise ConfigError('device is "cuda", but torch finds no GPU. Use "auto" or "cpu".')
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 class _Stream:

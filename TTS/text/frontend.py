@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from TTS.config.schema import TextConfig
 from TTS.text.cleaners import clean
-from TTS.text.eras import clean_as_then, phonemize_as_then
+from TTS.text.legacy_cleaners import clean_as_then, phonemize_as_then
 
 VERSION = 1  # part of the phoneme cache's key: raise it when a cleaner's output changes
 

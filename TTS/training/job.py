@@ -12,7 +12,7 @@ from TTS.config.load import load_config, parse_config
 from TTS.config.schema import Config
 from TTS.errors import CheckpointError, ConfigError
 from TTS.legacy.configs import config_after
-from TTS.synthesis.loading import open_weights
+from TTS.legacy.open import open_weights
 
 log = logging.getLogger(__name__)
 

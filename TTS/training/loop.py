@@ -11,14 +11,14 @@ from TTS.config.schema import Config
 from TTS.data.loader import Batch, Dataset, Loader
 from TTS.data.sampler import Step, training_steps
 from TTS.errors import TrainingError, listing
-from TTS.training import memory
-from TTS.training.evaluator import Evaluator, own_shard, totals_of
+from TTS.system import memory
+from TTS.system.tuning import StopRequest, release_memory, settled_heap
+from TTS.tasks.tacotron.evaluator import Evaluator, own_shard, totals_of
 from TTS.training.job import Job
-from TTS.training.position import Position
 from TTS.training.reporter import Reporter, only_a_warning
-from TTS.training.runtime import StopRequest, release_memory, settled_heap
 from TTS.training.saving import Saver
 from TTS.training.schedule import Stage, stage_at
+from TTS.training.state import Position
 from TTS.training.step import Outcome, Stepper
 
 log = logging.getLogger(__name__)

@@ -19,9 +19,9 @@ from TTS.checkpoint.folder import RunFolder
 from TTS.checkpoint.metrics import MetricsFile
 from TTS.config.schema import Config
 from TTS.synthesis.pictures import heatmap
+from TTS.tasks.tacotron.losses import NAMES
 from TTS.training.job import Job
-from TTS.training.losses import NAMES
-from TTS.training.position import Position
+from TTS.training.state import Position
 
 log = logging.getLogger(__name__)
 

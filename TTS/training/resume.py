@@ -19,9 +19,9 @@ from TTS.model.tacotron2 import Tacotron2
 from TTS.text.frontend import espeak_version, split_symbols
 from TTS.text.symbols import SymbolTable
 from TTS.training.job import Start
-from TTS.training.optimizers import Optimizers
-from TTS.training.position import Position
+from TTS.training.optim.optimizers import Optimizers
 from TTS.training.schedule import stage_at
+from TTS.training.state import Position
 
 log = logging.getLogger(__name__)
 

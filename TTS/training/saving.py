@@ -15,7 +15,7 @@ from TTS.config.render import commented
 from TTS.config.schema import Config
 from TTS.errors import CheckpointError, ConfigError
 from TTS.files import atomic_write, write_text
-from TTS.training.position import Position
+from TTS.training.state import Position
 
 log = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from torch.nn.parallel import DistributedDataParallel
 
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
+from TTS.distributed.group import Ranks
 from TTS.model.tacotron2 import Tacotron2
-from TTS.training.compute_path import HALF_TYPES, choose_path
-from TTS.training.losses import Objective, Totals
-from TTS.training.optimizers import Optimizers
-from TTS.training.ranks import Ranks
+from TTS.tasks.tacotron.compute_path import HALF_TYPES, choose_path
+from TTS.tasks.tacotron.losses import Objective, Totals
+from TTS.training.optim.optimizers import Optimizers
 from TTS.training.schedule import learning_rate
 
 

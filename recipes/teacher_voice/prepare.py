@@ -6,10 +6,10 @@ from pathlib import Path
 
 from TTS.cli.flags import Parser
 from TTS.cli.main import guarded
+from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.demo.corpus import make_corpus
 from TTS.demo.piper import PiperVoice
 from TTS.errors import ConfigError
-from TTS.text.sentence_file import read_sentences
 
 
 def prepare(args: Namespace) -> None:

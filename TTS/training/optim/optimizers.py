@@ -8,8 +8,8 @@ from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from TTS.config.schema import OptimizerConfig
 from TTS.model.tacotron2 import Tacotron2
-from TTS.training.muon import Muon
-from TTS.training.radam import RAdam
+from TTS.training.optim.muon import Muon
+from TTS.training.optim.radam import RAdam
 
 _STOPNET_CLIP = 1.0
 _NEVER_DECAYED_BY_RADAM = ("rnn", "lstm", "embedding", "attention.score")  # Mozilla TTS's rule

@@ -16,14 +16,14 @@ from pathlib import Path
 
 import numpy as np
 
-from TTS.data.worker import Request, load_mels
+from TTS.data.worker_main import Request, load_mels
 from TTS.errors import TrainingError
 
 log = logging.getLogger(__name__)
 
 _START = """\
 import sys; sys.path[0] = sys.argv[1]
-from TTS.data.worker import serve
+from TTS.data.worker_main import serve
 try: serve()
 except BrokenPipeError: pass"""
 

@@ -17,18 +17,18 @@ from TTS.data.corpus import read_corpus, require_usable
 from TTS.data.loader import Dataset, Loader
 from TTS.data.review import describe
 from TTS.data.speaker_vectors import mean_vectors
+from TTS.distributed.group import Ranks, joined
 from TTS.errors import ConfigError, DataError, TTSError
-from TTS.training.evaluator import Evaluator
-from TTS.training.fitting import frame_limits
+from TTS.system.tuning import StopRequest, default_threads, tuned_process
+from TTS.tasks.tacotron.batch_limits import frame_limits
+from TTS.tasks.tacotron.evaluator import Evaluator
 from TTS.training.job import Job, Start, continued_folder, resolve
 from TTS.training.loop import Loop, Writer
-from TTS.training.position import Position
-from TTS.training.ranks import Ranks, joined
 from TTS.training.reporter import Reporter
 from TTS.training.resume import load_model, resume, voice_spec
-from TTS.training.runtime import StopRequest, default_threads, tuned_process
 from TTS.training.saving import Saver, inherit_best, store_config
 from TTS.training.schedule import stage_at
+from TTS.training.state import Position
 from TTS.training.step import Stepper
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,7 @@ from pathlib import Path
 
 from TTS.data.audio_files import files_under, find_audio, not_found
 from TTS.data.clips import Entry, Problem, Source
-from TTS.errors import DataError
-from TTS.files import numbered_lines, read_text
-from TTS.text.columns import (
+from TTS.data.transcripts.columns import (
     AUDIO_HEADING,
     ID_AND_TEXTS,
     Columns,
@@ -19,7 +17,9 @@ from TTS.text.columns import (
     same_sentence,
     with_speaker_column,
 )
-from TTS.text.table import DELIMITERS, MAX_LINE, Row, parse_table
+from TTS.data.transcripts.table import DELIMITERS, MAX_LINE, Row, parse_table
+from TTS.errors import DataError
+from TTS.files import numbered_lines, read_text
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from TTS.data.loader import Batch
 from TTS.model.padding import Padding, steps_for
 from TTS.model.tacotron2 import Prediction, Tacotron2
 from TTS.model.tuned.chunks import DIRECT, Runner
-from TTS.training.distances import dissimilarity, of_changes, pointwise
+from TTS.tasks.tacotron.distances import dissimilarity, of_changes, pointwise
 
 NAMES = ("decoder_loss", "postnet_loss", "stopnet_loss", "ga_loss", "loss", "align_error")
 EXTRA_STEPS = 2  # past every clip's end, so that the model learns to stay stopped

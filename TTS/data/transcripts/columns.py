@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from TTS.text.table import Row
+from TTS.data.transcripts.table import Row
 
 AUDIO_HEADING = re.compile(
     r"(audio|wav|clip|file|utt(erance)?)?[ _-]?(id|name|path|file|file_?name)|audio|wav|clip"

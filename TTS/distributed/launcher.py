@@ -26,10 +26,10 @@ from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 
 from TTS import errors
 from TTS.errors import ConfigError, TrainingError, TTSError
+from TTS.system.tuning import restored_signals
 from TTS.training.job import Job
-from TTS.training.runtime import restored_signals
 
-_START = "import sys; sys.path[0] = sys.argv[1]; from TTS.training.rank import main; main()"
+_START = "import sys; sys.path[0] = sys.argv[1]; from TTS.distributed.rank_main import main; main()"
 _HINTS = {
     "SIGKILL": " (often a sign of too little memory)",
     "SIGABRT": " (as NCCL does when a rank hangs for distributed.timeout_seconds)",

@@ -11,9 +11,9 @@ from torch import Tensor
 from TTS.config.schema import Config
 from TTS.data.loader import Batch, Dataset
 from TTS.errors import ConfigError
-from TTS.training import memory
-from TTS.training.losses import Totals
-from TTS.training.runtime import release_memory
+from TTS.system import memory
+from TTS.system.tuning import release_memory
+from TTS.tasks.tacotron.losses import Totals
 from TTS.training.schedule import Stage, stages
 from TTS.training.step import Stepper
 

@@ -8,10 +8,10 @@ from typing import Any
 from TTS import console
 from TTS.checkpoint.folder import RunFolder
 from TTS.checkpoint.metrics import read_metrics
+from TTS.distributed.launcher import Cluster, launch
 from TTS.synthesis.voice import Voice
 from TTS.training.job import Job
-from TTS.training.launcher import Cluster, launch
-from TTS.training.session import run_session
+from TTS.training.run import run_session
 
 
 @dataclass(frozen=True)

@@ -35,10 +35,10 @@ def _die_with(launcher: int) -> None:
 
 
 def _train(shared: Path, alone: bool) -> None:
+    from TTS.distributed.group import STORE_VARIABLE
+    from TTS.system.tuning import StopRequest
     from TTS.training.job import Job
-    from TTS.training.ranks import STORE_VARIABLE
-    from TTS.training.runtime import StopRequest
-    from TTS.training.session import run_session
+    from TTS.training.run import run_session
 
     def note_folder(path: Path) -> None:
         with atomic_write(shared / "run") as file:

@@ -10,12 +10,12 @@ import torch
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.data.loader import Batch, Dataset, Loader
 from TTS.data.sampler import Step, evaluation_steps
+from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.evaluation.verdict import NOT_ALIGNED, OVERDUE, FreeRunning
 from TTS.files import atomic_write
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.synthesis.voice import Voice
-from TTS.text.sentence_file import read_sentences
-from TTS.training.losses import Objective, Totals
+from TTS.tasks.tacotron.losses import Objective, Totals
 from TTS.training.reporter import Reporter, only_a_warning
 from TTS.training.step import Stepper
 

@@ -20,7 +20,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from TTS.config.schema import TrainingConfig
 from TTS.errors import ConfigError, TrainingError
-from TTS.synthesis.torch_engine import choose_device
+from TTS.system.device import choose_device
 
 log = logging.getLogger(__name__)
 

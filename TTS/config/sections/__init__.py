@@ -1,0 +1,1 @@
+"""The keys of a config, one module for each part of the product that reads them."""

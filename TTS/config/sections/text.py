@@ -1,0 +1,56 @@
+"""How text becomes the model's tokens."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from TTS.config.option import option
+
+Cleaner = Literal[
+    "phoneme_cleaners",
+    "english_cleaners",
+    "basic_cleaners",
+    "basic_german_cleaners",
+    "basic_turkish_cleaners",
+    "transliteration_cleaners",
+    "french_cleaners",
+    "portuguese_cleaners",
+    "multilingual_cleaners",
+    "multilingual_phoneme_cleaners",
+    "no_cleaners",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Characters:
+    """Custom symbols"""
+
+    pad: str = option("_", "Padding symbol.")
+    eos: str = option("~", "End mark.")
+    bos: str = option("^", "Start mark.")
+    characters: str | None = option(None, "Symbols of character mode, punctuation included.")
+    punctuations: str = option("!'(),-.:;? ", "Punctuation of phoneme mode.")
+    phonemes: str | None = option(None, "Phonemes of phoneme mode.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextConfig:
+    """Text"""
+
+    use_phonemes: bool = option(True, "Read phonemes from espeak-ng, not characters.")
+    phoneme_language: str = option("en-us", "espeak-ng language; the cleaners follow it too.")
+    text_cleaner: Cleaner = option("phoneme_cleaners", "How text is tidied first.")
+    phoneme_stress: bool = option(True, "Keep stress marks in phonemes.")
+    enable_eos_bos_chars: bool = option(False, "Put a start and an end mark around each text.")
+    add_blank: bool = option(False, "Put a blank token before, between and after the tokens.")
+    text_rules: Literal["mozilla_2020", "mozilla_2021", "coqui"] | None = option(
+        None, "Clean text as that trainer did, faults included. Set by importing its checkpoint."
+    )
+    characters: Characters | None = option(
+        None, "Your own symbol table. Either table grows by whatever the transcripts need."
+    )
+
+    @property
+    def add_marks(self) -> bool:
+        """Mozilla TTS put the marks around phonemes only."""
+        never = not self.use_phonemes and (self.text_rules or "").startswith("mozilla")
+        return self.enable_eos_bos_chars and not never

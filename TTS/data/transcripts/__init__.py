@@ -1,0 +1,1 @@
+"""Reading transcript lists and sentence files as people save them."""

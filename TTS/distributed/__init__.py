@@ -1,0 +1,1 @@
+"""Starting the processes of a run, and letting them talk to each other."""

@@ -1,0 +1,1 @@
+"""The models that the trainer can train, one package for each."""

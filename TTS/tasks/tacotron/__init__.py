@@ -1,0 +1,1 @@
+"""Training Tacotron2: its data, losses, evaluation and first config."""
