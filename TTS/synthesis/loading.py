@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from TTS.audio.normalization import target_settings
 from TTS.checkpoint.spec import VoiceSpec
@@ -12,10 +12,20 @@ from TTS.config.load import parse_config
 from TTS.errors import ConfigError
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.onnx_engine import CARD, open_onnx
+from TTS.vocoders.loading import Vocoder
 
 log = logging.getLogger(__name__)
 
 _FIXED_TEXT = ("use_phonemes", "add_blank", "characters", "enable_eos_bos_chars")
+
+
+class OpenedVoice(NamedTuple):
+    """The parts of a stored voice, from which `Voice.load` builds one that speaks."""
+
+    engine: Engine
+    spec: VoiceSpec
+    r: int  # frames for each decoder step
+    vocoder: Vocoder | None  # the voice's own, if it has one and that was wanted
 
 
 def _overridden(spec: VoiceSpec, overrides: Mapping[str, Any]) -> VoiceSpec:
@@ -31,14 +41,22 @@ def _overridden(spec: VoiceSpec, overrides: Mapping[str, Any]) -> VoiceSpec:
 
 
 def open_engine(
-    path: Path, config_path: str | Path | None, overrides: Mapping[str, Any], device: str
-) -> tuple[Engine, VoiceSpec, int]:
-    """Also returns r. An ONNX export is opened without importing torch."""
+    path: Path,
+    config_path: str | Path | None,
+    overrides: Mapping[str, Any],
+    device: str,
+    *,
+    own_vocoder: bool = True,
+) -> OpenedVoice:
+    """Open a checkpoint, a run folder or an export. An ONNX export needs no torch.
+
+    Without `own_vocoder`, a vocoder that is stored with the voice is left unopened.
+    """
     if (path / CARD).exists():
         if device == "cuda":
             raise ConfigError('An ONNX export runs on the CPU here. Use device "auto" or "cpu".')
         engine, spec, r = open_onnx(path)
-        return engine, _overridden(spec, overrides), r
+        return OpenedVoice(engine, _overridden(spec, overrides), r, None)
     from TTS.legacy.open import open_weights
     from TTS.synthesis.torch_engine import TorchEngine
     from TTS.system.device import choose_device
@@ -48,4 +66,4 @@ def open_engine(
         log.info("%s holds its own config, so --config_path is not used; --set changes keys.", path)
     checkpoint = replace(checkpoint, spec=_overridden(checkpoint.spec, overrides))
     model = checkpoint.speaking_model().to(choose_device(device))
-    return TorchEngine.frozen(model), checkpoint.spec, checkpoint.r
+    return OpenedVoice(TorchEngine.frozen(model), checkpoint.spec, checkpoint.r, None)

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 Style = str | os.PathLike[str] | Mapping[Any, float] | None  # a recording, or weights of tokens
 
 PAUSE = 0.3  # seconds between sentences
+GRIFFIN_LIM = "griffin_lim"  # as `vocoder_path`, it sets a voice's own vocoder aside
 _RETRIES = 2
 _TEXTS_AT_ONCE = 32
 
@@ -64,13 +65,18 @@ class Voice:
             if isinstance(lexicon, str | Path)
             else Lexicon(lexicon or {})
         )
-        voice = cls(*open_engine(Path(path), config_path, overrides or {}, device), own)
+        opened = open_engine(
+            Path(path), config_path, overrides or {}, device, own_vocoder=not vocoder_path
+        )
+        voice = cls(opened.engine, opened.spec, opened.r, own)
         config, trained_with = voice.spec.config, voice.spec.espeak_version
-        if vocoder_path:
+        if vocoder_path and vocoder_path != GRIFFIN_LIM:
             settings = Path(vocoder_config_path) if vocoder_config_path else None
             voice.vocoder = load_vocoder(Path(vocoder_path), settings, config.audio, device)
         elif vocoder_config_path:
-            raise ConfigError("--vocoder_config_path needs --vocoder_path.")
+            raise ConfigError("--vocoder_config_path needs a vocoder's file in --vocoder_path.")
+        elif opened.vocoder is not None:
+            voice.vocoder = opened.vocoder
         if trained_with and (version := frontend.espeak_version(config.text)) != trained_with:
             log.warning(
                 "This voice was trained with espeak-ng %s; %s may pronounce some words otherwise.",
