@@ -1,8 +1,9 @@
-"""Reading and writing audio files."""
+"""Reading and writing audio files. Nothing here needs torch, librosa or scipy."""
 
-import re
+import io
+import logging
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -10,13 +11,35 @@ import numpy as np
 import soundfile
 import soxr
 
+from TTS.audio.decoding import EXTENSIONS, AudioInfo, BadAudio, open_audio
 from TTS.errors import DataError
 from TTS.files import atomic_write
 
+__all__ = [
+    "EXTENSIONS",
+    "AudioInfo",
+    "BadAudio",
+    "Recording",
+    "pcm16",
+    "peak_normalized",
+    "probe",
+    "read_audio",
+    "read_blocks",
+    "resample",
+    "stream_wav",
+    "wav_bytes",
+    "write_wav",
+]
+
+log = logging.getLogger(__name__)
+
 MAX_SECONDS = 600
+_LENGTH_TOLERANCE_SECONDS = 0.25  # a compressed file's header also counts its encoder's padding
 
 
 class Recording(NamedTuple):
+    """A whole file, decoded."""
+
     wave: np.ndarray  # mono float32
     sample_rate: int
     channels: int  # in the file
@@ -29,41 +52,56 @@ class Recording(NamedTuple):
         return float(flat.sum() / len(self.wave))
 
 
-class BadAudio(DataError):
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path} {reason}")
-        self.reason = reason
+def probe(path: Path) -> AudioInfo:
+    """A file's length, rate and channels. It is decoded only if its header gives no length."""
+    with open_audio(path) as stream:
+        info = stream.info
+        if info.seconds:
+            return info
+        return info._replace(seconds=sum(map(len, stream.blocks)) / info.sample_rate)
 
 
-def _is_cut_wav(info: str) -> bool:
-    """libsndfile reads a cut WAV without complaint. Piped WAVs leave the size at its maximum."""
-    size = re.search(r"^data\s*:\s*(\d+) \(should be (\d+)\)", info, re.MULTILINE)
-    return size is not None and int(size[2]) + 1 < int(size[1]) < 0x7FFF0000
+def _mono(block: np.ndarray, path: Path) -> np.ndarray:
+    if not np.isfinite(block).all():
+        raise BadAudio(path, "has NaN or infinite samples. Export it again.")
+    return block.mean(axis=1)
 
 
 def read_audio(path: Path) -> Recording:
-    """Decode the whole file, scaled to ±1 and mixed down."""
-    if not path.is_file():
-        raise BadAudio(path, "does not exist. Check the path.")
-    if path.stat().st_size == 0:
-        raise BadAudio(path, "is empty. Copy or record it again.")
-    try:
-        with soundfile.SoundFile(path) as file:
-            if file.frames > MAX_SECONDS * file.samplerate:
-                raise BadAudio(path, f"is over {MAX_SECONDS} s long. Cut it into sentences.")
-            samples = file.read(dtype="float32", always_2d=True)
-            cut = _is_cut_wav(file.extra_info) or len(samples) < file.frames - file.samplerate / 10
-            rate = file.samplerate
-    except (soundfile.SoundFileError, OSError) as error:
-        reason = getattr(error, "error_string", str(error)).rstrip(".")
-        raise BadAudio(path, f"cannot be decoded ({reason}). Convert it to WAV or FLAC.") from None
-    if cut:
+    """Decode a whole clip, scaled to ±1 and mixed down."""
+    too_long = BadAudio(path, f"is over {MAX_SECONDS} s long. Cut it up with `tts prepare`.")
+    with open_audio(path) as stream:
+        info, blocks, seconds = stream.info, [], 0.0
+        if info.seconds > MAX_SECONDS:
+            raise too_long
+        for block in stream.blocks:
+            blocks.append(_mono(block, path))
+            seconds += len(block) / info.sample_rate
+            if seconds > MAX_SECONDS + _LENGTH_TOLERANCE_SECONDS:
+                raise too_long
+    if stream.is_cut or seconds < info.seconds - _LENGTH_TOLERANCE_SECONDS:
         raise BadAudio(path, "is truncated. Copy it again.")
-    if len(samples) == 0:
+    if not blocks:
         raise BadAudio(path, "has no samples. Copy or record it again.")
-    if not np.isfinite(samples).all():
-        raise BadAudio(path, "has NaN or infinite samples. Export it again.")
-    return Recording(samples.mean(axis=1), rate, samples.shape[1])
+    return Recording(np.concatenate(blocks), info.sample_rate, info.channels)
+
+
+def read_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:
+    """Mono float32 blocks of uneven size at `sample_rate`, from a file of any length."""
+    with open_audio(path) as stream:
+        if stream.is_cut:
+            log.warning("%s is shorter than its header says. What is there is read.", path)
+        blocks: Iterator[np.ndarray] = (_mono(block, path) for block in stream.blocks)
+        if stream.info.sample_rate != sample_rate:
+            blocks = _resampled(blocks, stream.info.sample_rate, sample_rate)
+        yield from (block for block in blocks if len(block))
+
+
+def _resampled(blocks: Iterable[np.ndarray], source: int, target: int) -> Iterator[np.ndarray]:
+    resampler = soxr.ResampleStream(source, target, 1, quality="HQ")
+    for block in blocks:
+        yield resampler.resample_chunk(block)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 def resample(wave: np.ndarray, source: int, target: int) -> np.ndarray:
@@ -71,28 +109,44 @@ def resample(wave: np.ndarray, source: int, target: int) -> np.ndarray:
 
 
 def peak_normalized(wave: np.ndarray) -> np.ndarray:
+    """Scaled so that the loudest sample is at full range. Near silence is not blown up."""
     return wave / max(0.01, float(np.abs(wave).max(initial=0)))
 
 
-def _pcm(wave: np.ndarray) -> np.ndarray:
-    return np.round(peak_normalized(wave) * 32767).astype(np.int16)
+def pcm16(wave: np.ndarray) -> np.ndarray:
+    """Little-endian 16-bit samples at the wave's own level. What lies beyond ±1 is clipped."""
+    return np.round(np.clip(wave, -1, 1) * 32767).astype("<i2")
 
 
-def write_wav(path: Path, wave: np.ndarray, sample_rate: int) -> None:
-    """16-bit PCM, scaled to full range."""
+def wav_bytes(wave: np.ndarray, sample_rate: int) -> bytes:
+    """A whole 16-bit WAV file at the wave's own level."""
+    buffer = io.BytesIO()
+    soundfile.write(buffer, pcm16(wave), sample_rate, format="WAV")
+    return buffer.getvalue()
+
+
+def write_wav(path: Path, wave: np.ndarray, sample_rate: int, *, keep_level: bool = False) -> None:
+    """Write 16-bit PCM, scaled to full range unless `keep_level` is set."""
     if not np.isfinite(wave).all():
         raise DataError(f"The audio for {path} is not finite. Use another checkpoint.")
-    with atomic_write(path, durable=False) as file:
-        soundfile.write(file, _pcm(wave), sample_rate, format="WAV")
+    content = wav_bytes(wave if keep_level else peak_normalized(wave), sample_rate)
+    try:
+        with atomic_write(path, durable=False) as file:
+            file.write(content)
+    except OSError as error:
+        remedy = "Free some space, or choose another path."
+        raise DataError(f"Cannot write {path}: {error.strerror}. {remedy}") from None
 
 
-def stream_wav(file: BinaryIO, waves: Iterable[np.ndarray], sample_rate: int) -> None:
-    """For a pipe: the length is left open, and each wave is scaled and sent as it comes."""
+def stream_wav(
+    file: BinaryIO, waves: Iterable[np.ndarray], sample_rate: int, *, keep_level: bool = False
+) -> None:
+    """For a pipe: the length is left open, and each wave is sent as it comes."""
     unknown, layout = 0x7FFFF000, (1, 1, sample_rate, 2 * sample_rate, 2, 16)  # mono 16-bit PCM
     header = struct.pack(
         "<4sI8sIHHIIHH4sI", b"RIFF", unknown + 36, b"WAVEfmt ", 16, *layout, b"data", unknown
     )
     for wave in waves:
-        file.write(header + _pcm(wave).astype("<i2").tobytes())
+        file.write(header + pcm16(wave if keep_level else peak_normalized(wave)).tobytes())
         file.flush()
         header = b""
