@@ -9,14 +9,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import Field, fields
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import pydantic
 
 from TTS.config import old_keys, rules
+from TTS.config.root import RootConfig
 from TTS.config.schema import (
     AUDIO_PRESETS,
-    AudioConfig,
     Characters,
     Config,
     DatasetConfig,
@@ -28,7 +28,8 @@ from TTS.errors import ConfigError, listing
 
 log = logging.getLogger(__name__)
 
-SECTIONS: dict[str, Any] = {part.name: part.type for part in fields(Config) if part.name != "audio"}
+Root = TypeVar("Root", bound=RootConfig)
+
 BLOCKS: dict[str, Any] = {
     "characters": Characters,
     "distributed": DistributedConfig,
@@ -39,17 +40,24 @@ BLOCKS: dict[str, Any] = {
 
 def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a config file. `overrides` maps dotted keys to values, as `--set` does."""
-    return _Reader(read_document(Path(path)), overrides or {}).config()
+    return parse_as(Config, read_document(Path(path)), overrides)
 
 
 def parse_config(
     values: Mapping[str, Any], overrides: Mapping[str, Any] | None = None, name: str = "config"
 ) -> Config:
-    return _Reader(Document(name, json.loads(json.dumps(values))), overrides or {}).config()
+    return parse_as(Config, Document(name, json.loads(json.dumps(values))), overrides)
 
 
 def parse_document(document: Document, overrides: Mapping[str, Any] | None = None) -> Config:
-    return _Reader(document, overrides or {}).config()
+    return parse_as(Config, document, overrides)
+
+
+def parse_as(
+    root: type[Root], document: Document, overrides: Mapping[str, Any] | None = None
+) -> Root:
+    """The config of any task, whose sections are the fields of the dataclass `root`."""
+    return _Reader(document, overrides or {}).config(root)
 
 
 def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
@@ -86,23 +94,31 @@ class _Reader:
         self.problems = list(document.problems)
         self.failed: set[str] = set()
 
-    def config(self) -> Config:
+    def config(self, root: type[Root]) -> Root:
         values = copy.deepcopy(self.document.values)
         for key, value in self.overrides.items():
             self._override(values, key, value)
+        if root is not Config and values.pop("model", root.KIND) != root.KIND:
+            self._problem("model", f'must be "{root.KIND}" here.')
         problems, idle = old_keys.translate(values)
         for key, message in problems:
             self._problem(key, message)
-        sections = {name: self._take(kind, values, "") for name, kind in SECTIONS.items()}
-        audio = self._block(AudioConfig, _with_preset(values.pop("audio", {})), "audio")
-        config = Config(audio=audio, **sections)
+        self.root: type[RootConfig] = root
+        values["audio"] = _with_preset(values.get("audio", {}))
+        kinds = {part.name: part.type for part in fields(root)}
+        blocks = {name: values.pop(name, {}) for name in root.BLOCKS}
+        sections = {n: self._take(kind, values, "") for n, kind in kinds.items() if n not in blocks}
+        sections |= {name: self._block(kinds[name], block, name) for name, block in blocks.items()}
+        config = root(**sections)
         self._unknown(values, "", config.to_dict())
         for key, message in rules.conflicts(config):
             if not self.failed & {key, "r"}:  # a refused value was replaced by its default
                 self._problem(key, message)
         if self.problems:
             raise ConfigError(listing(f"{self.document.name} cannot be used:", self.problems))
-        if idle := [*idle, *rules.idle_keys(config)]:
+        if isinstance(config, Config):
+            idle += rules.idle_keys(config)
+        if idle:
             log.info("These keys have no effect: %s.", ", ".join(idle))
         return config
 
@@ -183,8 +199,11 @@ class _Reader:
     def _unknown(self, values: dict[str, Any], prefix: str, known: Collection[str]) -> None:
         old = [*old_keys.RENAMED, *old_keys.NO_EFFECT]
         names = [*known, *(k.removeprefix(prefix) for k in old if k.startswith(prefix))]
-        homes = {option.name: f"audio.{option.name}" for option in fields(AudioConfig)}
-        homes |= {o.name: o.name for kind in SECTIONS.values() for o in fields(kind)}
+        homes = {}
+        for part in fields(self.root):
+            section: Any = part.type
+            block = f"{part.name}." if part.name in self.root.BLOCKS else ""
+            homes |= {option.name: block + option.name for option in fields(section)}
         for name in values:
             key = prefix + name
             close = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.8)

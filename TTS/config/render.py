@@ -6,6 +6,7 @@ from dataclasses import Field, fields, is_dataclass
 from typing import Any, Literal, get_args, get_origin
 
 from TTS.config.load import BLOCKS
+from TTS.config.root import RootConfig
 from TTS.config.schema import SIZES, Config, Widths
 
 _ALWAYS_SHOWN = ("phoneme_language", "sample_rate", "model_size", "use_speaker_embedding", "epochs")
@@ -15,23 +16,23 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def commented(config: Config, *, defaults: bool = True) -> str:
+def commented(config: RootConfig, *, defaults: bool = True) -> str:
     """Every key, or every changed one, with its meaning. Loading the result gives `config` back."""
     values = config.to_dict()
     if not defaults:
         values["datasets"] = [{k: v for k, v in d.items() if v} for d in values["datasets"]]
-    lines = []
+    lines = [] if isinstance(config, Config) else [f'\n    "model": {_json(config.KIND)},']
     for part in fields(config):
         section = getattr(config, part.name)
-        in_block = part.name == "audio"
-        source, indent = (values["audio"], " " * 8) if in_block else (values, " " * 4)
+        in_block = part.name in config.BLOCKS
+        source, indent = (values[part.name], " " * 8) if in_block else (values, " " * 4)
         body = [
             f'{indent}"{o.name}": {_json(source[o.name])},  // {o.metadata["doc"].replace("`", "")}'
             for o in fields(section)
             if defaults or getattr(section, o.name) != o.default or o.name in _ALWAYS_SHOWN
         ]
         lines += [f"\n    // {section.__doc__.upper()}"] if body else []
-        lines += ['    "audio": {', *body, "    },"] if in_block else body
+        lines += [f'    "{part.name}": {{', *body, "    },"] if in_block else body
     return "{" + "\n".join(lines) + "\n}\n"
 
 

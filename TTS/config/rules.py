@@ -3,12 +3,20 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from TTS.config.root import RootConfig
 from TTS.config.schema import AUDIO_PRESETS, Config, ModelConfig
 
 
-def conflicts(config: Config) -> Iterator[tuple[str, str]]:
+def conflicts(config: RootConfig) -> Iterator[tuple[str, str]]:
     """Yields (key, what is wrong and the remedy)."""
-    audio, model, data, optimizer = config.audio, config.model, config.data, config.optimizer
+    yield from _shared_conflicts(config)
+    if isinstance(config, Config):
+        yield from _tacotron_conflicts(config)
+    yield from config.conflicts()
+
+
+def _shared_conflicts(config: RootConfig) -> Iterator[tuple[str, str]]:
+    audio, data, optimizer = config.audio, config.data, config.optimizer
     if audio.win_length > audio.fft_size:
         yield "audio.win_length", f"is over fft_size ({audio.fft_size}). Lower it."
     if audio.hop_length >= audio.win_length:
@@ -26,6 +34,20 @@ def conflicts(config: Config) -> Iterator[tuple[str, str]]:
     if (audio.band_norm or audio.stats_path) and not audio.signal_norm:
         yield "audio.signal_norm", "must be true to use band_norm or stats_path."
 
+    if data.min_seq_len > data.max_seq_len:
+        yield "min_seq_len", f"is over max_seq_len ({data.max_seq_len}). Lower it."
+    if data.min_audio_seconds > data.max_audio_seconds:
+        yield "min_audio_seconds", "is over max_audio_seconds. Lower it."
+
+    if points := optimizer.lr_schedule:
+        if optimizer.noam_schedule:
+            yield "lr_schedule", "and noam_schedule both set the rate. Turn one off."
+        if any(a[0] >= b[0] for a, b in pairwise(points)) or min(min(p) for p in points) < 0:
+            yield "lr_schedule", "needs rising steps, and no negative number."
+
+
+def _tacotron_conflicts(config: Config) -> Iterator[tuple[str, str]]:
+    model = config.model
     if model.widths.encoder_dim % 2:
         yield "encoder_dim", "must be even: each direction of the LSTM takes half."
     if model.widths.location_kernel % 2 == 0:
@@ -42,11 +64,6 @@ def conflicts(config: Config) -> Iterator[tuple[str, str]]:
         marks = (symbols.pad, symbols.eos, symbols.bos)
         if len(set(marks)) < 3 or any(len(mark) != 1 for mark in marks):
             yield "characters", "needs three different single characters as pad, eos and bos."
-    if data.min_seq_len > data.max_seq_len:
-        yield "min_seq_len", f"is over max_seq_len ({data.max_seq_len}). Lower it."
-    if data.min_audio_seconds > data.max_audio_seconds:
-        yield "min_audio_seconds", "is over max_audio_seconds. Lower it."
-
     if rows := config.training.gradual_training:
         if rows[0][0] != 0 or any(a[0] >= b[0] for a, b in pairwise(rows)):
             yield "gradual_training", "must start at 0, and each start must be above the last."
@@ -57,16 +74,13 @@ def conflicts(config: Config) -> Iterator[tuple[str, str]]:
                     f"row {list(row)} needs an r from 1 to the config's r ({model.r}) and a "
                     "batch of at least 1.",
                 )
-    if points := optimizer.lr_schedule:
-        if optimizer.noam_schedule:
-            yield "lr_schedule", "and noam_schedule both set the rate. Turn one off."
-        if any(a[0] >= b[0] for a, b in pairwise(points)) or min(min(p) for p in points) < 0:
-            yield "lr_schedule", "needs rising steps, and no negative number."
     if config.loss.seq_len_norm and not config.loss.loss_masking:
         yield "seq_len_norm", "needs loss_masking. Turn that on, or this off."
     evaluation = config.evaluation
     if evaluation.best_metric == "cer" and not evaluation.eval_cer:
         yield "best_metric", '"cer" needs eval_cer. Set that to true.'
+    if evaluation.best_metric == "speech" and not evaluation.run_eval:
+        yield "best_metric", '"speech" needs run_eval. Set that to true.'
     if evaluation.eval_cer and not evaluation.run_eval:
         yield "eval_cer", "needs run_eval. Set that to true."
 

@@ -4,9 +4,9 @@ Only the standard library is imported here, so that the model needs nothing but 
 Defaults and size presets are part of the stored format: a released one never changes.
 """
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
+from TTS.config.root import RootConfig
 from TTS.config.sections.audio import AUDIO_PRESETS, AudioConfig
 from TTS.config.sections.data import DataConfig, DatasetConfig
 from TTS.config.sections.evaluation import EvaluationConfig
@@ -39,8 +39,10 @@ __all__ = [
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config:
-    """A whole run. `audio` is a block in the file; the other sections' keys are top-level."""
+class Config(RootConfig):
+    """A Tacotron2 run. `audio` is a block in the file; the other sections' keys are top-level."""
+
+    KIND = "Tacotron2"
 
     run: RunConfig = field(default_factory=RunConfig)
     data: DataConfig = field(default_factory=DataConfig)
@@ -51,11 +53,3 @@ class Config:
     loss: LossConfig = field(default_factory=LossConfig)
     optimizer: OptimizerConfig = field(default_factory=OptimizerConfig)
     evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The keys as a config file holds them."""
-        sections = asdict(self)
-        flat = {"audio": sections.pop("audio")}
-        for section in sections.values():
-            flat.update(section)
-        return flat

@@ -7,11 +7,24 @@ from TTS.config.option import option
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluationConfig:
+class EvaluationSchedule:
     """Evaluation"""
 
     run_eval: bool = option(True, "Score and speak the held-out clips.")
     eval_every_epochs: int = option(1, "Epochs between evaluations.", ge=1)
+    patience: int | None = option(
+        None,
+        "After this many evaluations without a better score, decay the rate as `lr_decay_share` "
+        "says and end the run; null is never.",
+        ge=1,
+    )
+
+
+# The keys above serve every task. Tacotron2 adds these.
+@dataclass(frozen=True, kw_only=True)
+class EvaluationConfig(EvaluationSchedule):
+    """Evaluation"""
+
     eval_batch_size: int = option(16, "Clips per rank in evaluation.", ge=1)
     test_delay_epochs: int = option(-1, "Speak test sentences after this epoch (from 0).", ge=-1)
     test_sentences_file: str | None = option(
@@ -26,4 +39,8 @@ class EvaluationConfig:
     )
     eval_cer: bool = option(False, "Also score those transcripts with a recogniser.")
     recognizer: str | None = option(None, "Its name or folder; null suits the language.")
-    best_metric: Literal["loss", "cer"] = option("loss", "What chooses `best_model.pth.tar`.")
+    best_metric: Literal["loss", "cer", "speech"] = option(
+        "loss",
+        "What chooses `best_model.pth.tar`. `speech` is the distance of free-running speech from "
+        "the held-out recordings, and needs no recogniser.",
+    )

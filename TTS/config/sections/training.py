@@ -21,6 +21,13 @@ class OptimizerConfig:
     lr_schedule: tuple[tuple[int, float], ...] | None = option(
         None, "Rows `[step, factor on lr]`, joined by straight lines: any warm-up and decay."
     )
+    lr_decay_share: float = option(
+        0.0,
+        "Over this last share of the run, the rate falls in a straight line to nearly 0. The run's "
+        "length is the first of `epochs`, `--max_steps` and `--max_minutes`; 0 is off.",
+        ge=0,
+        le=0.9,
+    )
     ema_decay: float = option(
         0.0, "Speak with a running average of the weights, such as 0.995; 0 is off.", ge=0, lt=1
     )
@@ -35,25 +42,32 @@ class DistributedConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingConfig:
+class LoopConfig:
     """Training"""
 
     epochs: int = option(1000, "Epochs in the whole run, over all its launches.", ge=1)
     batch_size: int = option(32, "Clips per rank and step, unless a schedule is given.", ge=1)
-    gradual_training: tuple[tuple[int, int, int], ...] | None = option(
-        None, "Rows `[start, r, batch]`, applied as an epoch starts; `start` counts steps x ranks."
-    )
-    grad_accumulation: int = option(1, "Split each batch into at least this many parts.", ge=1)
     memory_limit_gb: float | None = option(
         None, "Memory that one rank may use (a GPU's, else the host's); null is all.", gt=0
     )
     precision: Literal["fp32", "bf16", "fp16"] = option("fp32", "Mixed precision, if not fp32.")
     max_bad_steps: int = option(10, "Stop after this many non-finite steps in a row.", ge=1)
     seed: int = option(54321, "Decides initial weights, dropout and data order.", ge=0, lt=2**32)
-    reinit_layers: tuple[str, ...] = option((), "Weights whose name has one of these start anew.")
     device: Literal["auto", "cpu", "cuda"] = option("auto", "`auto` takes a GPU if there is one.")
     num_threads: int | None = option(None, "CPU threads per rank; null shares the cores.", ge=1)
+    distributed: DistributedConfig = option(DistributedConfig(), "Settings for several ranks.")
+
+
+# The keys above serve every task. Tacotron2 adds these.
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig(LoopConfig):
+    """Training"""
+
+    gradual_training: tuple[tuple[int, int, int], ...] | None = option(
+        None, "Rows `[start, r, batch]`, applied as an epoch starts; `start` counts steps x ranks."
+    )
+    grad_accumulation: int = option(1, "Split each batch into at least this many parts.", ge=1)
+    reinit_layers: tuple[str, ...] = option((), "Weights whose name has one of these start anew.")
     compute_path: Literal["auto", "plain", "graphs"] = option(
         "auto", "`plain` turns the tuned code off; `graphs` adds CUDA graphs to it."
     )
-    distributed: DistributedConfig = option(DistributedConfig(), "Settings for several ranks.")
