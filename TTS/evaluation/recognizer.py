@@ -11,47 +11,87 @@ from TTS.errors import SetupError, missing_extra
 ENGLISH = "facebook/wav2vec2-base-960h"
 MULTILINGUAL = "openai/whisper-small"
 _RATE = 16000
+_SHORTEST_SECONDS = 0.05  # a CTC model's convolutions fail on much less
+_WHISPER_WINDOW_SECONDS = 30
+_WHISPER_MOST_TOKENS = 440  # its decoder holds 448, with the prompt
+# Scripts that Whisper spells byte by byte need up to about 30 tokens for a second of speech.
+_WHISPER_TOKENS_PER_SECOND = 40
+_WHISPER_CODES = {"cmn": "zh", "jv": "jw", "nb": "no"}  # where they are not espeak-ng's
+
+
+class RecognizerUnavailable(SetupError):
+    """The model's files could not be read: there is no such name, or no network."""
+
+
+def whisper_code(language: str) -> str:
+    """Whisper's code for an espeak-ng language, such as `en` for `en-us`."""
+    code = language.split("-")[0]
+    return _WHISPER_CODES.get(code, code)
+
+
+def load_model(name: str) -> tuple[Any, Any]:
+    """The processor and the model, which is Whisper or CTC, ready for inference on the CPU."""
+    try:
+        import transformers
+    except ImportError:
+        raise missing_extra("Scoring with a recogniser", "evaluate") from None
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        kind: Any = transformers.AutoModelForCTC
+        if transformers.AutoConfig.from_pretrained(name).model_type == "whisper":
+            kind = transformers.WhisperForConditionalGeneration
+        processor = transformers.AutoProcessor.from_pretrained(name)
+        return processor, kind.from_pretrained(name, dtype=torch.float32).eval()
+    except (OSError, ValueError) as error:
+        raise RecognizerUnavailable(
+            f"Cannot load the recogniser {name!r}: {str(error).splitlines()[0]} "
+            "Give the name of a CTC or Whisper model on huggingface.co, or its folder."
+        ) from None
 
 
 class Recognizer:
-    """A CTC model or Whisper."""
+    """Writes down what it hears in a wave. It adds no silence, so it hears what a user would."""
 
     def __init__(self, language: str, name: str | None = None) -> None:
-        try:
-            import transformers
-        except ImportError:
-            raise missing_extra("Scoring with a recogniser", "evaluate") from None
-        self.language = {"cmn": "zh", "nb": "no"}.get(code := language.split("-")[0], code)
+        self.language = whisper_code(language)
         self.name = name or (ENGLISH if self.language == "en" else MULTILINGUAL)
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            self._whisper = (
-                transformers.AutoConfig.from_pretrained(self.name).model_type == "whisper"
-            )
-            kind: Any = transformers.AutoModelForCTC
-            if self._whisper:
-                kind = transformers.WhisperForConditionalGeneration
-            self._processor = transformers.AutoProcessor.from_pretrained(self.name)
-            self._model = kind.from_pretrained(self.name).eval()
-        except (OSError, ValueError) as error:
+        self._processor, self._model = load_model(self.name)
+        self._is_whisper = self._model.config.model_type == "whisper"
+        self._whisper_task = self._task_for(language) if self._is_whisper else {}
+
+    def _task_for(self, language: str) -> dict[str, str]:
+        settings = self._model.generation_config
+        is_multilingual = getattr(settings, "is_multilingual", False)
+        known = settings.lang_to_id if is_multilingual else ["<|en|>"]
+        if f"<|{self.language}|>" not in known:
             raise SetupError(
-                f"Cannot load the recogniser {self.name!r}: {str(error).splitlines()[0]} "
-                "Give the name of a CTC or Whisper model on huggingface.co, or its folder."
-            ) from None
+                f"The recogniser {self.name} does not know the language {language!r}. Name a CTC "
+                "model that was trained on it, with --recognizer or the config's `recognizer`."
+            )
+        return {"language": self.language, "task": "transcribe"} if is_multilingual else {}
 
     @torch.inference_mode()
     def __call__(self, wave: np.ndarray, sample_rate: int) -> str:
+        if len(wave) < _SHORTEST_SECONDS * sample_rate:
+            return ""
         wave = resample(peak_normalized(wave), sample_rate, _RATE)
-        wave = np.pad(wave, _RATE // 10)  # words at the very edge are often misheard
-        if not self._whisper:
-            inputs = self._processor(wave, sampling_rate=_RATE, return_tensors="pt")
-            return self._processor.batch_decode(self._model(**inputs).logits.argmax(-1))[0]
-        long = {"truncation": False, "padding": "longest"} if len(wave) > 30 * _RATE else {}
+        return self._hear_with_whisper(wave) if self._is_whisper else self._hear_with_ctc(wave)
+
+    def _hear_with_ctc(self, wave: np.ndarray) -> str:
+        inputs = self._processor(wave, sampling_rate=_RATE, return_tensors="pt")
+        return self._processor.batch_decode(self._model(**inputs).logits.argmax(-1))[0]
+
+    def _hear_with_whisper(self, wave: np.ndarray) -> str:
+        seconds = len(wave) / _RATE
+        is_long = seconds > _WHISPER_WINDOW_SECONDS
+        whole = {"truncation": False, "padding": "longest"} if is_long else {}
         inputs = self._processor(
-            wave, sampling_rate=_RATE, return_tensors="pt", return_attention_mask=True, **long
+            wave, sampling_rate=_RATE, return_tensors="pt", return_attention_mask=True, **whole
         )
-        multilingual = getattr(self._model.generation_config, "is_multilingual", False)
-        task = {"language": self.language, "task": "transcribe"} if multilingual else {}
-        ids = self._model.generate(**inputs, **task, return_timestamps=bool(long))
+        # On unclear speech Whisper can repeat one word until it is stopped.
+        most_tokens = min(int(_WHISPER_TOKENS_PER_SECOND * (seconds + 0.5)), _WHISPER_MOST_TOKENS)
+        ids = self._model.generate(
+            **inputs, **self._whisper_task, return_timestamps=is_long, max_new_tokens=most_tokens
+        )
         return self._processor.batch_decode(ids, skip_special_tokens=True)[0].strip()
