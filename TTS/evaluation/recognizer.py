@@ -42,7 +42,7 @@ def load_model(name: str) -> tuple[Any, Any]:
         if transformers.AutoConfig.from_pretrained(name).model_type == "whisper":
             kind = transformers.WhisperForConditionalGeneration
         processor = transformers.AutoProcessor.from_pretrained(name)
-        return processor, kind.from_pretrained(name, dtype=torch.float32).eval()
+        return processor, kind.from_pretrained(name).float().eval()
     except (OSError, ValueError) as error:
         raise RecognizerUnavailable(
             f"Cannot load the recogniser {name!r}: {str(error).splitlines()[0]} "

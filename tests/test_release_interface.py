@@ -1,0 +1,122 @@
+"""A program written against the release keeps working. These tests stay for good.
+
+release/interface.json lists the release's Python names, flags and config keys, and the JSON keys
+are listed here. Each may gain company, but none may go, or change its default.
+"""
+
+import json
+from itertools import takewhile
+
+import pytest
+from helpers import ROOT, rows, stored
+from recognizers import needs_recognizer
+from release import interface
+
+from TTS import Voice, train
+
+RELEASED = json.loads((ROOT / "tests/release/interface.json").read_text())
+
+
+def positional(parameters):
+    return list(takewhile(lambda parameter: not parameter.startswith("*"), parameters))
+
+
+def accepts_the_same_calls(then, now):
+    def is_optional(parameter):
+        return "=" in parameter or parameter.startswith("*")
+
+    keeps_order = positional(now)[: len(positional(then))] == positional(then)
+    keeps_defaults = set(then) - {"*"} <= set(now)
+    return keeps_order and keeps_defaults and all(map(is_optional, set(now) - set(then)))
+
+
+def test_python_names_take_the_same_arguments():
+    today = interface.python_names()
+    assert not RELEASED["python"].keys() - today.keys()
+    broken = {
+        name: (then, today[name])
+        for name, then in RELEASED["python"].items()
+        if not accepts_the_same_calls(then, today[name])
+    }
+    assert not broken
+
+
+def test_commands_take_the_same_flags():
+    today = interface.flags()
+    assert not RELEASED["flags"].keys() - today.keys()
+    for name, then in RELEASED["flags"].items():
+        now = today[name]
+        assert (now["default"], now["takes_value"]) == (then["default"], then["takes_value"]), name
+        assert not now["choices"] or set(then["choices"]) <= set(now["choices"]), name
+    commands = {name.split()[0] for name in RELEASED["flags"]}
+    for name, now in today.items():
+        if now["required"] and name.split()[0] in commands:
+            assert RELEASED["flags"].get(name, {}).get("required"), f"{name} is newly required"
+
+
+def test_config_keys_keep_their_defaults_and_choices():
+    today = interface.config_keys()
+    assert not RELEASED["config"].keys() - today.keys()
+    for key, then in RELEASED["config"].items():
+        now = today[key]
+        assert now["default"] == then["default"], key
+        assert not now["choices"] or set(then["choices"]) <= set(now["choices"]), key
+
+
+def assert_has(document, keys):
+    assert not set(keys.split()) - document.keys()
+
+
+def read(path):
+    return json.loads(path.read_text("utf-8"))
+
+
+def test_keys_of_metrics_and_checkpoints(config):
+    run = train(config(epochs=1)).path
+    shared = "phase step epoch r time decoder_loss postnet_loss stopnet_loss ga_loss loss"
+    of_steps = "frames step_time loader_time lr grad_norm grad_norm_st memory_mb"
+    of_speech = "verdict coverage monotonicity focus stop_rate length_ratio"
+    assert_has(rows(run)[0], f"{shared} align_error {of_steps}")
+    assert_has(rows(run, "eval")[0], f"{shared} align_error {of_speech}")
+    assert rows(run, "eval")[0]["verdict"] == "not aligned yet"
+    of_voice = "config symbols speakers statistics espeak_version longest_text frames_per_token"
+    of_run = "format_version model averaged_model step epoch r training"
+    assert_has(stored(run), f"{of_voice} speaker_dim {of_run}")
+
+
+def test_keys_of_check(trained, config, cli):
+    flags = ["--config_path", config(max_seq_len=20), "--model_path", trained.path]
+    result = json.loads(cli("check", *flags, "--json").out)
+    assert_has(result["clips"][0], "audio text phonemes seconds speaker")
+    assert_has(result["problems"][0], "file line message")
+    assert_has(result["ranking"][0], "file line audio text loss misalignment suspicion")
+
+
+def test_keys_of_timings_statistics_and_extracted_mels(trained, config, cli, tmp_path):
+    voice = ["--model_path", trained.path]
+    cli("synthesize", *voice, "--text", "Hello.", "--timings", "--out_path", tmp_path / "a.wav")
+    assert_has(read(tmp_path / "a.json")[0], "text start end")
+
+    cli("stats", "--config_path", config(), "--out_path", tmp_path / "stats.json")
+    assert_has(read(tmp_path / "stats.json"), "format_version mel_mean mel_std audio")
+
+    cli("extract", *voice, "--out_path", tmp_path / "mels")
+    first_row = (tmp_path / "mels/metadata.jsonl").read_text("utf-8").splitlines()[0]
+    assert_has(json.loads(first_row), "id audio text speaker tokens frames held_out")
+    of_hifigan = "sampling_rate n_fft win_size hop_size num_mels fmin fmax"
+    assert_has(read(tmp_path / "mels/audio.json"), f"format_version audio symbols {of_hifigan}")
+
+
+def test_attributes_of_a_loaded_voice(trained):
+    assert_has(vars(Voice.load(trained.path)), "engine spec r vocoder script")
+
+
+@pytest.mark.slow
+def test_keys_of_evaluate(trained, cli):
+    needs_recognizer()
+    result = json.loads(cli("evaluate", "--model_path", trained.path, "--floor", "--json").out)
+    assert_has(result, "recognizer cer wer stop_rate skips repeats sentences floor")
+    assert_has(result["sentences"][0], "text heard cer stopped skips repeats")
+    assert_has(result["floor"], "clips recordings griffin_lim")
+    assert_has(result["floor"]["recordings"], "cer wer")
+    assert_has(result["floor"]["griffin_lim"], "cer wer")
