@@ -40,6 +40,10 @@ class TextConfig:
     phoneme_language: str = option("en-us", "espeak-ng language; the cleaners follow it too.")
     text_cleaner: Cleaner = option("phoneme_cleaners", "How text is tidied first.")
     phoneme_stress: bool = option(True, "Keep stress marks in phonemes.")
+    phoneme_format: Literal["plain", "piper"] = option(
+        "plain", "`piper` writes phonemes, hyphenated words and punctuation as Piper does."
+    )
+    phoneme_input: bool = option(False, "Texts are written in IPA already; espeak-ng is not used.")
     enable_eos_bos_chars: bool = option(False, "Put a start and an end mark around each text.")
     add_blank: bool = option(False, "Put a blank token before, between and after the tokens.")
     text_rules: Literal["mozilla_2020", "mozilla_2021", "coqui"] | None = option(
