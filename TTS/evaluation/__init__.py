@@ -1,1 +1,1 @@
-"""Intelligibility, judged by a speech recogniser."""
+"""Measuring a voice: its attention, what a recogniser hears, and how natural it sounds."""

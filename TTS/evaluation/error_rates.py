@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import jiwer
 import regex
 
 from TTS.config.schema import TextConfig
@@ -32,6 +31,8 @@ def error_rates(texts: Sequence[str], heard: Sequence[str], language: str) -> Er
     A sentence counts as wholly wrong at worst, so that a recogniser which repeats itself on one
     sentence cannot outweigh all the others.
     """
+    import jiwer  # it comes with the `evaluate` extra, which the other scores do not need
+
     references = [spoken_form(text, language) for text in texts]
     hypotheses = [spoken_form(text, language) for text in heard]
     pairs = [pair for pair in zip(references, hypotheses, strict=True) if pair[0]]

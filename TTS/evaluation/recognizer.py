@@ -1,5 +1,6 @@
 """Speech recognisers from Hugging Face, by name or from a folder. Decoding is greedy."""
 
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,6 @@ _WHISPER_MOST_TOKENS = 440  # its decoder holds 448, with the prompt
 # Scripts that Whisper spells byte by byte need up to about 30 tokens for a second of speech.
 _WHISPER_TOKENS_PER_SECOND = 40
 _WHISPER_CODES = {"cmn": "zh", "jv": "jw", "nb": "no"}  # where they are not espeak-ng's
-
-
-class RecognizerUnavailable(SetupError):
-    """The model's files could not be read: there is no such name, or no network."""
 
 
 def whisper_code(language: str) -> str:
@@ -44,7 +41,7 @@ def load_model(name: str) -> tuple[Any, Any]:
         processor = transformers.AutoProcessor.from_pretrained(name)
         return processor, kind.from_pretrained(name).float().eval()
     except (OSError, ValueError) as error:
-        raise RecognizerUnavailable(
+        raise SetupError(
             f"Cannot load the recogniser {name!r}: {str(error).splitlines()[0]} "
             "Give the name of a CTC or Whisper model on huggingface.co, or its folder."
         ) from None
@@ -54,6 +51,8 @@ class Recognizer:
     """Writes down what it hears in a wave. It adds no silence, so it hears what a user would."""
 
     def __init__(self, language: str, name: str | None = None) -> None:
+        if not find_spec("jiwer"):  # error rates need it, and are worked out much later
+            raise missing_extra("Scoring with a recogniser", "evaluate")
         self.language = whisper_code(language)
         self.name = name or (ENGLISH if self.language == "en" else MULTILINGUAL)
         self._processor, self._model = load_model(self.name)
@@ -67,7 +66,8 @@ class Recognizer:
         if f"<|{self.language}|>" not in known:
             raise SetupError(
                 f"The recogniser {self.name} does not know the language {language!r}. Name a CTC "
-                "model that was trained on it, with --recognizer or the config's `recognizer`."
+                "model that was trained on it in --recognizer or the config's `recognizer`, or "
+                "give `tts evaluate` --no_recognizer."
             )
         return {"language": self.language, "task": "transcribe"} if is_multilingual else {}
 

@@ -1,4 +1,7 @@
-"""Whether a model speaks yet, judged from free-running speech. The loss does not tell."""
+"""Whether a model's attention reads a text in order and stops, when nothing guides it.
+
+The loss does not tell that. The verdict in turn does not tell whether the words can be understood.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +11,15 @@ from TTS.synthesis.alignment import score_alignment
 from TTS.synthesis.decode import Decoding
 
 NOT_ALIGNED, ALIGNING, SPEAKING = "not aligned yet", "aligning", "speaking"
+
+MEANINGS = {
+    NOT_ALIGNED: "Attention does not follow the text, so the speech is babble.",
+    ALIGNING: "Attention has begun to follow the text, but slips or does not stop in time.",
+    SPEAKING: (
+        "Attention follows the text and stops. That does not show that the words are clear: "
+        "listen, or run `tts evaluate`."
+    ),
+}
 
 OVERDUE = (
     "Attention is overdue: it has not aligned after %d steps. Likely causes: transcripts that do "
@@ -19,6 +31,8 @@ OVERDUE = (
 
 @dataclass(frozen=True)
 class FreeRunning:
+    """Measures of held-out sentences that were spoken without guards, at each evaluation."""
+
     coverage: float
     monotonicity: float
     focus: float
