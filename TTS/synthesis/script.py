@@ -2,104 +2,182 @@
 
 import difflib
 import logging
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Protocol
 
-from TTS.checkpoint.spec import VoiceSpec
+from TTS.config.schema import Config
 from TTS.errors import DataError
+from TTS.text import frontend
+from TTS.text.doubts import doubts_about
 from TTS.text.frontend import is_speakable, split_symbols
 from TTS.text.lexicon import Lexicon
-from TTS.text.sentences import split_long, split_sentences
+from TTS.text.markup import strip_markdown
+from TTS.text.punctuation import is_closed
+from TTS.text.reading import Reading, Span
+from TTS.text.sentences import PARAGRAPH_BREAK, lines_of, sentences_of
+from TTS.text.symbols import SymbolTable
 
 log = logging.getLogger(__name__)
 
+Text = str | Sequence[str | Span]  # a span is a stretch whose words or phonemes are given
+
 MAX_UNGUARDED = 5000  # characters: unsplit, time and memory grow with their square
+_SHORTEST_LIMIT = 40  # characters in a line, even for a voice that was trained on single words
 _CLAUSE_PAUSE, _PARAGRAPH_PAUSE = 1 / 6, 2.0  # of the pause between sentences
+
+
+class TextSpec(Protocol):
+    """What a script needs of a `VoiceSpec`, which a config that is not trained yet has too."""
+
+    @property
+    def config(self) -> Config: ...
+    @property
+    def table(self) -> SymbolTable: ...
+    @property
+    def longest_text(self) -> int: ...
+
+
+class NothingToSay(DataError):
+    """A text has no word that the voice can speak."""
 
 
 @dataclass(frozen=True)
 class Line:
+    """What the model speaks in one go."""
+
     text: str  # as the user wrote it
     symbols: tuple[str, ...]
     tokens: list[int]
     pause: float  # after it, in sentence pauses
     shouted: bool
+    missing: tuple[str, ...] = ()  # symbols that the voice lacks, which were left out
+    doubts: tuple[str, ...] = ()  # messages on what else is lost or misread
+    reading: Reading = field(default=Reading([]), compare=False, repr=False)
 
 
 class Script:
-    def __init__(self, spec: VoiceSpec, lexicon: Lexicon) -> None:
-        self._config, self._table, self._lexicon = spec.config.text, spec.table, lexicon
-        self._longest = max(40, spec.longest_text)
+    """Runs the text stages for one voice: strip markup, write out, split and phonemise."""
 
-    def sentences(self, text: str, *, guarded: bool = True) -> Iterator[list[Line]]:
+    def __init__(self, spec: TextSpec, lexicon: Lexicon) -> None:
+        self._config, self._table, self._lexicon = spec.config.text, spec.table, lexicon
+        self._longest = max(_SHORTEST_LIMIT, spec.longest_text)
+
+    def sentences(
+        self, text: Text, *, guarded: bool = True, markdown: bool = True
+    ) -> Iterator[list[Line]]:
         """Guarded, lines are no longer than the model has seen, and are closed by punctuation."""
+        parts = [text] if isinstance(text, str) else text
+        written = "".join(part if isinstance(part, str) else part.written for part in parts)
+        frontend.require_within_limit(len(written))
+        if not guarded and len(written) > MAX_UNGUARDED:
+            raise DataError(
+                f"Without guards, a text has at most {MAX_UNGUARDED} characters. Cut it."
+            )
+        if markdown and isinstance(text, str):
+            parts = [self.without_markup(text)]
+        return self._speakable(self._split(parts) if guarded else self._whole(parts), written)
+
+    def says(self, text: str) -> bool:
+        """Whether there is anything to say, at the cost of the first word that there is."""
+        frontend.require_within_limit(len(text))
+        words = self.without_markup(text).split()
+        return any(is_speakable(self._lexicon.transcribe(word, self._config)) for word in words)
+
+    def without_markup(self, text: str) -> str:
+        """A voice that takes its text as it is may have `*` or `_` among its symbols."""
+        is_raw = self._config.text_cleaner == "no_cleaners" or self._config.phoneme_input
+        return text if is_raw else strip_markdown(text)
+
+    def _speakable(self, sentences: Iterator[list[Line]], written: str) -> Iterator[list[Line]]:
         said = False
-        for lines in self._split(text) if guarded else [self._whole(text)]:
+        for lines in sentences:
             if lines := [line for line in lines if is_speakable("".join(line.symbols))]:
                 said = True
                 yield lines
         if not said:
-            raise DataError(f"There is nothing to say in {text[:80]!r}. Give some words.")
+            raise NothingToSay(f"There is nothing to say in {written[:80]!r}. Give some words.")
 
-    def says(self, text: str) -> bool:
-        return any(
-            is_speakable(self._lexicon.transcribe(word, self._config)) for word in text.split()
-        )
+    def _read(self, paragraph: Sequence[str | Span]) -> Reading:
+        return frontend.read_paragraph(paragraph, self._config, self._lexicon.find)
 
-    def _whole(self, text: str) -> list[Line]:
-        if len(text) > MAX_UNGUARDED:
-            raise DataError(
-                f"Without guards, a text has at most {MAX_UNGUARDED} characters. Cut it."
-            )
-        return [self._line(" ".join(text.split()), "", 1.0, shouted=False)]
+    def _whole(self, parts: Sequence[str | Span]) -> Iterator[list[Line]]:
+        yield [self._line(self._read(parts), "", 1.0, shouted=False)]
 
-    def _split(self, text: str) -> Iterator[list[Line]]:
-        for paragraph in re.split(r"\n\s*\n", text):
-            sentences = split_sentences(paragraph, self._config.phoneme_language)
+    def _split(self, parts: Sequence[str | Span]) -> Iterator[list[Line]]:
+        for paragraph in _paragraphs(parts):
+            sentences = sentences_of(self._read(paragraph))
             for number, sentence in enumerate(sentences, 1):
-                # espeak-ng spells out short words in capitals, which suits only abbreviations.
-                shouted = sentence.isupper() and len(re.findall(r"[^\W\d]{2,}", sentence)) > 1
-                *early, last = split_long(sentence, self._longest, self._spoken_length)
+                shouted = frontend.is_shouted(sentence.written)
+                *early, last = lines_of(sentence, self._longest)
                 pause = _PARAGRAPH_PAUSE if number == len(sentences) else 1.0
                 lines = [self._line(piece, ",", _CLAUSE_PAUSE, shouted=shouted) for piece in early]
                 yield [*lines, self._line(last, ".", pause, shouted=shouted)]
 
-    def _spoken_length(self, text: str) -> int:
-        """Numbers take longer to say than to write."""
-        return len(text) + 6 * sum(map(str.isdigit, text))
-
-    def _line(self, text: str, closing: str, pause: float, *, shouted: bool) -> Line:
-        spoken = self._lexicon.transcribe(text, self._config, lower=shouted)
-        if closing and not re.search(r"[.,;:!?…。！？]\W*$", spoken):
+    def _line(self, reading: Reading, closing: str, pause: float, *, shouted: bool) -> Line:
+        text, reading = reading.written, frontend.as_cleaner_takes(reading, self._config)
+        spoken = frontend.pronounce(reading, self._config, lower=shouted)
+        if closing and not is_closed(spoken):
             spoken = spoken.rstrip() + closing
         symbols = split_symbols(spoken)
         if missing := self._table.missing(symbols):
             log.warning("The voice has no symbol for %s in %r.", " ".join(missing), text)
+        doubts = doubts_about(reading, self._config)
+        for doubt in doubts:
+            log.warning("In %r: %s", text, doubt)
         known = tuple(symbol for symbol in symbols if symbol not in missing)
-        return Line(text, known, self._table.encode(known), pause, shouted)
+        tokens = self._table.encode(known)
+        return Line(text, known, tokens, pause, shouted, tuple(missing), tuple(doubts), reading)
 
     def word_tokens(self, line: Line) -> list[tuple[str, int, int]]:
-        """Each written word, its first token, and the token after its last.
+        """Each written word, its first token, and the token after its last."""
+        first, stride = int(self._table.add_marks), 2 if self._config.add_blank else 1
+        return [
+            (word, first + stride * start, first + stride * end)
+            for word, start, end in self.word_symbols(line)
+        ]
+
+    def word_symbols(self, line: Line) -> list[tuple[str, int, int]]:
+        """Each written word, its first symbol, and the symbol after its last.
 
         espeak-ng joins some words and splits others, so each is transcribed alone and matched.
         """
-        words = line.text.split()
+        words = line.reading.words()
         alone = [
-            [*split_symbols(self._lexicon.transcribe(word, self._config, lower=line.shouted)), " "]
+            [*split_symbols(frontend.pronounce(word, self._config, lower=line.shouted)), " "]
             for word in words
         ]
         starts = _carry(
             [0, *accumulate(map(len, alone))], [s for w in alone for s in w], line.symbols
         )
-        first, stride = int(self._table.add_marks), 2 if self._config.add_blank else 1
         spans = []
-        for word, start, end in zip(words, starts, starts[1:], strict=False):
-            while end > start and not is_speakable(line.symbols[end - 1]):
-                end -= 1  # a pause after the word is not part of it
-            spans.append((word, first + stride * start, first + stride * end))
+        for word, word_start, word_end in zip(words, starts, starts[1:], strict=False):
+            for text, start, end in _shares(word.written.split(), word_start, word_end, line):
+                while end > start and not is_speakable(line.symbols[end - 1]):
+                    end -= 1  # a pause after the word is not part of it
+                spans.append((text, start, end))
         return spans
+
+
+def _paragraphs(parts: Sequence[str | Span]) -> Iterator[list[str | Span]]:
+    paragraph: list[str | Span] = []
+    for part in parts:
+        first, *rest = PARAGRAPH_BREAK.split(part) if isinstance(part, str) else [part]
+        paragraph.append(first)
+        for text in rest:
+            yield paragraph
+            paragraph = [text]
+    yield paragraph
+
+
+def _shares(words: list[str], start: int, end: int, line: Line) -> Iterator[tuple[str, int, int]]:
+    """Share out the symbols of what was read as a whole, such as `10 km`, among its words."""
+    if not words:
+        return
+    spoken_starts = [start, *(i + 1 for i in range(start, end - 1) if line.symbols[i] == " ")]
+    starts = [spoken_starts[i * len(spoken_starts) // len(words)] for i in range(len(words))]
+    yield from zip(words, starts, [*starts[1:], end], strict=True)
 
 
 def _carry(places: list[int], source: Sequence[str], target: Sequence[str]) -> list[int]:

@@ -1,22 +1,100 @@
-"""The named cleaners. Only those that promise ASCII take accents away."""
+"""The named cleaners: what each writes out, and how it then tidies the words."""
 
 import re
-import unicodedata
-from collections.abc import Callable
-
-from unidecode import unidecode
+from typing import NamedTuple
 
 from TTS.config.schema import TextConfig
-from TTS.text import numbers
+from TTS.text.punctuation import latin_marks, normalize, plain_typography
+from TTS.text.write_out import read
 
-_TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("‘’‚ʼ", "'")
-    | dict.fromkeys("“”„«»", '"')
-    | dict.fromkeys("‐‑–−", "-")
-    | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
-    | {"—": "--", "…": "..."}
-)
 
+class Steps(NamedTuple):
+    """What one cleaner does. Only those that promise ASCII take accents away."""
+
+    writes_out: bool = False
+    lower: bool = False
+    ascii: bool = False
+    language: str | None = None  # None follows `phoneme_language`
+
+
+CLEANERS = {
+    "basic_cleaners": Steps(lower=True),
+    "basic_german_cleaners": Steps(lower=True),
+    "basic_turkish_cleaners": Steps(lower=True, language="tr"),
+    "transliteration_cleaners": Steps(lower=True, ascii=True),
+    "english_cleaners": Steps(writes_out=True, lower=True, ascii=True, language="en"),
+    "phoneme_cleaners": Steps(writes_out=True),
+    "french_cleaners": Steps(writes_out=True, lower=True, language="fr"),
+    "portuguese_cleaners": Steps(writes_out=True, lower=True, language="pt"),
+    "multilingual_cleaners": Steps(writes_out=True, lower=True),
+    "multilingual_phoneme_cleaners": Steps(writes_out=True),
+    "no_cleaners": Steps(),
+}
+
+_AS_ASCII = str.maketrans({"—": "--", "…": "...", "«": '"', "»": '"'})
+_DASH = re.compile(r"\s?--+\s*")
+_COLON = re.compile(r":(?:(?<!\d:)|(?!\d))")
+_BRACKETS = re.compile(r'[<>()\[\]{}"]')
+# Without its hyphens, the t of "y a-t-il" would be read as the name of the letter.
+_HYPHEN_BUT_FRENCH_T = re.compile(r"-(?!t-[ieo])(?<!-t-)")
+_LOOSE_HYPHEN = re.compile(r"-(?:(?<![^\W\d]-)|(?![^\W\d]))")
+# espeak-ng takes a lone A for the article, also among other letters and after a word.
+_LETTER_A = re.compile(r"A(?:(?<=\w A)(?<!\bI A)(?![\w'-])|(?<!\wA)(?= [B-HJ-Z]\b(?![-'])))")
+
+
+def language_of(config: TextConfig) -> str:
+    """The language in which text is written out. A cleaner that is named for one insists on it."""
+    own = CLEANERS[config.text_cleaner].language
+    return own if own and not config.phoneme_language.startswith(own) else config.phoneme_language
+
+
+def lower_case(text: str, language: str) -> str:
+    """Turkish and Azerbaijani have a dotless and a dotted i, each with its own capital."""
+    if re.match(r"(?:tr|az)\b", language):
+        text = text.replace("I", "ı")
+    return text.replace("İ", "i").lower()
+
+
+def clean(text: str, config: TextConfig) -> str:
+    """The text as the config's cleaner leaves it."""
+    if CLEANERS[config.text_cleaner].writes_out:
+        text = read(text, language_of(config), keep_digits=config.use_phonemes).spoken
+    return tidy(text, config)
+
+
+def tidy(spoken: str, config: TextConfig) -> str:
+    """The cleaner's work on a text that has been written out already."""
+    steps, language = CLEANERS[config.text_cleaner], language_of(config)
+    text = spoken
+    if not text.isascii() or not text.isprintable():
+        text = plain_typography(normalize(text)).translate(_AS_ASCII)
+    if config.use_phonemes:
+        text = latin_marks(text)
+    if steps.writes_out:
+        if config.use_phonemes and language.startswith("en"):
+            text = _LETTER_A.sub("eigh", text)
+        text = _fewer_marks(text, config)
+    if steps.ascii and not text.isascii():
+        from unidecode import unidecode
+
+        text = unidecode(text)
+    return " ".join((lower_case(text, language) if steps.lower else text).split())
+
+
+def _fewer_marks(text: str, config: TextConfig) -> str:
+    """Rare marks become commas or go, since a model would see too few of them to learn them."""
+    text = _BRACKETS.sub("", _COLON.sub(",", text.replace(";", ",")))
+    if "-" not in text:
+        return text
+    text = _DASH.sub(", ", text)
+    if not config.use_phonemes:
+        return text.replace("-", " ")
+    if config.phoneme_format == "piper":
+        return _LOOSE_HYPHEN.sub(" ", text.replace(" - ", ", "))
+    return _HYPHEN_BUT_FRENCH_T.sub(" ", text)
+
+
+# Only legacy_cleaners.py reads these.
 _ABBREVIATIONS = {
     "en": "mrs=misess mr=mister dr=doctor st=saint co=company jr=junior maj=major gen=general "
     "drs=doctors rev=reverend lt=lieutenant hon=honorable sgt=sergeant capt=captain esq=esquire "
@@ -30,47 +108,3 @@ _ABBREVIATIONS = {
 ABBREVIATIONS = {
     code: dict(pair.split("=") for pair in pairs.split()) for code, pairs in _ABBREVIATIONS.items()
 }
-_AND = {"en": "and", "fr": "et", "de": "und", "it": "e", "es": "y", "pt": "e"}
-
-
-def _symbols(text: str, code: str) -> str:
-    text = text.replace("&", f" {_AND.get(code, '&')} ")
-    text = re.sub(r"\s*--+\s*", ", ", text)
-    text = re.sub(r"(?<!\d):|:(?!\d)|;", ",", text)
-    return re.sub(r'[<>()\[\]"]', "", text).replace("-", " ")
-
-
-def _spoken(text: str, language: str, config: TextConfig) -> str:
-    """Write out what is not read as it is spelt."""
-    code = language.split("-")[0]
-    text = numbers.tidy(text, code)
-    if code == "en" or not config.use_phonemes:  # espeak-ng reads other languages' numbers well
-        text = numbers.expand(text, language)
-    short = ABBREVIATIONS.get(code, {})
-    text = re.sub(r"\b(\w+)\.", lambda m: short.get(m[1].lower(), m[0]), text)
-    return _symbols(text, code)
-
-
-def _own_language(code: str, config: TextConfig) -> str:
-    return config.phoneme_language if config.phoneme_language.startswith(code) else code
-
-
-CLEANERS: dict[str, Callable[[str, TextConfig], str]] = {
-    "basic_cleaners": lambda text, _: text.lower(),
-    "basic_german_cleaners": lambda text, _: text.lower(),
-    "basic_turkish_cleaners": lambda text, _: text.replace("I", "ı").replace("İ", "i").lower(),
-    "transliteration_cleaners": lambda text, _: unidecode(text).lower(),
-    "english_cleaners": lambda text, c: unidecode(_spoken(text.lower(), "en", c)).lower(),
-    "phoneme_cleaners": lambda text, c: _spoken(text, c.phoneme_language, c),
-    "french_cleaners": lambda text, c: _spoken(text, _own_language("fr", c), c).lower(),
-    "portuguese_cleaners": lambda text, c: _spoken(text, _own_language("pt", c), c).lower(),
-    "multilingual_cleaners": lambda text, c: _spoken(text, c.phoneme_language, c).lower(),
-    "multilingual_phoneme_cleaners": lambda text, c: _spoken(text, c.phoneme_language, c),
-    "no_cleaners": lambda text, _: text,
-}
-
-
-def clean(text: str, config: TextConfig) -> str:
-    text = unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
-    text = "".join(" " if unicodedata.category(c) == "Cc" else c for c in text)
-    return " ".join(CLEANERS[config.text_cleaner](text, config).split())

@@ -5,11 +5,12 @@ import shutil
 import threading
 from functools import cache
 from pathlib import Path
-
-from phonemizer.backend import EspeakBackend
-from phonemizer.backend.espeak.wrapper import EspeakWrapper
+from typing import TYPE_CHECKING
 
 from TTS.errors import ConfigError, SetupError
+
+if TYPE_CHECKING:  # phonemizer is slow to import, and character mode does without it
+    from phonemizer.backend import EspeakBackend
 
 _LOCK = threading.Lock()  # espeak-ng keeps global state
 _QUIET = logging.Logger("phonemizer", logging.ERROR)  # it warns of every changed word count
@@ -27,6 +28,9 @@ def _beside_program() -> list[Path]:
 @cache
 def locate() -> tuple[str, str | None]:
     """The library and, if it cannot find that itself, its data folder. The system's comes first."""
+    from phonemizer.backend import EspeakBackend
+    from phonemizer.backend.espeak.wrapper import EspeakWrapper
+
     if EspeakBackend.is_available():
         return str(EspeakWrapper.library()), None
     for library in _beside_program():
@@ -49,12 +53,16 @@ def locate() -> tuple[str, str | None]:
 
 @cache
 def version() -> str:
+    from phonemizer.backend import EspeakBackend
+
     locate()
     return ".".join(map(str, EspeakBackend.version()))
 
 
 @cache
-def _backend(language: str, stress: bool, keep_flags: bool) -> EspeakBackend:
+def _backend(language: str, stress: bool, keep_flags: bool) -> "EspeakBackend":
+    from phonemizer.backend import EspeakBackend
+
     locate()
     try:
         return EspeakBackend(

@@ -1,44 +1,172 @@
-"""Text to the symbols that the model reads."""
+"""Text to the symbols that the model reads: strip markup, write out, tidy, and phonemise.
+
+Synthesis also splits the text, between the second stage and the third (see `synthesis/script.py`).
+"""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
 
 from TTS.config.schema import TextConfig
-from TTS.text.cleaners import clean
-from TTS.text.legacy_cleaners import clean_as_then, phonemize_as_then
+from TTS.errors import DataError
+from TTS.text import espeak, ipa, stress
+from TTS.text.cleaners import CLEANERS, language_of, lower_case, tidy
+from TTS.text.markup import strip_markdown
+from TTS.text.punctuation import latin_marks, normalize
+from TTS.text.reading import Reading, Span
+from TTS.text.write_out import Finder, read
 
-VERSION = 1  # part of the phoneme cache's key: raise it when a cleaner's output changes
+VERSION = 2  # part of the phoneme cache's key: raise it when any stage's output changes
+MAX_CHARACTERS = 2_000_000  # in one text, which is a long novel
 
 _BRACED = re.compile(r"\{([^{}]+)\}")
+_SPACE_AHEAD = re.compile(r"[^\w\s{}]{0,7}[\s-]")
+_MARKS = re.compile(r" ?([.,:;!?][.,:;!? ]*)")
 
 
 def espeak_version(config: TextConfig) -> str | None:
-    if not config.use_phonemes:
-        return None
-    from TTS.text import espeak
+    return espeak.version() if config.use_phonemes and not config.phoneme_input else None
 
-    return espeak.version()
+
+def require_within_limit(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise DataError(
+            f"The text has {characters:,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Give it in parts."
+        )
 
 
 def transcribe(text: str, config: TextConfig) -> str:
     """Phonemes, or in character mode the cleaned text, in which `{x y}` stays as written."""
-    era = config.text_rules or ""
-    tidy = clean_as_then if era else clean
-    if config.use_phonemes:
-        from TTS.text import espeak
+    require_within_limit(len(text))
+    if config.text_rules:
+        return _transcribe_words(text, config)
+    reading = read_transcript(text, config)
+    return pronounce(reading, config, lower=config.use_phonemes and is_shouted(text))
 
-        if era:
-            return phonemize_as_then(tidy(text, config), config, espeak.phonemize)
-        return espeak.phonemize(
-            tidy(text, config), config.phoneme_language, stress=config.phoneme_stress
-        )
-    if era == "coqui":
-        return tidy(text, config)
+
+def writes_out(config: TextConfig) -> bool:
+    """Another trainer's cleaners do that in their own way."""
+    return CLEANERS[config.text_cleaner].writes_out and not config.text_rules
+
+
+def read_transcript(text: str, config: TextConfig) -> Reading:
+    has_markup = writes_out(config) and not config.phoneme_input
+    reading = read_paragraph([strip_markdown(text) if has_markup else text], config)
+    return as_cleaner_takes(reading, config)
+
+
+def as_cleaner_takes(reading: Reading, config: TextConfig) -> Reading:
+    """Undo the rules for a cleaner that wants none. They have still shown where to split."""
+    if writes_out(config):
+        return reading
+    return Reading(
+        Span(span.written, span.written, "plain") if span.kind in ("plain", "rule") else span
+        for span in reading.spans
+    )
+
+
+def read_paragraph(
+    parts: Sequence[str | Span], config: TextConfig, lexicon: Finder | None = None
+) -> Reading:
+    """Write out a paragraph. What the user gave, in any way, comes before the language's rules."""
+    if is_ipa(parts, config):
+        given = (Span.of_phonemes(p, normalize(p)) if isinstance(p, str) else p for p in parts)
+        return Reading(given)
+    finders: list[Finder] = []
+    if config.use_phonemes and not config.text_rules:
+        finders.append(ipa.find_phonemes)
+        if config.phoneme_language[:2] in stress.LANGUAGES:
+            phonemize = partial(espeak.phonemize, language=config.phoneme_language, stress=True)
+            finders.append(partial(stress.find_stressed, phonemize=phonemize))
+    elif not config.use_phonemes and config.text_rules != "coqui":
+        finders.append(ipa.find_symbols)
+    finders += [lexicon] if lexicon else []
+    return read(parts, language_of(config), finders=finders, keep_digits=config.use_phonemes)
+
+
+def is_ipa(parts: Sequence[str | Span], config: TextConfig) -> bool:
+    if config.phoneme_input:
+        return True
+    text = "".join(part for part in parts if isinstance(part, str))
+    return config.use_phonemes and not config.text_rules and ipa.looks_like_ipa(text)
+
+
+def is_shouted(text: str) -> bool:
+    """espeak-ng spells out short words in capitals, which suits only abbreviations."""
+    return text.isupper() and len(re.findall(r"[^\W\d]{2,}", text)) > 1
+
+
+def pronounce(reading: Reading, config: TextConfig, *, lower: bool = False) -> str:
+    """The symbols for what was written out. `lower` puts the text's own words in lower case."""
+    if config.text_rules and all(span.kind != "phonemes" for span in reading.spans):
+        # That trainer's spaces are symbols too, so they stay exactly as it left them.
+        words = "".join(_text_of(span, config, lower) for span in reading.spans)
+        return _transcribe_as_then(words.strip(), config)
+    pieces = []
+    for are_given, spans in groupby(reading.spans, lambda span: span.kind == "phonemes"):
+        text = "".join(_text_of(span, config, lower) for span in spans)
+        symbols = _given(text, config) if are_given else _transcribe_words(text, config)
+        # A space parts given phonemes from a word, even if a bracket between them has gone.
+        before = _SPACE_AHEAD.match(text) and not symbols.startswith(tuple(".,;:!?"))
+        after = _SPACE_AHEAD.match(text[:-9:-1]) and not symbols.endswith(("¿", "¡"))
+        pieces += [" " * bool(before), symbols, " " * bool(after)]
+    transcription = " ".join("".join(pieces).split())
+    if config.use_phonemes and config.phoneme_format == "piper":
+        return _as_piper_writes(transcription)
+    return transcription
+
+
+def _text_of(span: Span, config: TextConfig, lower: bool) -> str:
+    is_lowered = lower and span.kind == "plain"
+    return lower_case(span.spoken, language_of(config)) if is_lowered else span.spoken
+
+
+def _given(phonemes: str, config: TextConfig) -> str:
+    if not config.use_phonemes:
+        return phonemes
+    phonemes = latin_marks(phonemes)
+    return phonemes if config.phoneme_stress else re.sub("[ˈˌ]", "", phonemes)
+
+
+def _transcribe_words(text: str, config: TextConfig) -> str:
+    if config.text_rules:
+        return _transcribe_as_then(text, config)
+    text = tidy(text, config)
+    if not config.use_phonemes:
+        return text
+    return espeak.phonemize(text, config.phoneme_language, stress=config.phoneme_stress)
+
+
+def _transcribe_as_then(text: str, config: TextConfig) -> str:
+    from TTS.text.legacy_cleaners import clean_as_then, phonemize_as_then
+
+    if config.use_phonemes:
+        return phonemize_as_then(clean_as_then(text, config), config, espeak.phonemize)
+    if config.text_rules == "coqui":
+        return clean_as_then(text, config)
     pieces = _BRACED.split(text)
     for index, piece in enumerate(pieces):
         before, after = " " * piece[:1].isspace(), " " * piece[-1:].isspace()
-        pieces[index] = f"{{{piece}}}" if index % 2 else before + tidy(piece, config) + after
+        pieces[index] = (
+            f"{{{piece}}}" if index % 2 else before + clean_as_then(piece, config) + after
+        )
     return " ".join("".join(pieces).split())
+
+
+def _as_piper_writes(phonemes: str) -> str:
+    """One mark closes a clause and none opens it, and accents are symbols of their own."""
+
+    def one_mark(marks: re.Match[str]) -> str:
+        if ".." in marks[1] and marks.end() < len(marks.string):
+            return ", " * (marks.start() > 0)  # a hesitation, after which the sentence goes on
+        strongest = next(mark for mark in "?!.,:;" if mark in marks[1])
+        return "" if marks.start() == 0 else f"{strongest} "
+
+    phonemes = _MARKS.sub(one_mark, phonemes.replace("¿", "").replace("¡", ""))
+    return unicodedata.normalize("NFD", phonemes.strip())
 
 
 def split_symbols(transcription: str) -> Sequence[str]:

@@ -1,54 +1,134 @@
 """A user's own pronunciations: `word = respelling` or `word = /phonemes/`."""
 
+import csv
+import logging
 import re
-import unicodedata
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+import regex
 
 from TTS.config.schema import TextConfig
 from TTS.errors import DataError
 from TTS.files import numbered_lines, read_text
-from TTS.text.frontend import transcribe
+from TTS.text.frontend import as_cleaner_takes, pronounce, read_paragraph
+from TTS.text.punctuation import normalize, plain_typography
+from TTS.text.reading import Span
+from TTS.text.write_out import write_out
+
+log = logging.getLogger(__name__)
+
+# A word, or any other character. In a script without spaces, each character counts as a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
+_TOKEN = regex.compile(rf"[\w--[{_UNSPACED}]]+|\S", regex.VERSION1)
+_ENGLISH_CLITIC = re.compile(r"(?i)'(s|ll|d|ve|re)\b")
+_CLITIC_SOUNDS = {"s": "z", "ll": "əl", "d": "d", "ve": "əv", "re": "ɚ"}
+_ELIDING = ("fr", "it", "ca")  # where a word may follow an apostrophe, as in l'hôtel
+_HEADER = re.compile(
+    r"(?i)(?:words?|terms?|spelling|grapheme)=(?:respelling|pronunciation|phonemes?|ipa)s?"
+)
+_FORM = "write `word = respelling` or `word = /phonemes/`."
 
 
 class Lexicon:
     """An entry in lower case matches any case; one with capitals matches only as written."""
 
     def __init__(self, entries: Mapping[str, str]) -> None:
-        self._entries = {unicodedata.normalize("NFC", word): how for word, how in entries.items()}
-        words = sorted(self._entries, key=lambda word: (-len(word), word.islower()))
-        choices = [f"(?i:{re.escape(w)})" if w.islower() else re.escape(w) for w in words if w]
-        self._pattern = re.compile(rf"(?<!\w)({'|'.join(choices) or '(?!)'})(?!\w)")
+        self._entries = {_key(word): how for word, how in entries.items() if _key(word)}
+        self._by_first_token: dict[str, list[str]] = defaultdict(list)
+        for word in sorted(self._entries, key=lambda word: (-len(word), word.islower())):
+            self._by_first_token[_TOKEN.findall(word)[0].lower()].append(word)
 
     @classmethod
     def read(cls, path: Path) -> "Lexicon":
         entries: dict[str, str] = {}
         for number, line in numbered_lines(read_text(path)):
-            if line.startswith("#"):
+            cells = _cells(line)
+            if not cells:
                 continue
-            word, _, how = (part.strip() for part in line.replace("\t", "=").partition("="))
-            if not word or not how.strip("=/ "):
+            if not entries and _HEADER.fullmatch("=".join(cells)):
+                log.info("%s:%d is taken for a header: %s", path, number, line)
+                continue
+            if len(cells) != 2 or not cells[0] or not cells[1].strip("/ "):
+                raise DataError(f"{path}:{number}: {_FORM} The line is {line[:80]!r}.")
+            word, how = _key(cells[0]), cells[1]
+            if how.startswith("/") != how.endswith("/"):
                 raise DataError(
-                    f"{path}:{number}: write `word = respelling` or `word = /phonemes/`."
+                    f"{path}:{number}: put a slash on each side of the phonemes {how!r}."
                 )
-            if word in entries:
+            if entries.setdefault(word, how) != how:
                 raise DataError(f"{path}:{number}: {word!r} is given twice. Keep one.")
-            entries[word] = how.strip("= ")
         return cls(entries)
 
     def transcribe(self, text: str, config: TextConfig, *, lower: bool = False) -> str:
         """`lower` puts all but the entries in lower case."""
-        done, pending = [], ""
-        for index, part in enumerate(self._pattern.split(unicodedata.normalize("NFC", text))):
-            how = self._entries.get(part) or self._entries.get(part.lower(), part)
-            if index % 2 == 0:
-                pending += part.lower() if lower else part
-            elif how.startswith("/") and how.endswith("/"):
-                done += [transcribe(pending, config), how.strip("/")]
-                pending = ""
-            else:
-                pending += how
-        if not done:
-            return transcribe(pending, config)
-        joined = " ".join(filter(None, [*done, transcribe(pending, config)]))
-        return re.sub(r" (?=[.,;:!?])", "", joined)
+        reading = as_cleaner_takes(read_paragraph([text], config, self.find), config)
+        return pronounce(reading, config, lower=lower)
+
+    def find(self, text: str, code: str) -> Iterator[tuple[int, Span]]:
+        """Each entry that stands in the text as whole words, and where it starts."""
+        if not self._entries:
+            return
+        tokens = list(_TOKEN.finditer(text))
+        token_ends, done = {token.end() for token in tokens}, 0
+        for token in tokens:
+            start = token.start()
+            after_apostrophe = re.fullmatch(r"\w'", text[max(0, start - 2) : start])
+            if start < done or (after_apostrophe and code not in _ELIDING):
+                continue
+            for word in self._by_first_token.get(token[0].lower(), ()):
+                end = start + len(word)
+                found = text[start:end].lower() if word.islower() else text[start:end]
+                if (
+                    found == word
+                    and end in token_ends
+                    and (span := self._span(word, text, start, code))
+                ):
+                    yield start, span
+                    done = start + len(span.written)
+                    break
+
+    def _span(self, word: str, text: str, start: int, code: str) -> Span | None:
+        """An English entry takes `'s` and the like along, but "don" is not in "don't"."""
+        end, how = start + len(word), self._entries[word]
+        clitic = ""
+        if code == "en" and re.fullmatch(r"'\w", text[end : end + 2]):
+            if not (found := _ENGLISH_CLITIC.match(text, end)):
+                return None
+            clitic, end = found[1].lower(), found.end()
+        if how.startswith("/") and how.endswith("/"):
+            phonemes = how.strip("/ ")
+            return Span.of_phonemes(text[start:end], phonemes + _clitic_sound(phonemes, clitic))
+        spoken = write_out(how, code) + f"'{clitic}" * bool(clitic)
+        return Span.of_words(text[start:end], spoken)
+
+
+def _key(word: str) -> str:
+    return plain_typography(normalize(word)).strip()
+
+
+def _clitic_sound(phonemes: str, clitic: str) -> str:
+    if clitic == "s" and phonemes.endswith(tuple("szʃʒ")):
+        return "ᵻz"
+    if clitic == "s" and phonemes.endswith(tuple("ptkfθ")):
+        return "s"
+    return _CLITIC_SOUNDS.get(clitic, "")
+
+
+def _cells(line: str) -> list[str]:
+    """The parts of a line, also as a spreadsheet saves it. A comment or an empty row has none."""
+    if line.lstrip('"').startswith("#") or re.fullmatch("(?i)sep=.?", line):
+        return []
+    line = re.sub(r"\s#\s.*", "", line)
+    # A spreadsheet puts each part in a cell, or the whole line in its first one.
+    outside_quotes = re.sub('"[^"]*"', "", line)
+    separator = next((mark for mark in "=\t;|," if mark in outside_quotes), "=")
+    if separator == "=":
+        line = line.rstrip(",;").replace("\t", " ")
+    row = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+    cells = [cell.strip() for cell in row]
+    cells = cells[:1] + [cell for cell in cells[1:] if cell]
+    if len(cells) == 1 and cells[0] != line and "=" in cells[0]:
+        return [cell.strip() for cell in cells[0].split("=")]
+    return cells if any(cells) else []

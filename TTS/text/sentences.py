@@ -1,53 +1,105 @@
 """Cutting a text into pieces that a model can speak in one go."""
 
+import math
 import re
-from bisect import bisect_right
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
 
-from TTS.text.cleaners import ABBREVIATIONS
+import regex
 
-_SENTENCE_END = re.compile(r"""[.!?…]+["'”’»)\]]*\s+|[。！？]+|\n\s*\n""")
-_BREAKS = (
-    re.compile(r"""[,;:]["'”’»)]*\s+|\s*(?:—|--)\s*|[，、；]"""),
-    re.compile(r"\s+(?=(?:and|but|or|that|which|who|when|while|because|before|after|with)\s)"),
-    re.compile(r"\s+"),
+from TTS.text.reading import Reading
+from TTS.text.write_out import read
+
+PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
+
+_CLOSERS = (
+    r"""(?:[\p{Quotation_Mark}\p{Close_Punctuation}](?<![\p{Open_Punctuation}])| »(?!\w))*+"""
 )
-_TITLES = ("ms", "prof", "vs", "mt", "messrs")  # which espeak-ng reads by itself
+_SENTENCE_END = regex.compile(
+    rf"(?P<marks>[\p{{Sentence_Terminal}}…]++)(?P<closers>{_CLOSERS})(?P<space> *+)"
+)
+# Where a sentence may be cut, the best first. The last is for scripts that have no spaces.
+_BREAKS = (
+    regex.compile(
+        rf"[,;:.!?]{_CLOSERS} +| ?(?:—|--) ?| - |(?![,;:.!?])\p{{Terminal_Punctuation}} *"
+    ),
+    regex.compile(r" (?=(?:and|but|or|that|which|who|when|while|because|before|after|with) )"),
+    regex.compile(r"\s+"),
+    regex.compile(r"[\p{Line_Break=Ideographic}\p{Line_Break=Complex_Context}](?=\p{Letter})"),
+)
+_LONGEST_WORD = 100  # characters: a longer run of letters is no word, and may be cut
 
 
 def split_sentences(text: str, language: str) -> list[str]:
-    short = ABBREVIATIONS.get(language.split("-")[0], {})
-    sentences, start = [], 0
+    """The sentences of a text, as they are written."""
+    return [
+        sentence.written
+        for paragraph in PARAGRAPH_BREAK.split(text)
+        for sentence in sentences_of(read(paragraph, language))
+    ]
+
+
+def sentences_of(paragraph: Reading) -> list[Reading]:
+    """Abbreviations and ordinals have been written out, so their dots are no longer in the way."""
+    text = paragraph.spoken
+    ends = [0]
     for end in _SENTENCE_END.finditer(text):
-        word = re.split(r"\W", text[max(start, end.start() - 12) : end.start()])[-1]
-        is_initial = len(word) == 1 and word.isalpha() and word != "I"
-        goes_on = text[end.end() : end.end() + 1].islower() and (is_initial or end[0][1:2] != " ")
-        abbreviated = word.lower() in (*short, *_TITLES) or (is_initial and word.isupper())
-        abbreviated |= word == "No" and text[end.end() : end.end() + 1].isdigit()
-        abbreviated |= language.startswith("de") and word.isdecimal() and len(word) < 3  # 3. Mai
-        if not (end[0].startswith(".") and (abbreviated or goes_on)):
-            sentences.append(text[start : end.end()])
-            start = end.end()
-    sentences.append(text[start:])
-    return [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
+        if _ends_sentence(end, text[ends[-1] : ends[-1] + 2].lstrip()):
+            ends.append(end.end())
+    return paragraph.cut(ends)
 
 
-def split_long(sentence: str, limit: int, length: Callable[[str], int] = len) -> list[str]:
-    """Pieces of at most `limit` in `length`, cut at commas if possible, else between words."""
-    pieces, start = [], 0
-    while length(ahead := sentence[start : start + 4 * limit]) > limit:
-        room = bisect_right(range(1, limit + 1), limit, key=lambda end: length(ahead[:end]))
-        cut = _cut(ahead, max(1, room))
-        pieces.append(ahead[:cut].strip())
-        start += len(ahead) - len(ahead[cut:].lstrip())
-    return [piece for piece in (*pieces, ahead) if piece]
+def _ends_sentence(end: "regex.Match[str]", opening: str) -> bool:
+    needs_space = end["marks"].isascii() or end["marks"] == "…"
+    if needs_space and not end["space"]:
+        return False
+    if not end.string[end.end() : end.end() + 1].islower():
+        return True
+    # A small letter follows. That begins a sentence only for a writer who uses no capitals.
+    return opening[:1].islower() and len(end["marks"]) == 1 and not end["closers"]
 
 
-def _cut(text: str, limit: int) -> int:
-    """The best break near the place that would make the pieces even."""
-    even = len(text) / -(-len(text) // limit)
-    for pattern in _BREAKS:
-        ends = [m.end() for m in pattern.finditer(text, limit // 5, limit + 12)]
-        if ends := [end for end in ends if end <= min(limit + 1, len(text) - limit // 8)]:
-            return min(ends, key=lambda end: abs(end - even))
-    return limit
+def lines_of(sentence: Reading, limit: int) -> list[Reading]:
+    """Pieces of at most `limit` spoken characters, unless a single word is longer."""
+    longest_word = max(limit, _LONGEST_WORD)
+    return sentence.cut(_cuts(sentence.spoken, limit, longest_word, sentence.rewritten_ranges()))
+
+
+def split_long(sentence: str, limit: int) -> list[str]:
+    """Pieces of at most `limit` characters, cut at commas if possible, else between words."""
+    places = [0, *_cuts(sentence, limit, limit, []), len(sentence)]
+    pieces = (sentence[a:b].strip() for a, b in pairwise(places))
+    return [piece for piece in pieces if piece]
+
+
+def _cuts(text: str, limit: int, longest_word: int, whole: Sequence[tuple[int, int]]) -> list[int]:
+    """Where to cut. A range in `whole`, such as a number, is cut only if there is no other way."""
+
+    def is_inside(place: int) -> bool:
+        index = bisect_left(whole, (place, 0)) - 1
+        return index >= 0 and place < whole[index][1]
+
+    cuts, start, length = [], 0, len(text.rstrip())
+    while length - start > limit:
+        ahead = text[start : min(length, start + 4 * longest_word)]
+        breaks = [
+            [found.end() for found in pattern.finditer(ahead, 1, limit + 12)] for pattern in _BREAKS
+        ]
+        breaks = [[end for end in ends if len(ahead[:end].rstrip()) <= limit] for ends in breaks]
+        outside = [[end for end in ends if not is_inside(start + end)] for ends in breaks]
+        # A piece of a word or two sounds clipped, so those come only after the balanced cuts.
+        shortest, longest = limit // 5, len(ahead) - limit // 8
+        balanced = [[end for end in ends if shortest <= end <= longest] for ends in outside]
+        even = (length - start) / math.ceil((length - start) / limit)
+        if ends := next(filter(None, [*balanced, *outside, *breaks]), None):
+            start += min(ends, key=lambda end: abs(end - even))
+        else:
+            start += _end_of_word(ahead, longest_word)
+        cuts.append(start)
+    return cuts
+
+
+def _end_of_word(text: str, longest_word: int) -> int:
+    space = text.find(" ", 1, longest_word + 1)
+    return space + 1 if space > 0 else min(len(text), longest_word)

@@ -1,0 +1,121 @@
+"""Show each stage by which a text becomes the model's tokens."""
+
+import json
+import logging
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from TTS.cli.flags import Parser
+from TTS.errors import ConfigError
+
+if TYPE_CHECKING:
+    from TTS.config.schema import Config
+    from TTS.synthesis.script import Line, Script, TextSpec
+    from TTS.text.symbols import SymbolTable
+
+log = logging.getLogger(__name__)
+
+_USUAL_LONGEST_TEXT = 150  # characters; a voice takes this from its own transcripts
+_SOURCES = {"rule": "rule", "words": "lexicon", "phonemes": "given phonemes"}
+
+
+class _Untrained(NamedTuple):
+    """Stands in for a voice's spec where there is only a config."""
+
+    config: "Config"
+    table: "SymbolTable"
+    longest_text: int
+
+
+def add_flags(parser: Parser) -> None:
+    parser.flag("text", "the text to follow through the stages", required=True)
+    parser.flag("model_path", "a checkpoint, a run folder or an export, whose settings are used")
+    parser.flag("config_path", "a config, in place of a voice or with a Mozilla TTS checkpoint")
+    parser.flag("lexicon", "lines of `word = respelling` or `word = /phonemes/`", metavar="FILE")
+    parser.flag("json", "print the stages as JSON", action="store_true")
+    parser.overrides()
+
+
+def run(args: Namespace) -> None:
+    from TTS.synthesis.script import Script
+    from TTS.text.lexicon import Lexicon
+
+    if any("\ud800" <= character <= "\udfff" for character in args.text):
+        raise ConfigError("--text is not valid UTF-8. Set your terminal or script to UTF-8.")
+    lexicon = Lexicon.read(Path(args.lexicon)) if args.lexicon else Lexicon({})
+    script = Script(_spec(args), lexicon)
+    sentences = [[_stages(script, line) for line in lines] for lines in script.sentences(args.text)]
+    plain = script.without_markup(args.text)
+    if args.json:
+        result = {"text": args.text, "without_markup": plain, "sentences": sentences}
+        print(json.dumps(result, indent=1))
+        return
+    rows = [_row("Text", args.text), _row("Without markup", plain)]
+    for number, lines in enumerate(sentences, 1):
+        for part, stages in enumerate(lines, 1):
+            rows += ["", f"Sentence {number}" + f", part {part}" * (len(lines) > 1), *_rows(stages)]
+    rows += [
+        "",
+        "To mend a word, give --lexicon a file with `word = respelling` or `word = /IPA/`.",
+    ]
+    log.info("%s", "\n".join(rows))
+
+
+def _spec(args: Namespace) -> "TextSpec":
+    from TTS.config.load import load_config, parse_overrides
+    from TTS.text.frontend import split_symbols, transcribe
+    from TTS.text.symbols import SymbolTable
+
+    overrides = parse_overrides(args.set)
+    if args.model_path:
+        from TTS.synthesis.loading import open_engine
+
+        path = Path(args.model_path)
+        return open_engine(path, args.config_path, overrides, "cpu", own_vocoder=False).spec
+    if not args.config_path:
+        raise ConfigError("Give --model_path or --config_path, for the language and the symbols.")
+    config = load_config(args.config_path, overrides)
+    # Training adds whatever symbols its transcripts need, so the same is done for this text.
+    needed = split_symbols(transcribe(args.text, config.text))
+    return _Untrained(
+        config, SymbolTable.default(config.text).extended(needed), _USUAL_LONGEST_TEXT
+    )
+
+
+def _stages(script: "Script", line: "Line") -> dict[str, Any]:
+    return {
+        "written": line.text,
+        "changes": [
+            {"written": span.written, "spoken": span.spoken.strip(), "by": _SOURCES[span.kind]}
+            for span in line.reading.spans
+            if span.kind in _SOURCES
+        ],
+        "spoken": " ".join(line.reading.spoken.split()),
+        "symbols": "".join(line.symbols),
+        "words": [
+            {"written": word, "symbols": "".join(line.symbols[start:end])}
+            for word, start, end in script.word_symbols(line)
+        ],
+        "tokens": line.tokens,
+        "missing": list(line.missing),
+        "doubts": list(line.doubts),
+    }
+
+
+def _rows(stages: dict[str, Any]) -> list[str]:
+    """Doubts and missing symbols are left out, since the script has warned of them."""
+    changes = ("{written} -> {spoken} ({by})".format(**change) for change in stages["changes"])
+    words = ("{written} /{symbols}/".format(**word) for word in stages["words"])
+    return [
+        _row("  Written", stages["written"]),
+        *(_row("", change) for change in changes),
+        _row("  Written out", stages["spoken"]),
+        _row("  Symbols", stages["symbols"]),
+        _row("  By word", "  ".join(words)),
+        _row("  Tokens", " ".join(map(str, stages["tokens"]))),
+    ]
+
+
+def _row(label: str, value: str) -> str:
+    return f"{label:<16}{' '.join(value.splitlines())}"

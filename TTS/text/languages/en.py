@@ -1,0 +1,185 @@
+"""English."""
+
+import re
+
+from TTS.text.languages.base import ALONE, Language, Number, ending
+from TTS.text.rules.rule import Match, Place, Rule, join, table, words
+
+_DENOMINATORS = {2: ("half", "halves"), 4: ("quarter", "quarters")}
+_GROUPED = r"(?<![\d.])(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})"
+_BEFORE_YEARS = words("in since by until from of the during before after year circa and to")
+
+
+class English(Language):
+    signs = table(
+        "&=and, +=plus, -=minus, @=at, %=percent, ×=times, ÷=divided by, ±=plus or minus, "
+        "§=section, №=number, #=number, ~=about, <=less than, >=greater than, °=degrees, "
+        ".=dot, /=slash, _=underscore, :=colon, ?=question mark"
+    ) | {"=": "equals"}
+    decimal_word, range_word, ratio_word, per_word, and_word = "point", "to", "to", "per", "and"
+
+    titles = table(
+        "mr=mister, mrs=missus, Ms=miz, ms.=miz, dr=doctor, drs.=doctors, prof.=professor, "
+        "Prof=professor, Messrs=messers, Maj.=major, Gen.=general, Rev.=reverend, lt.=lieutenant, "
+        "Hon.=honorable, sgt=sergeant, capt=captain, Col.=colonel, Gov.=governor, Sen.=senator, "
+        "Rep.=representative, Pres.=president, Fr.=father, Cpl.=corporal, Adm.=admiral, "
+        "Mt=mount, Ft=fort, vs=versus, e.g.=for example, i.e.=that is, cf.=compare, "
+        "approx.=approximately, incl.=including, viz.=namely"
+    )
+    abbreviations = table(
+        "etc=et cetera, jr=junior, Sr.=senior, co.=company, ltd=limited, esq.=esquire, "
+        "inc.=incorporated, Corp.=corporation, Bros.=brothers, dept.=department, Ave=avenue, "
+        "Rd=road, Blvd=boulevard, Ln.=lane, Hwy=highway, ft.=feet, misc.=miscellaneous, "
+        "govt.=government, Ph.D.=P H D, et al.=et al, Jan.=January, Feb.=February, Apr.=April, "
+        "Aug.=August, Sept.=September, Oct.=October, Nov.=November, Dec.=December, "
+        "Mon.=Monday, Tue.=Tuesday, Tues.=Tuesday, Wed.=Wednesday, Thu.=Thursday, "
+        "Thurs.=Thursday, Fri.=Friday"
+    )
+    before_numbers = table(
+        "No.=number, no.=number, nos.=numbers, p.=page, pp.=pages, vol.=volume, fig.=figure, "
+        "ch.=chapter, sec.=section, apt.=apartment, ext.=extension, tel.=telephone, ca.=circa, "
+        "c.=circa, est.=established, Art.=article"
+    )
+    openers = words(
+        "the a an he she it they we i you this that these those there then but and so his her "
+        "their our my in on at if when what why how who as after now no yes please do don is"
+    )
+    numbered = words(
+        "war chapter part act scene volume book section article phase stage type class title "
+        "level episode appendix table figure room page bowl mark"
+    )
+    rulers = words(
+        "henry edward george william charles james richard elizabeth mary louis philip john "
+        "paul pius leo benedict gregory peter alexander nicholas frederick napoleon catherine"
+    )
+    after_pronoun = words("am was have had will would do did think know said can could don")
+
+    units = table(
+        "lbs=mass-pound, hrs=duration-hour, mins=duration-minute, secs=duration-second, "
+        "kph=speed-kilometer-per-hour, tsp=volume-teaspoon, tbsp=volume-tablespoon, "
+        "sq. ft=area-square-foot, yds=length-yard"
+    )
+    scales = table("bn=9, mn=6, k=3")
+    currency_word = -1
+    cents = table("*=cent/cents, GBP=penny/pence, INR=paisa/paise, JPY=")
+    before_cents = ", "
+    before_month = "(?:st|nd|rd|th)?(?: of)?"
+    before_year = ",? "
+
+    def number_rules(self) -> list[Rule]:
+        from TTS.text.rules.dates import MINUTE, month_pattern
+
+        half_day = r" ?(?P<half>[AaPp])(?:\. ?[Mm]\b(?P<dot>\.)?|[Mm]\b)"
+        return [
+            Rule(
+                rf"(?<!\w)(?=[A-Z])(?:(?P<sept>Sept)\.?|{month_pattern(self)}) (?P<day>[0-3]?\d)"
+                r"(?:st|nd|rd|th)?(?![\w%]|[.,:]\d)(?:-(?P<last>[0-3]?\d)(?!\w))?",
+                self._month_and_day,
+            ),
+            Rule(rf"(?<![\d.:])(?P<hour>[01]?\d)(?:[:.]{MINUTE})?{half_day}", self._twelve_hours),
+            Rule(rf"{_GROUPED}(?i:st|nd|rd|th)\b", self._ordinal),
+            Rule(r"(?:'|(?<![\d.,]))(\d{1,3}0)'?s\b(?!\. ?\d)", self._decade),
+            Rule(r"""(?<![\d.])(\d)['′] ?(\d\d?)(?:["″]|'')""", self._height),
+            Rule(r"(?<![\d.,])(\d{1,4}) ?in\.(?= [a-z]|,)", self._inches),
+            Rule(r"(?<![\d.,])(\d{1,3})¢", self._cents),
+        ]
+
+    def word_rules(self) -> list[Rule]:
+        return [Rule(r"\b(St|ST(?=\.)|st(?=\.)|Dr)\b\.?", self._saint_or_street)]
+
+    def spell(self, number: int, kind: str = "cardinal", **grammar: object) -> str:
+        return super().spell(number, kind).replace(" and ", " ").replace("-", " ")
+
+    def year(self, number: int) -> str:
+        return self.spell(number, "year")
+
+    def bare_number(self, number: int, place: Place) -> str:
+        counts = re.fullmatch(r"people|men|women|feet|\w{2,}[^siua]s", place.next_as_written)
+        is_count = counts and counts[0].islower() and place.previous not in _BEFORE_YEARS
+        is_year = 1100 <= number < 2100 or (1000 < number < 1100 and place.previous == "in")
+        return self.year(number) if is_year and not is_count else self.cardinal(number)
+
+    def decimals(self, digits: str) -> str:
+        return self.digits(digits)
+
+    def cut_short(self, number: int) -> str:
+        return join("oh" * (number < 10), self.cardinal(number))
+
+    def fraction(self, numerator: int, denominator: int, place: Place) -> str:
+        name = self.ordinal(denominator).removeprefix("one ")
+        one, many = _DENOMINATORS.get(denominator, (name, f"{name}s"))
+        return f"{self.cardinal(numerator)} {one if numerator == 1 else many}"
+
+    def mixed_fraction(self, whole: int, numerator: int, denominator: int, place: Place) -> str:
+        part = re.sub("^one (?!e)", "a ", self.fraction(numerator, denominator, place))
+        return f"{self.cardinal(whole)} and {part}"
+
+    def time(self, hour: int, minute: int, place: Place) -> str:
+        if minute:
+            return f"{self.cardinal(hour)} {self.cut_short(minute)}"
+        on_the_hour = "o'clock" if 0 < hour <= 12 else "hundred"
+        return join(self.cardinal(hour), on_the_hour * (not place.after.startswith(" o'clock")))
+
+    def date(self, day: int, month: int, year: int | None, place: Place) -> str:
+        name = self.cldr.month(month)
+        if self.cldr.date_order == "mdy" and place.previous != "the":
+            words = f"{name} {self.ordinal(day)}"
+        else:
+            words = join("the" * (place.previous != "the"), self.ordinal(day), "of", name)
+        if year is None:
+            return words
+        return f"{words}, {self.cut_short(year) if year < 100 else self.year(year)}"
+
+    def roman(self, number: int, place: Place) -> str:
+        if place.previous in self.rulers:
+            return f"the {self.ordinal(number)}"
+        return self.cardinal(number)
+
+    def _month_and_day(self, match: Match, place: Place) -> str | None:
+        from TTS.text.rules.dates import month_numbers
+
+        days = [int(day) for day in match.group("day", "last") if day]
+        month = 9 if match["sept"] else month_numbers(self).get(match["month"].lower())
+        if not month or not all(1 <= day <= 31 for day in days):
+            return None
+        return f"{self.cldr.month(month)} {' to '.join(map(self.ordinal, days))}"
+
+    def _twelve_hours(self, match: Match, place: Place) -> str:
+        minute = int(match["minute"] or 0)
+        clock = join(self.cardinal(int(match["hour"])), self.cut_short(minute) if minute else "")
+        dot = self.full_stop(place, names_follow=True) if match["dot"] else ""
+        return f"{clock} {match['half'].upper()} M{dot}"
+
+    def _ordinal(self, match: Match, place: Place) -> str:
+        return self.ordinal(int(match[1].replace(",", "")))
+
+    def _decade(self, match: Match, place: Place) -> str:
+        return ending(self.bare_number(int(match[1]), ALONE), "y", "ie") + "s"
+
+    def _height(self, match: Match, place: Place) -> str:
+        return f"{self.integer(match[1])} foot {self.integer(match[2])}"
+
+    def _inches(self, match: Match, place: Place) -> str:
+        return self.counted(Number(match[1]), self.cldr.unit("length-inch"))
+
+    def _cents(self, match: Match, place: Place) -> str:
+        return self.counted(Number(match[1]), self.forms(self.cents["*"]))
+
+    def _saint_or_street(self, match: Match, place: Place) -> str | None:
+        """`St.` and `Dr.` are a street and a drive after a name, and titles before one."""
+        earlier = place.before.split()
+        after_name = bool(re.fullmatch(r"[A-Z]\w+|\d+(?:st|nd|rd|th)", "".join(earlier[-1:])))
+        after_name &= place.previous not in self.openers
+        before_name = place.next_as_written[:1].isupper() and place.next not in self.openers
+        dot = self.full_stop(place) if match[0].endswith(".") else ""
+        if match[1] == "Dr":
+            return f"drive{dot}" if after_name and not before_name else None
+        # The capital of a sentence's first word does not make it a name: "Visit St. Paul".
+        opens_sentence = len(earlier) < 2 or earlier[-2].endswith((".", "!", "?"))
+        if after_name and not (before_name and opens_sentence):
+            return f"street{dot}"
+        return (
+            "saint"
+            if place.next and (before_name or match[1] == "st" or not earlier)
+            else f"street{dot}"
+        )

@@ -1,0 +1,1 @@
+"""What all languages write in much the same way. Each language says how it is spoken."""
