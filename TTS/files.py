@@ -1,6 +1,5 @@
 """Atomic writes, and decoding text files the way people save them."""
 
-import codecs
 import json
 import logging
 import os
@@ -19,19 +18,28 @@ log = logging.getLogger(__name__)
 MAX_TEXT_BYTES = 256 * 2**20
 PARTIAL_SUFFIX = ".partial"
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_WRITTEN_IN_CP1252 = "af ca da de en es eu fi fr ga gd id is it ms nb nl pt sv sw".split()
-# Bytes that speak against it: UTF-8, letters of another alphabet, or signs inside words.
-_NOT_CP1252 = re.compile(
-    rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80|[\xc0-\xff]{4}|[\x00\x81\x8d\x8f\x90\x9d]"
-    rb"|[a-z][\x82-\x84\x86-\x8b\x98\x99\x9b\xa1-\xac\xaf\xb1-\xb3\xb5\xb6\xb8-\xbf][a-z]"
-)
+_UNICODE_FORMS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# What Windows saves a language's text in when it is not told to use Unicode. The rest use cp1252.
+_LANGUAGES_OF_CODE_PAGE = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq",
+    "cp1251": "ba be bg kk ky mk ru sr tt uk",
+    "cp1253": "el",
+    "cp1254": "az tr",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "cp1258": "vi",
+    "cp874": "th",
+    "cp932": "ja",
+    "cp949": "ko",
+    "gb18030": "cmn",
+    "big5hkscs": "hak yue",
+}
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+
+
+class EncodingError(DataError):
+    """A file's bytes are not text in any encoding that suits its language."""
 
 
 @contextmanager
@@ -89,34 +97,44 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _is_cp1252(raw: bytes, language: str | None) -> bool:
-    """A file does not say its code page, so this holds only if nothing speaks against it."""
-    western = language is None or language.split("-")[0] in _WRITTEN_IN_CP1252
-    return western and not _NOT_CP1252.search(raw)
+def _code_page(language: str | None) -> str:
+    code = (language or "").split("-")[0]
+    pages = (page for page, codes in _LANGUAGES_OF_CODE_PAGE.items() if code in codes.split())
+    return next(pages, "cp1252")
 
 
 def decode_text(raw: bytes, name: object, language: str | None = None) -> str:
-    """Decode UTF-8, what a byte-order mark names, or cp1252, with line feeds to end lines."""
-    encoding = next((encoding for bom, encoding in _BOMS if raw.startswith(bom)), "utf-8")
-    head = raw[:200]
-    if encoding == "utf-8" and head.count(0) > len(head) // 4:  # UTF-16 without its mark
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    """Decode Unicode, or the Windows code page of `language`. Lines end in line feeds."""
+    import chardet
+
+    page = _code_page(language)
+    # Without a line end, chardet takes a last accented letter for half a UTF-8 character.
+    sample = raw.rstrip(b"\x1a") + b"\n\n"
+    found = chardet.detect(
+        sample,
+        include_encodings=[*_UNICODE_FORMS, page],
+        no_match_encoding=page,
+        max_bytes=len(sample),
+        compat_names=False,
+    )
+    encoding = found["encoding"] or "utf-8"
     try:
         text = raw.decode(encoding)
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
-        if encoding != "utf-8" or not _is_cp1252(raw, language):
-            raise DataError(
-                f"{name}:{line}: byte 0x{error.object[error.start]:02x} is not valid "
-                f"{encoding.upper()}, and the file's encoding cannot be told. Save it as UTF-8."
-            ) from None
-        text = raw.decode("cp1252")
+        raise EncodingError(
+            f"{name}:{line}: byte 0x{error.object[error.start]:02x} is not valid "
+            f"{encoding.upper()}, and the file's encoding cannot be told. Save it as UTF-8."
+        ) from None
+    text = re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+    if encoding == page and (letter := _NOT_ASCII.search(text)):
+        line = text.count("\n", 0, letter.start()) + 1
+        excerpt = text[max(0, letter.start() - 15) : letter.start() + 15]
         log.warning(
-            "%s:%d is not UTF-8, so the file was read as cp1252: %r. If that is wrong, save it "
-            "as UTF-8.",
-            *(name, line, text[max(0, error.start - 15) : error.start + 15]),
+            f"{name}:{line} is not UTF-8, so the file was read as {page}: {excerpt!r}. If that "
+            "is wrong, save it as UTF-8."
         )
-    return re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+    return text
 
 
 def read_text(path: Path, *, max_bytes: int = MAX_TEXT_BYTES, language: str | None = None) -> str:

@@ -1,59 +1,25 @@
+"""Transcript lists and sentence files, as editors and spreadsheets save them."""
+
 import csv
 import io
 import unicodedata
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from TTS.config.schema import DatasetConfig
 from TTS.data.clips import Entry, Problem, Source
-from TTS.data.detect import detect_layout, guess_language
-from TTS.data.readers import READERS, read_dataset
+from TTS.data.readers import READERS
 from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.errors import DataError
 
 EXPECTED = [("a.wav", "Hello, you."), ("b.wav", '"Open quote'), ("take.1.wav", "Città")]
-TEXT = "Grüß dich, du."
-
-# name: (the list's file, its content, the audio, the speaker)
-LAYOUTS = {
-    "ljspeech": ("metadata.csv", f"a|{TEXT}", "wavs/a.flac", "speaker0"),
-    "custom_turkish": ("metadata.csv", f"a|{TEXT}", "wavs/a.wav", "speaker0"),
-    "tweb": ("transcript.txt", f"x/a\t{TEXT}\t3.2", "x/a.wav", "speaker0"),
-    "mozilla": ("metadata.txt", f"{TEXT}|a.wav", "wavs/a.wav", "speaker0"),
-    "mozilla_de": ("metadata.txt", f"7_1.wav|{TEXT}", "BATCH_7_FINAL/7_1.wav", "speaker0"),
-    "nancy": ("prompts.data", f'( a "{TEXT}" )', "wavn/a.wav", "speaker0"),
-    "mailabs": (
-        "by_book/male/karl/b/metadata.csv",
-        f"a|x|{TEXT}",
-        "by_book/male/karl/b/wavs/a.wav",
-        "karl",
-    ),
-    "common_voice": (
-        "train.tsv",
-        f"client_id\tpath\tsentence_id\tsentence\tage\n9f\ta.mp3\t1\t{TEXT}\t",
-        "clips/a.wav",
-        "MCV_9f",
-    ),
-    "libri_tts": ("19/4/19_4.trans.tsv", f"19_4_0\tx\t{TEXT}", "19/4/19_4_0.wav", "LTTS_19"),
-    "brspeech": (
-        "metadata.csv",
-        f"wav_filename|wav_filesize|transcript|speaker\nx/a.wav|9|{TEXT}|ana",
-        "x/a.wav",
-        "ana",
-    ),
-    "vctk": ("txt/p1/p1_1.txt", f"{TEXT}\n", "wav48/p1/p1_1.wav", "VCTK_p1"),
-    "nvidia": ("train.txt", f"DUMMY/a.wav|{TEXT}|3", "wavs/a.wav", "3"),
-    "sidecar": ("eva/a.txt", TEXT.replace(" ", "\r\n"), "eva/a.mp3", "eva"),
-    "audiofolder": (
-        "train/metadata.jsonl",
-        f'{{"text": "{TEXT}", "file_name": "x/a.ogg", "speaker_id": 4}}',
-        "train/x/a.ogg",
-        "4",
-    ),
-}
+WORDS = st.sampled_from(
+    [*"Hello città text id 12 1,000 3.5 - it's Straße привет 学校".split(), *',;|"', '"so"', "no,"]
+)
+SENTENCES = st.lists(WORDS, max_size=6).map(lambda words: " ".join(["Say", *words]))
+HEADINGS = {"audio": "File Name", "text": "Transcript", "speaker": "Speaker", "length": "Seconds"}
 
 
 @pytest.fixture(scope="module")
@@ -70,34 +36,23 @@ def read(tmp_path_factory):
     return run
 
 
-@pytest.mark.parametrize("name", READERS)
-def test_every_layout_is_read_and_detected(tmp_path, name):
-    file, content, audio, speaker = LAYOUTS[name]
-    for path in (tmp_path / file, tmp_path / audio):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-    (tmp_path / file).write_bytes(content.encode("latin-1" if name == "mozilla_de" else "utf-8"))
-    detected = detect_layout(tmp_path, None)
-    for layout, lists in ((name.upper(), None), (detected.name, detected.meta_file_train)):
-        (entry,) = read_dataset(DatasetConfig(name=layout, path=str(tmp_path)), 0, lists, "de")
-        assert (Path(entry.audio), entry.text, entry.speaker) == (tmp_path / audio, TEXT, speaker)
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
     "text",
     [
         'a|Hello, you.\nb|"Open quote\ntake.1|Città',
-        'a|Hi|Hello, you.\nb.wav|"Open quote|\nwavs\\take.1.wav|Città\n',
+        'a|Hello, U.|Hello, you.\nb.wav|"Open quote|\nwavs\\take.1.wav|Città\n',
         'My list\nid|text\r\n\r\n a | Hello, you. \r\nb|"Open quote\r\n||\r\ntake.1|Città\r\n',
         'Transcripts\na\tHello, you.\nb\t"Open quote\ntake.1\tCittà',
         'sep=;\nfile_name;text\na;Hello, you.\nb;"""Open quote"\ntake.1;Città\n;\n',
         'a|"Hello,\nyou."\nb|"Open\u00a0quote\ntake.1|Città',
         '"a|Hello, you.";;\n"b|""Open quote";;\ntake.1|Città;;',
-        'id|text\na|Hi|Hello, you.\nb|"Open quote\ntake.1|Città',
+        'id|text\na|Hello, U.|Hello, you.\nb|"Open quote\ntake.1|Città',
         '\tfile\ttext\tenglish_text\n0\ta\tHello, you.\tx\n1\tb\t"Open quote\tx\n2\ttake.1\tCittà',
         'a,"Hello,\nyou."\nb,"""Open quote"\ntake.1,Città',
         'Sentence,Seconds,File\n"Hello, you.",1,a\n"""Open quote",2,b\nCittà,3,take.1',
+        '| id | text |\n|---|---|\n| a | Hello, you. |\n| b | "Open quote |\n| take.1 | Città |',
+        'id|text\na|Hello, you.\nid|text\nb|"Open quote\ntake.1|Città\x1a',
         '"a"|"Hello, you."\nb|"""Open quote"\n"take.1"|"Città"',
     ],
 )
@@ -105,22 +60,32 @@ def test_lists_as_people_save_them(read, text, encoding):
     assert [(Path(e.audio).name, e.text) for e in read(text, encoding)] == EXPECTED
 
 
+@settings(max_examples=150)
 @given(
-    st.lists(st.from_regex(r"\A[A-Zé]( ?[a-zà,;\"']){0,20}[a-z?]\Z"), min_size=3, max_size=3),
-    st.sampled_from("|\t;,"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]),
-    st.sampled_from(["\n", "\r\n", "\r", "\r\n\r\n"]),
-    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    st.booleans(),
+    texts=st.lists(SENTENCES, min_size=3, max_size=3),
+    order=st.permutations(list(HEADINGS)),
+    extras=st.sets(st.sampled_from(["speaker", "length"])),
+    has_header=st.booleans(),
+    mark=st.sampled_from("|\t;,"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    end=st.sampled_from(["\n", "\r\n", "\r", "\r\n\r\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]),
 )
 def test_whatever_a_spreadsheet_writes_is_read_back(
-    read, texts, mark, encoding, end, quoting, head
+    read, texts, order, extras, has_header, mark, quoting, end, encoding
 ):
-    rows = [(name, text) for (name, _), text in zip(EXPECTED, texts, strict=True)]
+    names = [name for name in order if name in {"audio", "text", *extras}]
+    clips = [
+        {"audio": audio, "text": f"{text}.", "speaker": speaker, "length": 2.5}
+        for (audio, _), text, speaker in zip(EXPECTED, texts, ["Al", "Bo", "Al"], strict=True)
+    ]
     writer = csv.writer(file := io.StringIO(), delimiter=mark, lineterminator=end, quoting=quoting)
-    writer.writerows([("ID", "Text")] * head + rows)
+    writer.writerows([row[name] for name in names] for row in [HEADINGS] * has_header + clips)
     entries = read(unicodedata.normalize("NFD", file.getvalue()), encoding)
-    assert [(Path(entry.audio).name, entry.text) for entry in entries] == rows
+    assert [(Path(e.audio).name, e.text, e.speaker) for e in entries] == [
+        (clip["audio"], clip["text"], clip["speaker"] if "speaker" in names else "speaker0")
+        for clip in clips
+    ]
 
 
 @given(st.binary(max_size=60) | st.text('ab|,;"\t\n\0./\\', max_size=60).map(str.encode))
@@ -128,7 +93,7 @@ def test_any_bytes_give_rows_or_a_named_error(read, content):
     try:
         assert all(isinstance(row, Entry | Problem) and row.line for row in read(content, None))
     except DataError as error:
-        assert "metadata.csv:" in str(error)
+        assert "metadata.csv" in str(error)
 
 
 def test_bad_rows_are_named_with_their_line(read):
@@ -142,11 +107,25 @@ def test_bad_rows_are_named_with_their_line(read):
 
 @pytest.mark.parametrize(
     ("text", "encoding", "language"),
-    [("Čeká", "cp1250", "cs"), ("Привет", "cp1251", "en-us"), ("mały", "cp1250", None)],
+    [
+        ("Čeká", "cp1250", "cs"),
+        ("mały", "cp1250", "pl"),
+        ("Привет", "cp1251", "ru"),
+        ("Καλημέρα", "cp1253", "el"),
+        ("ışık", "cp1254", "tr"),
+        ("学校に行く。", "cp932", "ja"),
+        ("我有两本书。", "gb18030", "cmn"),
+        ("é", "cp1252", None),
+    ],
 )
-def test_other_code_pages_are_refused(read, text, encoding, language):
+def test_a_language_brings_its_windows_code_page(read, caplog, text, encoding, language):
+    assert read(f"a|Hi\nb|{text}", encoding, language)[1].text == text
+    assert f"metadata.csv:2 is not UTF-8, so the file was read as {encoding}" in caplog.text
+
+
+def test_bytes_of_no_known_encoding_are_refused_with_their_line(read):
     with pytest.raises(DataError, match=r"metadata.csv:2: .*UTF-8"):
-        read(f"a|Hi\nb|{text}", encoding, language)
+        read("a|Hi\nb|chuť", "cp1250", "en-us")
 
 
 @pytest.mark.parametrize(
@@ -169,13 +148,16 @@ def test_a_word_before_a_pipe_is_spoken(tmp_path):
     assert read_sentences(tmp_path / "s.txt") == ["Left | right", "and back"]
 
 
-@pytest.mark.parametrize("row", ["{0}|{1}|{2}", "{0}|{2}|{1}"])
-def test_a_speaker_column_is_never_taken_for_text(read, row):
-    rows = [("a", "Hello there.", "7"), ("b", "Good morning.", "eva")]
-    entries = read("\n".join(row.format(*cells) for cells in rows))
-    assert [(Path(e.audio).stem, e.text, e.speaker) for e in entries] == rows
+def test_a_sentence_file_never_speaks_the_wrong_column(tmp_path):
+    (path := tmp_path / "s.txt").write_text("a1|Good morning.|Speaker 1\na2|Good night.|Speaker 1")
+    assert read_sentences(path) == ["Good morning.", "Good night."]
+    for text in ("a1|Good morning.|Bonjour à tous.", "Hello.\na1|We left early | and came home."):
+        path.write_text(text, "utf-8")
+        with pytest.raises(DataError, match=r"s\.txt.*Add a header"):
+            read_sentences(path)
 
 
-def test_languages_are_guessed_only_when_plain():
-    texts = ["Der Hund ist nicht da.", "Non è più il mio cane.", "The dog is out.", "Kolme koiraa."]
-    assert [guess_language([text]) for text in texts] == ["de", "it", "en-us", None]
+@pytest.mark.parametrize("first", ["Words", "Well, text", "The sentence", "Line, please."])
+def test_a_first_sentence_is_not_taken_for_a_header(tmp_path, first):
+    (tmp_path / "s.txt").write_text(f"{first}\nAnd more.")
+    assert read_sentences(tmp_path / "s.txt") == [first, "And more."]

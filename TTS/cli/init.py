@@ -14,7 +14,8 @@ log = logging.getLogger(__name__)
 def add_flags(parser: Parser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="the recordings and their transcripts")
     parser.flag("out_path", "the new config (default: FOLDER's name with .json, here)")
-    parser.flag("language", "an espeak-ng language such as en-us or de (default: a guess)")
+    parser.flag("language", "an espeak-ng language such as en-us or de (default: from the text)")
+    parser.flag("finetune_path", "a voice to start from, whose settings the config then takes")
     parser.overrides()
 
 
@@ -26,12 +27,13 @@ def run(args: Namespace) -> None:
     from TTS.config.render import commented
     from TTS.tasks.tacotron.suggest_config import suggest_config
 
-    config = suggest_config(root, args.language, parse_overrides(args.set))
+    overrides, base = parse_overrides(args.set), args.finetune_path
+    config = suggest_config(root, args.language, overrides, finetune_path=base)
     write_text(path, commented(config, defaults=False))
     name = shlex.quote(str(path))
+    start = f" --finetune_path {shlex.quote(base)}" if base else ""
     log.info(
-        "Wrote %s. Next:\n  tts check --config_path %s\n  tts train --config_path %s",
-        path,
-        name,
-        name,
+        f"Wrote {path}. Next:\n"
+        f"  tts check --config_path {name}\n"
+        f"  tts train --config_path {name}{start}"
     )

@@ -34,6 +34,11 @@ def _shared_conflicts(config: RootConfig) -> Iterator[tuple[str, str]]:
     if (audio.band_norm or audio.stats_path) and not audio.signal_norm:
         yield "audio.signal_norm", "must be true to use band_norm or stats_path."
 
+    for index, dataset in enumerate(data.datasets):
+        named = [name for name in dataset.columns or () if name != "ignore"]
+        complete = {"audio", "text"} <= set(named) and len(set(named)) == len(named)
+        if dataset.columns is not None and not complete:
+            yield f"datasets.{index}.columns", 'needs "audio" and "text"; only "ignore" may repeat.'
     if data.min_seq_len > data.max_seq_len:
         yield "min_seq_len", f"is over max_seq_len ({data.max_seq_len}). Lower it."
     if data.min_audio_seconds > data.max_audio_seconds:

@@ -12,6 +12,13 @@ class Source:
     lists: tuple[str, ...] = ()  # none means the layout's usual ones
     speaker: str = "speaker0"  # for clips that name none
     language: str | None = None
+    # The dataset's training lists when its held-out ones are read, and the reverse. They take
+    # part in every decision, so that both are read alike. None means that there are none.
+    other_lists: tuple[str, ...] | None = None
+    columns: tuple[str, ...] | None = None  # as the config gives them
+    audio_folder: str | None = None
+    key: str = "datasets.0"  # the dataset's place in the config, for messages
+    max_rows: int | None = None  # of each list, when a sample is enough
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +34,8 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """Something wrong with a clip, and the place to correct it."""
+
     file: str
     line: int | None
     message: str

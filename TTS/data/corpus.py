@@ -54,16 +54,26 @@ def read_corpus(config: Config) -> Corpus:
         train = _clips(config, corpus, seen, index, dataset.meta_file_train)
         if config.evaluation.run_eval and not dataset.meta_file_val:
             train, held_out = _split(train, data.eval_split_size)
-        corpus.train += train
-        corpus.eval += held_out if config.evaluation.run_eval else []
-    corpus.train = _portion(corpus.train, data.train_portion)
-    corpus.eval = _portion(corpus.eval, data.eval_portion)
+        corpus.train += _portion(train, data.train_portion)
+        corpus.eval += _portion(held_out, data.eval_portion) if config.evaluation.run_eval else []
     corpus.bad.sort(key=lambda problem: (problem.file, problem.line or 0))
     return corpus
 
 
 def _portion(clips: list[Clip], share: float | None) -> list[Clip]:
-    return clips[: math.ceil(len(clips) * (share or 1))]
+    """Each speaker's first clips. Rounding is carried on, so that the total is right too."""
+    if share is None:
+        return clips
+    quotas, counted = Counter[str](), 0
+    for speaker, count in Counter(clip.entry.speaker for clip in clips).items():
+        quotas[speaker] = math.ceil((counted + count) * share) - math.ceil(counted * share)
+        counted += count
+    kept = []
+    for clip in clips:
+        if quotas[clip.entry.speaker] > 0:
+            quotas[clip.entry.speaker] -= 1
+            kept.append(clip)
+    return kept
 
 
 def _split(clips: list[Clip], size: int | None) -> tuple[list[Clip], list[Clip]]:

@@ -1,90 +1,180 @@
-"""Telling a folder's layout, and the language of its transcripts."""
+"""Telling a folder's layout, by trying the readers on a sample of it."""
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from TTS import console
 from TTS.config.schema import DatasetConfig
-from TTS.data.clips import Entry, Source
-from TTS.data.readers import READERS
-from TTS.errors import DataError
+from TTS.data.clips import Entry, Problem
+from TTS.data.kaldi import SegmentedRecordings
+from TTS.data.readers import READERS, list_names, read_dataset
+from TTS.data.transcripts.inference import AmbiguousColumn
+from TTS.data.transcripts.lists import Layout
+from TTS.errors import DataError, listing
+from TTS.files import EncodingError
 
 log = logging.getLogger(__name__)
 
-_SAMPLE = 200  # rows
-_BY_THEMSELVES = ("vctk", "libri_tts", "common_voice", "nancy")
-_BY_LIST = ("ljspeech", "nvidia", "tweb", "mozilla", "mozilla_de", "brspeech", "common_voice")
-_COMMON_WORDS = {
-    "en-us": "the and of to was that with is he she it you",
-    "de": "der die und das nicht ist ich ein zu mit sich auch",
-    "fr-fr": "le les et des est pas une dans je pour vous du",
-    "es": "el los y las del por una con es su muy pero",
-    "it": "il di che non per è gli della sono più nel anche",
-    "pt-br": "o os não uma com em do da ao você é foi",
+_SAMPLE_ROWS = 200
+_MAX_LISTS = 12
+_LIST_ENDINGS = (".csv", ".txt", ".tsv", ".psv", ".list", ".json", ".jsonl", ".data")
+_LIST_FOLDERS = ("", "filelists", "etc")
+_HELD_OUT_WORDS = ("val", "dev", "valid", "validation", "eval")
+_HELD_OUT_NAME = re.compile(r"(?<![a-z])(val|valid|validation|dev|eval|test)(?![a-z])")
+# Corpora that are known by a file or folder of theirs. They are tried before any other list.
+_LANDMARKS = {
+    "vctk": "wav48*",
+    "common_voice": "clips",
+    "mailabs": "**/by_book",
+    "mozilla_de": "BATCH_*_FINAL",
+    "kss": "transcript.v.*",
+    "mls": "train/audio",
+    "nancy": "prompts.data",
 }
+_IN_ANY_FOLDER = ("libri_tts", "librispeech", "festvox", "jsut", "audiofolder", "sidecar")
+# These faults mean that the layout was found, so no other reader may quietly take its place.
+_DECISIVE = (AmbiguousColumn, SegmentedRecordings)
+
+
+def _list_files(root: Path) -> list[str]:
+    """The files that could be lists, the likeliest first and held-out ones last."""
+    paths = [path for folder in _LIST_FOLDERS for path in sorted((root / folder).glob("*"))]
+    names = [
+        path.relative_to(root).as_posix()
+        for path in paths
+        if path.suffix.lower() in _LIST_ENDINGS and not path.name.startswith(".")
+    ]
+
+    def unlikeliness(name: str) -> tuple[bool, bool]:
+        name = name.lower()
+        return bool(_HELD_OUT_NAME.search(name)), not re.search("train|meta|trans|manifest", name)
+
+    return sorted(names, key=unlikeliness)[:_MAX_LISTS]
+
+
+def _with_held_out(layout: str, name: str, root: Path) -> DatasetConfig:
+    """A list with `train` in its name may have a twin for evaluation."""
+    twins = (name.replace("train", word) for word in _HELD_OUT_WORDS)
+    twin = next((twin for twin in twins if twin != name and (root / twin).is_file()), None)
+    return DatasetConfig(name=layout, meta_file_train=name, meta_file_val=twin)
+
+
+def _layouts_for(name: str) -> tuple[str, ...]:
+    if name.endswith((".json", ".jsonl")):
+        return ("nemo",)
+    if name == "transcript.txt":
+        return ("css10", "plain")
+    return ("ljspeech", "festvox", "plain")
 
 
 def _candidates(root: Path) -> Iterator[DatasetConfig]:
-    """Of those that read equally well, the first wins."""
-    yield from (DatasetConfig(name=name) for name in _BY_THEMSELVES)
-    if any(root.glob("**/by_book")) or "by_book" in root.parts:
-        yield DatasetConfig(name="mailabs")
+    """The likeliest first."""
+    for layout, landmark in _LANDMARKS.items():
+        if any(root.glob(landmark)) or (layout == "mailabs" and "by_book" in root.parts):
+            yield DatasetConfig(name=layout)
     yield DatasetConfig(name="ljspeech")
-    places = (root, root / "filelists")
-    lists = [p for f in places for p in sorted(f.glob("*")) if p.suffix in (".csv", ".txt", ".tsv")]
-    lists.sort(key=lambda path: not re.search("train|metadata", path.name))
-    for path in lists[:12]:
-        name = path.relative_to(root).as_posix()
-        held_out = (re.sub("train", word, name) for word in ("val", "dev", "valid"))
-        val = next((n for n in held_out if n != name and (root / n).is_file()), None)
-        for layout in _BY_LIST:
-            yield DatasetConfig(name=layout, meta_file_train=name, meta_file_val=val)
-    yield from (DatasetConfig(name=name) for name in ("audiofolder", "sidecar"))
+    scripts = [
+        path for depth in ("", "*/", "*/*/") for path in sorted(root.glob(f"{depth}wav.scp"))
+    ]
+    for script in sorted(scripts, key=lambda path: "train" not in path.parent.name):
+        yield _with_held_out("kaldi", script.with_name("text").relative_to(root).as_posix(), root)
+    for name in _list_files(root):
+        yield from (_with_held_out(layout, name, root) for layout in _layouts_for(name))
+    yield from (DatasetConfig(name=layout) for layout in _IN_ANY_FOLDER)
 
 
-def detect_layout(root: Path, language: str | None) -> DatasetConfig:
+class _Trial:
+    """A sample of a folder, as one candidate reads it."""
+
+    def __init__(self, dataset: DatasetConfig, language: str | None) -> None:
+        self.dataset = dataset
+        self.error: DataError | None = None
+        rows: list[Entry | Problem] = []
+        try:
+            with console.level(logging.ERROR):
+                lists = dataset.meta_file_train
+                reading = read_dataset(dataset, 0, lists, language, max_rows=_SAMPLE_ROWS)
+                rows = list(islice(reading, _SAMPLE_ROWS))
+        except DataError as error:
+            self.error = error
+        self.problems = [row for row in rows if isinstance(row, Problem)]
+        self.clips = sum(isinstance(row, Entry) and _has_words(row.text) for row in rows)
+
+    @property
+    def is_convincing(self) -> bool:
+        return self.clips > len(self.problems)
+
+
+def _has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def detect_layout(
+    root: Path, language: str | None, given: Mapping[str, Any] | None = None
+) -> DatasetConfig:
+    """The first candidate that reads most of its rows. `given` are dataset keys to keep."""
     if not root.is_dir():
         raise DataError(f"{root} is not a folder. Give the one that holds the recordings.")
-    errors = []
-
-    def readable(dataset: DatasetConfig) -> int:
-        lists = (dataset.meta_file_train,) if isinstance(dataset.meta_file_train, str) else ()
-        try:
-            rows = list(
-                islice(READERS[dataset.name](Source(root, lists, language=language)), _SAMPLE)
-            )
-        except DataError as error:
-            errors.append(str(error))
-            return 0
-        return sum(isinstance(row, Entry) and any(map(str.isalpha, row.text)) for row in rows)
-
-    with console.level(logging.ERROR):
-        scored = [(readable(dataset), dataset) for dataset in _candidates(root)]
-    count, best = max(scored, key=lambda pair: pair[0])
-    if count == 0:
-        raise DataError(
-            next((error for error in errors if "Save it as" in error), None)
-            or f"{root} has no transcripts whose audio can be found. Write metadata.csv with "
-            "rows of id|text and put the audio in wavs/<id>.wav, or put a .txt beside each clip."
-        )
-    lists = {d.meta_file_train for n, d in scored if n and isinstance(d.meta_file_train, str)}
-    used = {best.meta_file_train or "metadata.csv", best.meta_file_val}
-    if best.name in _BY_LIST and best.name != "common_voice" and (others := sorted(lists - used)):
-        log.warning(
-            "These lists are not used: %s. meta_file_train takes several.", ", ".join(others)
-        )
-    return best
+    keys, trials = {"path": str(root), **(given or {})}, []
+    for dataset in dict.fromkeys(replace(candidate, **keys) for candidate in _candidates(root)):
+        if not _takes_its_keys(dataset):
+            continue
+        trials.append(trial := _Trial(dataset, language))
+        if isinstance(trial.error, _DECISIVE):
+            raise trial.error
+        if isinstance(trial.error, EncodingError) and _is_usual_list(dataset):
+            raise trial.error
+        if trial.is_convincing:
+            break
+    else:
+        trial = max(trials, key=lambda trial: trial.clips)
+    if trial.clips == 0:
+        raise _nothing_found(root, trials)
+    _warn_of_other_lists(trial.dataset, root, language)
+    return trial.dataset
 
 
-def guess_language(texts: Sequence[str]) -> str | None:
-    """From the commonest words of six languages; None if no language stands out."""
-    words = re.findall(r"\w+", " ".join(texts[:2000]).lower())
-    shares = {
-        language: sum(map(set(common.split()).__contains__, words)) / max(1, len(words))
-        for language, common in _COMMON_WORDS.items()
-    }
-    (best, first), (_, second), *_ = sorted(shares.items(), key=lambda pair: -pair[1])
-    return best if first > max(0.06, 1.5 * second) else None
+def _takes_its_keys(dataset: DatasetConfig) -> bool:
+    has_list_keys = dataset.columns or dataset.audio_folder
+    return not has_list_keys or dataset.name not in ("sidecar", "vctk")
+
+
+def _is_usual_list(dataset: DatasetConfig) -> bool:
+    return dataset.name == "ljspeech" and not dataset.meta_file_train
+
+
+def _nothing_found(root: Path, trials: list[_Trial]) -> DataError:
+    for trial in trials:
+        if isinstance(trial.error, EncodingError):
+            return trial.error
+    advice = (
+        f"{root} has no transcripts whose audio can be found. Write metadata.csv with rows of "
+        "id|text and put the audio in wavs/<id>.wav, or put a .txt beside each clip. "
+        "`tts prepare` cuts and transcribes raw recordings."
+    )
+    telling = (t for t in trials if _is_usual_list(t.dataset) or t.dataset.name == "kaldi")
+    if problems := next((trial.problems for trial in telling if trial.problems), None):
+        return DataError(listing(f"{advice} Its list has these problems:", problems[:3]))
+    return DataError(advice)
+
+
+def _warn_of_other_lists(dataset: DatasetConfig, root: Path, language: str | None) -> None:
+    layout = READERS[dataset.name.lower()]
+    if not isinstance(layout, Layout) or dataset.name == "common_voice":
+        return
+    used = layout.paths(root, list_names(dataset.meta_file_train))
+    used += [root / name for name in list_names(dataset.meta_file_val)]
+    others = [
+        name
+        for name in _list_files(root)
+        if root / name not in used
+        and _Trial(replace(dataset, meta_file_train=name, meta_file_val=None), language).clips
+    ]
+    if others:
+        names = ", ".join(sorted(others))
+        log.warning("These lists are not used: %s. meta_file_train takes several.", names)

@@ -1,144 +1,169 @@
-"""Dataset layouts: from a folder to transcripts and audio files."""
+"""The table of dataset layouts. A reader turns a folder into transcripts and audio files."""
 
+import logging
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from TTS.config.schema import DatasetConfig
-from TTS.data.audio_files import EXTENSIONS, files_under, find_audio, not_found
 from TTS.data.clips import Entry, Problem, Source
-from TTS.data.transcripts.columns import Columns
+from TTS.data.folder_layouts import folder_speaker, read_sidecar, read_vctk
+from TTS.data.kaldi import read_kaldi
+from TTS.data.transcripts.formats import parse_festvox, parse_id_then_text
 from TTS.data.transcripts.lists import Layout
-from TTS.errors import ConfigError, DataError
-from TTS.files import numbered_lines, read_text
+from TTS.errors import ConfigError
+
+log = logging.getLogger(__name__)
 
 Reader = Callable[[Source], Iterator[Entry | Problem]]
+ListNames = str | tuple[str, ...] | None
 
-_NOT_SPEAKERS = {
-    "wav",
-    "wavs",
-    "audio",
-    "clips",
-    "data",
-    "train",
-    "test",
-    "dev",
-    "val",
-    "validation",
-}
+_CORPUS_PREFIX = re.compile(r"^(MCV|LTTS|MLS|VCTK_old|VCTK)_")  # which a config may leave out
 
 
-def read_nancy(source: Source) -> Iterator[Entry | Problem]:
-    folders = [f"{source.root}/wavn", f"{source.root}/wav"]
-    for path in (source.root / name for name in source.lists or ("prompts.data",)):
-        for line, content in numbered_lines(read_text(path, language=source.language)):
-            if not (row := re.fullmatch(r'\(\s*(\S+)\s+"(.*)"\s*\)', content)):
-                yield Problem(str(path), line, 'expected ( id "text" ). Correct the row.')
-            elif audio := find_audio(folders, row[1]):
-                text = unicodedata.normalize("NFC", row[2].replace('\\"', '"').strip())
-                yield Entry(audio, text, source.speaker, str(path), line)
-            else:
-                yield Problem(str(path), line, not_found(folders, row[1]))
+def _speaker_of_folder(path: Path, source: Source, _id: str) -> str | None:
+    return folder_speaker(path, source.root)
 
 
-def _whole_file(path: Path, audio: str, speaker: str, source: Source) -> Entry | Problem:
-    try:
-        text = " ".join(read_text(path, max_bytes=2**20, language=source.language).split())
-    except DataError as error:
-        return Problem(str(path), 1, str(error))
-    return Entry(audio, unicodedata.normalize("NFC", text), speaker, str(path), 1)
-
-
-def read_vctk(source: Source) -> Iterator[Entry | Problem]:
-    """Its "lists" are the speakers to leave out, as in Mozilla TTS."""
-    for path in files_under(source.root / "txt", (".txt",)):
-        if (speaker := path.parent.name) not in source.lists:
-            folders = [f"{source.root}/{f}/{speaker}" for f in ("wav48", "wav48_silence_trimmed")]
-            if audio := find_audio(folders, path.stem) or find_audio(folders, f"{path.stem}_mic1"):
-                yield _whole_file(path, audio, f"VCTK_{speaker}", source)
-            else:
-                yield Problem(str(path), 1, not_found(folders, path.stem))
-
-
-def _folder_speaker(path: Path, root: Path) -> str | None:
-    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
-    return next((name for name in folders if name.lower() not in _NOT_SPEAKERS), None)
-
-
-def read_sidecar(source: Source) -> Iterator[Entry | Problem]:
-    """Its "lists" are folders. Those directly below the dataset's name the speakers."""
-    for folder in source.lists or ("",):
-        for audio in files_under(source.root / folder, EXTENSIONS):
-            names = [audio.with_suffix(end) for end in (".txt", ".lab", ".normalized.txt", ".TXT")]
-            path = next(filter(Path.is_file, [*names, Path(f"{audio}.txt")]), None)
-            speaker = _folder_speaker(audio, source.root / folder) or source.speaker
-            if path:
-                yield _whole_file(path, str(audio), speaker, source)
-            else:
-                yield Problem(str(audio), None, f"it has no transcript. Write {names[0].name}.")
-
-
-def _mailabs_speaker(path: Path, _source: Source, _name: str) -> str | None:
+def _speaker_of_book(path: Path, _source: Source, _id: str) -> str | None:
     found = re.search(r"by_book/(?:male|female)/([^/]+)/", path.as_posix())
     return found[1] if found else None
 
 
+def _speaker_of_id(_list: Path, _source: Source, name: str) -> str:
+    return re.split("[_-]", name)[0]
+
+
+def _chapter_folder(name: str) -> str:
+    return "/".join(name.split("_")[:2])
+
+
+_LJSPEECH = Layout(("metadata.csv", "metadata.txt", "metadata.tsv"))
+_ID_THEN_TEXT = Layout(parse=parse_id_then_text, fixed="audio text", folder=lambda _: "wav")
+_FESTVOX = Layout(parse=parse_festvox, fixed="audio text", folder=lambda _: "wav")
+
 READERS: dict[str, Reader] = {
-    "ljspeech": Layout(("metadata.csv", "metadata.txt", "metadata.tsv")),
-    "nvidia": Layout(("train.txt", "filelist.txt"), columns=Columns(0, (1,), 2)),
-    "audiofolder": Layout(
-        ("metadata.csv", "metadata.jsonl"),
-        everywhere=True,
-        speaker=lambda path, source, _: _folder_speaker(path, source.root),
+    "ljspeech": _LJSPEECH,
+    "thorsten": _LJSPEECH,
+    "custom_turkish": _LJSPEECH,
+    "ruslan": replace(_LJSPEECH, folder=lambda _: "RUSLAN"),
+    "piper": replace(_LJSPEECH, folder=lambda _: "wav"),
+    "coqui": Layout(("metadata.csv", "metadata_train.csv")),
+    "cml_tts": Layout(("train.csv",)),
+    "nvidia": Layout(("train.txt", "filelist.txt"), usual="audio text speaker"),
+    "nemo": Layout(("train_manifest.json", "manifest.json", "manifest.jsonl")),
+    "css10": Layout(("transcript.txt",), usual="audio text ignore ignore"),
+    "kss": Layout(
+        tuple(f"transcript.v.1.{minor}.txt" for minor in (4, 3, 2, 1)),
+        usual="audio text ignore ignore ignore ignore",
+        folder=lambda _: "kss",
     ),
-    "sidecar": read_sidecar,
-    "custom_turkish": Layout(),
-    "tweb": Layout(("transcript.txt",), columns=Columns(0, (1,))),
-    "mozilla": Layout(("metadata.txt", "metadata.csv"), columns=Columns(1, (0,), width=2)),
+    "audiofolder": Layout(
+        ("metadata.csv", "metadata.jsonl"), everywhere=True, speaker=_speaker_of_folder
+    ),
+    "tweb": Layout(("transcript.txt",), fixed="audio text ignore"),
+    "mozilla": Layout(("metadata.txt", "metadata.csv"), fixed="text audio"),
     "mozilla_de": Layout(
         ("metadata.txt", "metadata.csv"),
         folder=lambda name: f"BATCH_{name.split('_')[0]}_FINAL",
         language="de",
     ),
-    "nancy": read_nancy,
-    "mailabs": Layout(everywhere=True, speaker=_mailabs_speaker),
+    "brspeech": Layout(fixed="audio ignore text speaker"),
+    "mailabs": Layout(everywhere=True, fixed="audio text normalized", speaker=_speaker_of_book),
     "common_voice": Layout(
         ("validated.tsv", "train.tsv"),
-        columns=Columns(1, (2,), 0, width=16),
+        fixed="speaker audio text" + " ignore" * 13,
         folder=lambda _: "clips",
         prefix="MCV_",
     ),
     "libri_tts": Layout(
         (".trans.tsv",),
         everywhere=True,
-        folder=lambda name: "/".join(name.split("_")[:2]),
-        speaker=lambda _list, _source, name: name.split("_")[0],
+        fixed="audio text normalized",
+        folder=_chapter_folder,
+        speaker=_speaker_of_id,
         prefix="LTTS_",
     ),
-    "brspeech": Layout(columns=Columns(0, (2,), 3, width=4)),
+    "mls": Layout(
+        ("train/transcripts.txt",),
+        fixed="audio text",
+        folder=lambda name: f"audio/{_chapter_folder(name)}",
+        speaker=_speaker_of_id,
+        prefix="MLS_",
+    ),
+    "plain": replace(_ID_THEN_TEXT, lists=("transcripts.txt", "metadata.txt")),
+    "jsut": replace(_ID_THEN_TEXT, lists=("transcript_utf8.txt",), everywhere=True),
+    "librispeech": replace(
+        _ID_THEN_TEXT, lists=(".trans.txt",), everywhere=True, speaker=_speaker_of_id
+    ),
+    "festvox": replace(
+        _FESTVOX, lists=("txt.done.data",), everywhere=True, speaker=_speaker_of_folder
+    ),
+    "nancy": replace(_FESTVOX, lists=("prompts.data",), folder=lambda _: "wavn"),
+    "kaldi": read_kaldi,
+    "sidecar": read_sidecar,
     "vctk": read_vctk,
+    "vctk_old": partial(read_vctk, prefix="VCTK_old_"),
 }
 
 
+def list_names(lists: ListNames) -> tuple[str, ...]:
+    return (lists,) if isinstance(lists, str) else lists or ()
+
+
 def read_dataset(
-    dataset: DatasetConfig, index: int, lists: str | tuple[str, ...] | None, language: str
+    dataset: DatasetConfig,
+    index: int,
+    lists: ListNames,
+    language: str | None,
+    *,
+    max_rows: int | None = None,
 ) -> Iterator[Entry | Problem]:
+    """Read `lists`, which is the dataset's `meta_file_train` or its `meta_file_val`."""
+    key = f"datasets.{index}"
+    reader = _reader(dataset, key)
+    if dataset.path is None or not os.path.isdir(dataset.path):
+        raise ConfigError(
+            f"{key}.path: {dataset.path} is not a folder. Correct it in the config, or pass "
+            f"--set {key}.path=FOLDER."
+        )
+    is_held_out = bool(lists) and lists == dataset.meta_file_val
+    held_out = list_names(dataset.meta_file_val) or None
+    source = Source(
+        Path(dataset.path),
+        list_names(lists),
+        dataset.speaker or f"speaker{index}",
+        language,
+        other_lists=list_names(dataset.meta_file_train) if is_held_out else held_out,
+        columns=dataset.columns,
+        audio_folder=dataset.audio_folder,
+        key=key,
+        max_rows=max_rows,
+    )
+    ignored, met = set(dataset.ignored_speakers or ()), set()
+    for row in reader(source):
+        if isinstance(row, Problem):
+            yield row
+        elif names := ignored & {row.speaker, _CORPUS_PREFIX.sub("", row.speaker)}:
+            met |= names
+        else:
+            yield replace(row, speaker=dataset.speaker) if dataset.speaker else row
+    if ignored - met and not is_held_out:
+        log.warning("%s.ignored_speakers: no clip is by %s.", key, ", ".join(sorted(ignored - met)))
+
+
+def _reader(dataset: DatasetConfig, key: str) -> Reader:
     reader = READERS.get(dataset.name.lower())
     if reader is None:
         raise ConfigError(
-            f"datasets.{index}.name: no reader for {dataset.name!r}. Use {', '.join(READERS)}."
+            f"{key}.name: no reader for {dataset.name!r}. Use {', '.join(READERS)}, or let "
+            "`tts init` find the layout."
         )
-    if dataset.path is None or not os.path.isdir(dataset.path):
-        raise ConfigError(
-            f"datasets.{index}.path: {dataset.path} is not a folder. Correct it in the config, "
-            f"or pass --set datasets.{index}.path=FOLDER."
-        )
-    names = (lists,) if isinstance(lists, str) else lists or ()
-    source = Source(Path(dataset.path), names, dataset.speaker or f"speaker{index}", language)
-    for row in reader(source):
-        if dataset.speaker and isinstance(row, Entry) and row.speaker != dataset.speaker:
-            row = replace(row, speaker=dataset.speaker)
-        yield row
+    if dataset.columns and not isinstance(reader, Layout):
+        raise ConfigError(f"{key}.columns: the {dataset.name} layout has no columns. Remove it.")
+    if dataset.audio_folder and reader is read_sidecar:
+        raise ConfigError(f"{key}.audio_folder: for sidecar, name the folders in meta_file_train.")
+    return reader

@@ -8,8 +8,16 @@ from num2words import num2words
 from unidecode import unidecode
 
 from TTS.config.schema import TextConfig
-from TTS.text.cleaners import ABBREVIATIONS
 
+_SHORT_FORMS = {
+    "en": "mrs=misess mr=mister dr=doctor st=saint co=company jr=junior maj=major gen=general "
+    "drs=doctors rev=reverend lt=lieutenant hon=honorable sgt=sergeant capt=captain esq=esquire "
+    "ltd=limited col=colonel ft=fort",
+    "fr": "m=monsieur mme=madame mlle=mademoiselle dr=docteur pr=professeur av=avenue bd=boulevard",
+}
+_ABBREVIATIONS = {
+    code: dict(pair.split("=") for pair in pairs.split()) for code, pairs in _SHORT_FORMS.items()
+}
 _MONEY = {
     "$": ("dollar", "dollars", "cent", "cents"),
     "£": ("pound sterling", "pounds sterling", "penny", "pence"),
@@ -57,7 +65,7 @@ def _clock(match: re.Match[str]) -> str:
 
 
 def _abbreviations(text: str, code: str) -> str:
-    return re.sub(r"\b(\w+)\.", lambda m: ABBREVIATIONS[code].get(m[1].lower(), m[0]), text)
+    return re.sub(r"\b(\w+)\.", lambda m: _ABBREVIATIONS[code].get(m[1].lower(), m[0]), text)
 
 
 def _symbols(text: str, era: str, ampersand: str) -> str:

@@ -1,8 +1,11 @@
 """Which clips are read, and how."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from TTS.config.option import option
+
+ColumnName = Literal["audio", "text", "normalized", "speaker", "ignore"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +21,15 @@ class DatasetConfig:
         None, "The same for evaluation clips; null holds some out."
     )
     speaker: str | None = option(None, "One speaker's name for all its clips.")
+    ignored_speakers: tuple[str, ...] | None = option(None, "Speakers whose clips are left out.")
+    columns: tuple[ColumnName, ...] | None = option(
+        None,
+        "What each column of its lists holds: `audio`, `text`, `normalized`, `speaker` or "
+        "`ignore`; null tells from a header or the rows.",
+    )
+    audio_folder: str | None = option(
+        None, "The folder in `path` where the listed audio lies; null looks for it."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +45,10 @@ class DataConfig:
     eval_split_size: int | None = option(
         None, "Clips held out of a dataset with no list for it; null is 1%, from 1 to 500.", ge=1
     )
-    train_portion: float | None = option(None, "Use this share of training clips.", gt=0, le=1)
-    eval_portion: float | None = option(None, "Use this share of evaluation clips.", gt=0, le=1)
+    train_portion: float | None = option(
+        None, "Use this share of each speaker's clips.", gt=0, le=1
+    )
+    eval_portion: float | None = option(None, "The same for evaluation clips.", gt=0, le=1)
     batch_group_size: int = option(0, "Mix clips among this many batches of like length.", ge=0)
     num_loader_workers: int = option(1, "Loader processes per rank; 0 uses a thread.", ge=0, le=64)
     cache_path: str | None = option(

@@ -1,135 +1,237 @@
-"""Transcript lists with a row for each clip. A header, if there is one, names the columns."""
+"""The reader for every layout that has a list with a row for each clip.
+
+It parses the lists, decides once what their columns hold, finds the audio, and flags the rows
+that disagree. What a column holds is taken from the first of these that says: the config's
+`columns`, a header, a corpus's fixed format, the rows themselves.
+"""
 
 import json
 import logging
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from TTS.data.audio_files import files_under, find_audio, not_found
+from TTS import console
+from TTS.audio.io import BadAudio, probe
+from TTS.data.audio_files import AudioFinder, Missing, Wanted, files_under
 from TTS.data.clips import Entry, Problem, Source
-from TTS.data.transcripts.columns import (
-    AUDIO_HEADING,
-    ID_AND_TEXTS,
-    Columns,
-    named_columns,
-    same_sentence,
-    with_speaker_column,
-)
-from TTS.data.transcripts.table import DELIMITERS, MAX_LINE, Row, parse_table
+from TTS.data.transcripts.columns import Columns, Role
+from TTS.data.transcripts.formats import HEADER_LINE, parse_table_or_json
+from TTS.data.transcripts.headers import audio_headings, named_roles
+from TTS.data.transcripts.inference import AmbiguousColumn, Cells, infer_columns
+from TTS.data.transcripts.table import Row, Table
 from TTS.errors import DataError
-from TTS.files import numbered_lines, read_text
+from TTS.files import read_text
 
 log = logging.getLogger(__name__)
 
-
-def _json_rows(text: str) -> tuple[list[Row], str]:
-    """JSON lines, as a table whose header is the first object's keys."""
-    rows: list[Row] = []
-    for number, line in numbered_lines(text):
-        try:
-            values = dict(json.loads(line[:MAX_LINE]).items())
-        except (ValueError, AttributeError, RecursionError):
-            rows.append(Row(number, [""], "this is not one JSON object. Correct it."))
-            continue
-        names = next((row.cells for row in rows if not row.fault), None)
-        if names is None:
-            rows.append(Row(0, names := list(values)))
-        cells = (values.get(name) for name in names)
-        rows.append(Row(number, ["" if cell is None else str(cell).strip() for cell in cells]))
-    return sorted(rows, key=lambda row: row.line), "|"
-
-
-def _fault(cells: list[str], columns: Columns, delimiter: str) -> str | None:
-    # Commas and semicolons also occur in speech: a third column may be half of the second.
-    unnamed = columns is ID_AND_TEXTS and len(cells) == 3
-    if len(cells) > columns.width or (
-        unnamed and delimiter in ",;" and not same_sentence(*cells[1:])
-    ):
-        return (
-            f"{len(cells)} columns separated by {DELIMITERS[delimiter]}, which are too many. "
-            "Quote the text, or write the row as id|text."
-        )
-    if columns.speaker == 2 and len(cells) == 3 and re.fullmatch(r"\d+\.\d+", cells[2]):
-        return f"the third column, {cells[2]!r}, is no speaker. Remove it."
-    if unnamed and re.fullmatch(r"\d+(\.\d+)?", cells[2]) and cells[1] != cells[2]:
-        return f"the third column, {cells[2]!r}, is no transcript. Remove it."
-    return None
+_MAX_HEADING_ROWS = 8
+_ROWS_TRIED = 40  # to see which column names the audio
+_MAX_AUDIO_COLUMN = 16
+_SETTABLE = (Role.AUDIO, Role.TEXT, Role.NORMALIZED, Role.SPEAKER)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A reader for one kind of list."""
+    """One kind of list. Calling it reads a dataset."""
 
     lists: tuple[str, ...] = ("metadata.csv",)  # the usual names; the first that exists is read
     everywhere: bool = False  # read every list whose name ends so, in all folders
-    columns: Columns = ID_AND_TEXTS
-    folder: Callable[[str], str] = lambda _: "wavs"  # of an id
+    parse: Callable[[str], Table] = parse_table_or_json
+    fixed: str = ""  # the columns, if the corpus's format leaves no doubt
+    usual: str = ""  # the columns, used only where the rows leave doubt
+    folder: Callable[[str], str] = lambda _id: "wavs"  # where an id's audio lies
     speaker: Callable[[Path, Source, str], str | None] = lambda _list, _source, _id: None
     prefix: str = ""  # of speakers' names
     language: str | None = None  # if the layout itself says which code page its lists are in
 
     def __call__(self, source: Source) -> Iterator[Entry | Problem]:
-        paths = [source.root / name for name in source.lists]
-        if not paths and self.everywhere:
-            paths = files_under(source.root, self.lists)
-        elif not paths:
-            paths = [p for name in self.lists if (p := source.root / name).is_file()][:1]
-        if not paths:
+        return _Reading(self, source).clips()
+
+    def paths(self, root: Path, named: Sequence[str]) -> list[Path]:
+        """The lists that are named, or else the usual ones that exist."""
+        if named:
+            return [root / name.replace("\\", "/") for name in named]
+        if self.everywhere:
+            return files_under(root, self.lists)
+        return [root / name for name in self.lists if (root / name).is_file()][:1]
+
+
+@dataclass
+class _List:
+    """One file, without its title and header."""
+
+    path: Path
+    homes: tuple[str, ...]  # the folders from which its ids may start
+    rows: list[Row]
+    delimiter: str
+    header: Row | None = None
+    columns: Columns | None = None
+
+
+class _Reading:
+    """One layout applied to one dataset."""
+
+    def __init__(self, layout: Layout, source: Source) -> None:
+        self.layout, self.source = layout, source
+        self.finder = AudioFinder(source.root / (source.audio_folder or ""))
+
+    def clips(self) -> Iterator[Entry | Problem]:
+        root, others = self.source.root, self.source.other_lists
+        own = [self._open(path) for path in self.layout.paths(root, self.source.lists)]
+        if not own:
             raise DataError(
-                f"{source.root} has no {' or '.join(self.lists)}. Name the list in "
+                f"{root} has no {' or '.join(self.layout.lists)}. Name the list in "
                 "meta_file_train, or let `tts init` find the layout."
             )
-        for path in paths:
-            yield from self._read(path, source)
+        with console.level(logging.ERROR):  # their notes are given when they are read themselves
+            other_paths = [] if others is None else self.layout.paths(root, others)
+            lists = own + [self._open(path) for path in other_paths]
+        self._decide_columns(lists)
+        decided = {str(item.columns): item for item in reversed(own)}
+        for item in decided.values():
+            if item.columns and not item.columns.is_plain and not self.source.columns:
+                log.info("%s: column %s.", item.path, item.columns)
+        rows = [(item, row) for item in lists for row in item.rows]
+        wanted = [self._wanted(item, self._id(item, row.cells)) for item, row in rows]
+        own_count = sum(len(item.rows) for item in own)
+        for (item, row), audio in zip(rows[:own_count], self.finder.find_all(wanted), strict=False):
+            yield self._clip(item, row, audio)
 
-    def _folders(self, path: Path, source: Source, name: str) -> list[str]:
-        homes = (path.parent, source.root) if self.everywhere else (source.root, path.parent)
-        own = self.folder(name)
-        return [f for home in dict.fromkeys(map(str, homes)) for f in (f"{home}/{own}", home)]
+    def _clip(self, item: _List, row: Row, audio: str | Missing) -> Entry | Problem:
+        columns, file = item.columns, str(item.path)
+        assert columns is not None
+        if row.fault:
+            return Problem(file, row.line, row.fault)
+        if fault := columns.fault(row.cells, item.delimiter):
+            return Problem(file, row.line, f"{fault} {self.source.key}.columns can name them all.")
+        if isinstance(audio, Missing):
+            return Problem(file, row.line, audio.message)
+        if Role.SPEAKER in columns.roles:
+            speaker: str | None = columns.cell(row.cells, Role.SPEAKER)
+        else:
+            speaker = self.layout.speaker(item.path, self.source, self._id(item, row.cells))
+        speaker = self.layout.prefix + speaker if speaker else self.source.speaker
+        return Entry(audio, columns.text(row.cells), speaker, file, row.line)
 
-    def _heading(self, rows: list[Row], path: Path, source: Source) -> tuple[int, Columns]:
-        """How many rows at the top are a title or column names, and what the columns hold."""
-        count = 0
-        for index, (_, cells, _) in enumerate(rows[:5]):
-            name = cells[min(self.columns.audio, len(cells) - 1)]
-            if find_audio(self._folders(path, source, name), name):
+    @staticmethod
+    def _id(item: _List, cells: Cells) -> str:
+        return item.columns.cell(cells, Role.AUDIO) if item.columns else ""
+
+    def _wanted(self, item: _List, name: str) -> Wanted:
+        if self.source.audio_folder:
+            return Wanted(name, (str(self.finder.root),))
+        inner = self.layout.folder(name)
+        folders = (folder for home in item.homes for folder in (f"{home}/{inner}", home))
+        return Wanted(name, tuple(dict.fromkeys(folders)))
+
+    def _open(self, path: Path) -> _List:
+        text = read_text(path, language=self.layout.language or self.source.language)
+        if self.source.max_rows and not text.lstrip().startswith("["):
+            text = "\n".join(text.split("\n", self.source.max_rows)[: self.source.max_rows])
+        beside = path.parent.parent if path.parent.name == "etc" else path.parent  # as in Festvox
+        homes = (str(self.source.root), str(beside))
+        item = _List(
+            path, homes[::-1] if self.layout.everywhere else homes, *self.layout.parse(text)
+        )
+        skipped = self._heading_rows(item)
+        if skipped and (line := item.rows[skipped - 1].line) != HEADER_LINE:
+            log.info("%s: skipped the heading, down to line %d.", path, line)
+        repeated = item.header and item.header.cells  # lists that were joined keep their headers
+        item.rows = [row for row in item.rows[skipped:] if row.cells != repeated]
+        return item
+
+    def _heading_rows(self, item: _List) -> int:
+        """How many rows at the top are a title or a header. A header is noted in `item`."""
+        titles, top = 0, item.rows[:_MAX_HEADING_ROWS]
+        for index, row in enumerate(top):
+            cells = row.cells
+            if any(self.finder.find(self._wanted(item, cell)) for cell in cells[:2]):
                 break
-            if (columns := named_columns(cells)) and columns.audio >= 0:
-                return index + 1, columns
-            if len(cells) > 1 and AUDIO_HEADING.fullmatch(name.lower()):
-                return index + 1, self.columns
-            is_title = not any(cells[1:]) or cells[0].startswith("#")
-            count += index == count and is_title and (" " in cells[0] or len(cells) == 1)
-        return (count if count < len(rows[:5]) else 0), self.columns
+            is_wide = sum(map(bool, cells)) > 1
+            has_id = any(character.isdigit() for character in cells[0])
+            if is_wide and (audio_headings(cells) or (named_roles(cells) and not has_id)):
+                below = (other.cells for other in top[index + 1 : index + 2])
+                if named_roles(cells) or not any(map(named_roles, below)):
+                    item.header = row
+                    return index + 1
+            is_comment = cells[0].startswith("#")
+            is_title = is_comment or (not is_wide and (" " in cells[0] or len(cells) == 1))
+            titles += index == titles and is_title
+        return titles if titles < len(top) else 0
 
-    def _read(self, path: Path, source: Source) -> Iterator[Entry | Problem]:
-        parse = _json_rows if path.suffix == ".jsonl" else parse_table
-        rows, delimiter = parse(read_text(path, language=self.language or source.language))
-        skipped, columns = self._heading(rows, path, source)
-        if skipped and rows[skipped - 1].line:
-            log.info("%s: skipped the heading, down to line %d.", path, rows[skipped - 1].line)
-        if columns is ID_AND_TEXTS and (columns := with_speaker_column(rows[skipped:])).speaker:
-            log.info("%s: column %d is taken for the speaker.", path, columns.speaker + 1)
-        file = str(path)
-        for line, cells, fault in rows[skipped:]:
-            if fault := fault or _fault(cells, columns, delimiter):
-                yield Problem(file, line, fault)
-                continue
-            cells += [""] * (columns.width - len(cells))
-            folders = self._folders(path, source, name := cells[columns.audio])
-            if not (audio := find_audio(folders, name)):
-                yield Problem(file, line, not_found(folders, name))
-                continue
-            text = " ".join(
-                next((cells[i] for i in reversed(columns.texts) if cells[i]), "").split()
+    def _decide_columns(self, lists: list[_List]) -> None:
+        for item in lists:
+            item.columns = self._stated_columns(item)
+        stated = [item.columns for item in lists if item.columns]
+        undecided = [item for item in lists if item.columns is None]
+        if not undecided:
+            return
+        rows = [row.cells for item in undecided for row in item.rows if not row.fault]
+        if stated and rows and all(len(cells) == len(stated[0].roles) for cells in rows):
+            columns = stated[0]  # a list that was cut from one with a header
+        else:
+            columns = self._infer(undecided, rows)
+        for item in undecided:
+            item.columns = columns
+
+    def _stated_columns(self, item: _List) -> Columns | None:
+        widths = sorted(len(row.cells) for row in item.rows) or [0]
+        usual_width = widths[len(widths) // 2]
+        if self.source.columns:
+            return replace(Columns.named(self.source.columns), usual_width=usual_width)
+        if item.header and (roles := named_roles(item.header.cells)):
+            free = [index for index, role in enumerate(roles) if role is Role.IGNORE]
+            likely = dict.fromkeys([*audio_headings(item.header.cells), *free])
+            if not likely:
+                raise DataError(f"{item.path}:{item.header.line}: no column names the audio.")
+            roles[self._audio_column(item, list(likely))] = Role.AUDIO
+            # Under a header of two names, rows may still have a normalised text.
+            if roles != [Role.AUDIO, Role.TEXT]:
+                return Columns(tuple(roles), usual_width=usual_width)
+        elif self.layout.fixed:
+            return replace(Columns.named(self.layout.fixed.split()), usual_width=usual_width)
+        return None
+
+    def _audio_column(self, item: _List, candidates: Sequence[int]) -> int:
+        """The first candidate that names at least half as many files as any other does."""
+        sample = item.rows[:: max(1, len(item.rows) // _ROWS_TRIED)]
+        for exists in (self.finder.find, self.finder.is_anywhere):
+            counts = []
+            for index in candidates:
+                names = {row.cells[index] for row in sample if index < len(row.cells)}
+                counts.append(sum(bool(exists(self._wanted(item, name))) for name in names))
+            if any(counts):
+                pairs = zip(candidates, counts, strict=True)
+                return next(index for index, count in pairs if 2 * count > max(counts))
+        return candidates[0]
+
+    def _infer(self, lists: list[_List], rows: list[list[str]]) -> Columns:
+        longest = max(lists, key=lambda item: len(item.rows))
+        width = min(_MAX_AUDIO_COLUMN, max(map(len, rows), default=1))
+        is_named = any(item.header and named_roles(item.header.cells) for item in lists)
+        audio = 0 if is_named else self._audio_column(longest, range(width))
+
+        def seconds(cells: Cells) -> float | None:
+            path = self.finder.find(self._wanted(longest, "".join(cells[audio : audio + 1])))
+            try:
+                return probe(Path(path)).seconds if path else None
+            except BadAudio:
+                return None
+
+        usual = Columns.named(self.layout.usual.split()).roles
+        try:
+            return infer_columns(
+                rows, audio, text=1 if is_named else None, usual=usual, seconds=seconds
             )
-            speaker = (
-                self.speaker(path, source, name)
-                if columns.speaker is None
-                else cells[columns.speaker]
-            )
-            yield Entry(
-                audio, text, self.prefix + speaker if speaker else source.speaker, file, line
-            )
+        except AmbiguousColumn as doubt:
+            ids = (cells[audio] for cells in rows[:_ROWS_TRIED] if audio < len(cells))
+            if not any(self.finder.is_anywhere(self._wanted(longest, name)) for name in ids):
+                # The audio is not there at all, which is the first thing to tell the user.
+                return Columns.named(["audio", "text", *["ignore"] * width])
+            names = [role.value if role in _SETTABLE else "ignore" for role in doubt.roles]
+            example = json.dumps(names, separators=(",", ":"))
+            raise AmbiguousColumn(
+                f"{longest.path}: {doubt} Add a header, or name each column as audio, text, "
+                f"normalized, speaker or ignore: --set '{self.source.key}.columns={example}'"
+            ) from None

@@ -5,54 +5,75 @@ import re
 import unicodedata
 from pathlib import Path
 
-from TTS.data.transcripts.columns import ID_AND_TEXTS, named_columns, with_speaker_column
-from TTS.data.transcripts.table import parse_table
+from TTS.data.transcripts.columns import Columns, Role
+from TTS.data.transcripts.headers import named_roles
+from TTS.data.transcripts.inference import AmbiguousColumn, infer_columns
+from TTS.data.transcripts.resemblance import is_written_out
+from TTS.data.transcripts.table import Row, parse_table
 from TTS.errors import DataError
 from TTS.files import numbered_lines, read_text
 
 log = logging.getLogger(__name__)
 
-_ID_ROW = re.compile(r'"?[\w./\\-]+"?\s*\||"?[\w./\\-]*\d[\w./\\-]*"?\t')
+# An id and a pipe, or an id with a digit in it and a tab.
+_ID_ROW = re.compile(r'"?[\w./\\-]{1,255}"?\s*\||"?(?=[\w./\\-]{0,255}\d)[\w./\\-]{1,255}"?\t')
+_HEADER_CELL_END = re.compile(r'"?\s*[|\t;,]\s*"?')
+_MAX_HEADER_LENGTH = 500
+_ADD_A_HEADER = "Add a header such as id|text|notes, or keep only the sentences."
 
 
-def _sentence(line: str) -> str:
+def _sentence(line: str, place: str) -> str:
     """A line of a file that is no table. It has an id only if that could not be a word."""
     if (name := _ID_ROW.match(line)) and re.search(r"[\d_/]", name[0]):
-        cells = [cell.strip() for cell in re.split(r"[|\t]", line)[1:3]]
-        line = next((cell for cell in reversed(cells) if cell), "")
+        text, normalized = (cell.strip() for cell in [*re.split(r"[|\t]", line), ""][1:3])
+        if text and normalized and is_written_out(text, normalized) is False:
+            raise DataError(f"{place}: either column could be the text. {_ADD_A_HEADER}")
+        line = normalized or text
     if quoted := re.fullmatch(r'"((?:[^"]|"")*)"[,;]*', line):
         line = quoted[1].replace('""', '"').strip()
     return unicodedata.normalize("NFC", line)
 
 
+def _columns(header: Row | None, rows: list[Row], name: object) -> Columns:
+    roles = named_roles(header.cells) if header else None
+    if roles and roles != [Role.IGNORE, Role.TEXT]:
+        return Columns(tuple(roles), usual_width=len(rows[0].cells) if rows else 0)
+    try:
+        cells = [row.cells for row in rows if not row.fault]
+        return infer_columns(cells, audio=0, text=1 if roles else None)
+    except AmbiguousColumn as doubt:
+        raise DataError(f"{name}: {doubt} {_ADD_A_HEADER}") from None
+
+
 def _from_table(text: str, name: object, *, has_header: bool) -> list[tuple[int, str]]:
-    rows, _ = parse_table(text)
-    columns = (has_header and named_columns(rows.pop(0).cells)) or ID_AND_TEXTS
-    columns = with_speaker_column(rows) if columns is ID_AND_TEXTS else columns
-    sentences = []
-    for line, cells, fault in rows:
-        # Past the named columns, a comma in the text was not quoted.
-        if fault or len(cells) > (
-            2 if "|" not in text and columns is ID_AND_TEXTS and has_header else columns.width
-        ):
-            raise DataError(f"{name}:{line}: {fault or 'too many columns. Quote the text.'}")
-        texts = [cells[index] for index in columns.texts if index < len(cells) and cells[index]]
-        sentences.append((line, " ".join(texts[-1].split()) if texts else ""))
-    return sentences
+    rows, delimiter = parse_table(text)
+    columns = _columns(rows.pop(0) if has_header else None, rows, name)
+    for row in rows:
+        if fault := row.fault or columns.fault(row.cells, delimiter):
+            raise DataError(f"{name}:{row.line}: {fault}")
+    return [(row.line, columns.text(row.cells)) for row in rows]
+
+
+def _header_cells(line: str) -> list[str]:
+    """The names in a header, or nothing if the line could be a sentence."""
+    cells = _HEADER_CELL_END.split(line[:_MAX_HEADER_LENGTH].strip('"'))
+    could_be_speech = " " in line and not re.search(r"[|\t]|[;,]\S", line)
+    if len(cells) == 1:  # "Line" or "Words" alone may be meant to be spoken
+        could_be_speech |= not re.search("text|transcript|sentence", line.lower())
+    return cells if named_roles(cells) and not could_be_speech else []
 
 
 def parse_sentences(text: str, name: object) -> list[tuple[int, str]]:
     """Each non-empty line's number and text. Of `id|text|normalised`, the last text."""
     lines = numbered_lines(text)
-    heading = re.split(r'"?\s*[|\t;,]\s*"?', lines[0][1].strip('"')) if len(lines) > 1 else []
-    has_header = " " not in "".join(heading) and named_columns(heading) is not None
-    if has_header:
+    header = _header_cells(lines[0][1]) if len(lines) > 1 else []
+    if header:
         log.info("%s: skipped the heading on line %d.", name, lines.pop(0)[0])
     if not lines:
         raise DataError(f"{name} has no sentences. Write one per line.")
-    if (has_header and len(heading) > 1) or all(_ID_ROW.match(line) for _, line in lines):
-        return _from_table(text, name, has_header=has_header)
-    return [(number, _sentence(line)) for number, line in lines]
+    if len(header) > 1 or all(_ID_ROW.match(line) for _, line in lines):
+        return _from_table(text, name, has_header=bool(header))
+    return [(number, _sentence(line, f"{name}:{number}")) for number, line in lines]
 
 
 def read_sentences(path: Path, language: str | None = None) -> list[str]:

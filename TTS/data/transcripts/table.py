@@ -10,30 +10,59 @@ DELIMITERS = {"|": "pipes", "\t": "tabs", ";": "semicolons", ",": "commas"}
 MAX_LINE = 20_000
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+# A cell between pipes: either wholly in quotes, and then it may hold a pipe, or up to the next one.
+_PIPED_CELL = re.compile(r'(?:^|\|)("(?:[^"]|"")*"(?=\||$)|[^|]*)')
+# Excel's `sep=;` line, a row of empty cells, or the rule under a Markdown table's header.
+_BLANK = re.compile(r'sep=.|[\s|;,"]*|[-|: ]{5,}')
+_AFTER_ID = re.compile(r'"?[^\s|;,"]+"?([|\t]|[;,](?! ))')
+_LIKELIEST_DELIMITERS = [
+    re.compile(mark) for mark in (r"(?<! )\|", "\t", r"\|", ";(?! )", ",(?! )", "[;,]")
+]
+_NUMBER = re.compile(r"[\d.]*")
 
 
 class Row(NamedTuple):
+    """A line of a list. One that cannot be split has a `fault`, which says why."""
+
     line: int
     cells: list[str]
     fault: str | None = None
 
 
+class Table(NamedTuple):
+    """A list's rows, without blank ones, and the delimiter that most of them use."""
+
+    rows: list[Row]
+    delimiter: str = "|"
+
+
 def _first_delimiter(line: str) -> str | None:
-    found = [(line.find(mark), mark) for mark in DELIMITERS if mark in line]
-    return "|" if "|" in line else "\t" if "\t" in line else min(found)[1] if found else None
+    """The mark after a leading id, or else the one that is least likely to be punctuation."""
+    if after_id := _AFTER_ID.match(line):
+        return after_id[1]
+    outside_quotes = _QUOTED.sub("", line[:MAX_LINE]).rstrip(";,")
+    for part in (outside_quotes, line):
+        for pattern in _LIKELIEST_DELIMITERS:
+            if mark := pattern.search(part):
+                return mark[0]
+    return None
 
 
 def _split_pipes(line: str) -> list[str]:
     """Quotes are ordinary text here, unless a CSV writer plainly added them."""
-    cells = [cell.strip() for cell in line.split("|")]
-    matches = [_QUOTED.fullmatch(cell) for cell in cells]
-    all_quoted = all(match or not cell for match, cell in zip(matches, cells, strict=True))
-    return [
-        match[1].replace('""', '"')
-        if match and (all_quoted or '""' in match[1] or "\n" in cell)
-        else cell
-        for match, cell in zip(matches, cells, strict=True)
-    ]
+    if '"' not in line:
+        return line.split("|")
+    cells = [cell.strip() for cell in _PIPED_CELL.findall(f" {line}" if line[0] == "|" else line)]
+    all_quoted = all(_QUOTED.fullmatch(cell) or _NUMBER.fullmatch(cell) for cell in cells[1:])
+    quotes_everything = all_quoted and bool(_QUOTED.fullmatch(cells[0]))
+
+    def unquoted(cell: str) -> str:
+        match = _QUOTED.fullmatch(cell)
+        if match and (quotes_everything or any(mark in match[1] for mark in '"|\n')):
+            return match[1].replace('""', '"')
+        return cell
+
+    return [unquoted(cell) for cell in cells]
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -75,24 +104,44 @@ def _unwrapped(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     ]
 
 
-def parse_table(text: str) -> tuple[list[Row], str]:
-    """The rows, without blank ones, and the delimiter that most of them use."""
+def _has_bare_punctuation(line: str, delimiter: str) -> bool:
+    """In `a,Hello, you` the second comma is punctuation: a space follows it, and not the first."""
+    if delimiter not in ",;":
+        return False
+    _, *cells = _QUOTED.sub('""', line).split(delimiter)
+    is_spaced = [cell.startswith(" ") for cell in cells if cell.strip()]
+    return any(is_spaced) and not is_spaced[0]
+
+
+def too_long(number: int) -> Row:
+    return Row(number, [""], f"the line is over {MAX_LINE} characters. Split it.")
+
+
+def tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def parse_table(text: str) -> Table:
+    """Rows whose cells are separated by pipes, tabs, semicolons or commas."""
     lines = [(number, line.lstrip(" ").rstrip()) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(n, line) for n, line in lines if not re.fullmatch(r'sep=.|[\s|;,"]*', line)]
+    lines = [(number, line) for number, line in lines if not _BLANK.fullmatch(line)]
     votes = Counter(filter(None, (_first_delimiter(line) for _, line in lines[:1000])))
     delimiter = votes.most_common(1)[0][0] if votes else "|"
-    lines = _join_quoted_breaks(_unwrapped(lines) if delimiter == "|" else lines, delimiter)
+    if delimiter == "|":
+        lines = _unwrapped(lines)
     rows = []
-    for number, line in lines:
+    for number, line in _join_quoted_breaks(lines, delimiter):
         if len(line) > MAX_LINE:
-            rows.append(Row(number, [""], f"the line is over {MAX_LINE} characters. Split it."))
+            rows.append(too_long(number))
             continue
-        cells = [unicodedata.normalize("NFC", c.strip()) for c in _split(line, delimiter)]
-        while len(cells) > 2 and not cells[-1]:
-            cells.pop()
-        fault = None
+        cells, fault = [tidy(cell) for cell in _split(line, delimiter)], None
         if len(cells) < 2:
             found = DELIMITERS.get(_first_delimiter(line) or "", "no delimiter")
             fault = f"expected an id and text separated by {DELIMITERS[delimiter]}; found {found}."
-        rows.append(Row(number, cells, fault))
-    return rows, delimiter
+        elif _has_bare_punctuation(line, delimiter):
+            fault = (
+                f"{len(cells)} columns separated by {DELIMITERS[delimiter]}, some of which belong "
+                "to the text. Quote the text, or write the row as id|text."
+            )
+        rows.append(Row(number, cells or [""], fault))
+    return Table(rows, delimiter)

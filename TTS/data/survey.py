@@ -1,0 +1,116 @@
+"""A quick look at a folder of recordings: its layout, language, length and sample rate.
+
+`tts init` sizes a config from this. It reads the lists just as training does, but only the
+headers of a sample of the audio.
+"""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from TTS import console
+from TTS.audio.io import AudioInfo, BadAudio, probe
+from TTS.config.schema import DatasetConfig
+from TTS.data.clips import Entry, Problem
+from TTS.data.detect import detect_layout
+from TTS.data.language import LanguageGuesser, are_alike, base_code
+from TTS.data.readers import read_dataset
+from TTS.errors import ConfigError, DataError, listing
+
+log = logging.getLogger(__name__)
+
+_HEADERS_READ = 500
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a folder holds. `lengths` are the seconds of a sample of its training clips."""
+
+    dataset: DatasetConfig
+    language: str
+    texts: list[str]
+    speakers: int
+    sample_rate: int  # the commonest
+    lengths: list[float]
+
+    @property
+    def minutes(self) -> float:
+        return float(np.mean(self.lengths)) * len(self.texts) / 60
+
+
+def survey_folder(
+    root: Path, language: str | None, given: Mapping[str, Any], expected_language: str | None = None
+) -> Survey:
+    """Without `language` it is told from the text, or asked for.
+
+    `given` are dataset keys that the user has set. `expected_language` is that of the voice to
+    start from, and is kept, with its accent, if the text seems to be in it.
+    """
+    dataset = detect_layout(root, language, given)
+    with console.level(logging.ERROR):  # the code page may be wrong until the language is known
+        entries, _ = _read(dataset, language)
+    language = _language([entry.text for entry in entries], language, expected_language)
+    entries, problems = _read(dataset, language)
+    headers = _headers(entries)
+    survey = Survey(
+        dataset,
+        language,
+        texts=[entry.text for entry in entries],
+        speakers=len({entry.speaker for entry in entries}),
+        sample_rate=Counter(header.sample_rate for header in headers).most_common(1)[0][0],
+        lengths=[header.seconds for header in headers],
+    )
+    log.info(
+        "Layout %s: %d clips, about %.0f minutes, %d Hz, %d speaker(s).",
+        *(dataset.name, len(entries), survey.minutes, survey.sample_rate, survey.speakers),
+    )
+    if problems:
+        heading = f"{len(problems)} more cannot be used; `tts check` lists them all:"
+        log.warning(listing(heading, problems, 3))
+    return survey
+
+
+def _read(dataset: DatasetConfig, language: str | None) -> tuple[list[Entry], list[Problem]]:
+    rows = list(read_dataset(dataset, 0, dataset.meta_file_train, language))
+    entries = [row for row in rows if isinstance(row, Entry)]
+    problems = [row for row in rows if isinstance(row, Problem)]
+    if not entries:
+        raise DataError(listing(f"No clip in {dataset.path} can be used:", problems, 5))
+    return entries, problems
+
+
+def _headers(entries: list[Entry]) -> list[AudioInfo]:
+    headers, faults = [], []
+    for entry in entries[:: math.ceil(len(entries) / _HEADERS_READ)]:
+        try:
+            headers.append(probe(Path(entry.audio)))
+        except BadAudio as error:
+            faults.append(error)
+    if not headers:
+        raise DataError(listing("None of the audio can be decoded:", faults, 3))
+    return headers
+
+
+def _language(texts: list[str], named: str | None, expected: str | None) -> str:
+    guesser = LanguageGuesser()
+    guess = guesser.guess(texts)
+    if named:
+        if guess.is_sure and guesser.knows(named) and not are_alike(guess.language, named):
+            log.warning("The transcripts look like %s, but %s is used.", guess.language, named)
+        return named
+    if expected and base_code(expected) == base_code(guess.language):
+        log.info("The language is the base voice's, %s; --language names another.", expected)
+        return expected
+    if not guess.is_sure:
+        raise ConfigError(
+            "The language of the transcripts cannot be told for sure. Name it with --language, "
+            "as espeak-ng does: en-us, en-gb, de, fr-fr, es, nl and so on."
+        )
+    log.info("The language looks like %s; --language names another.", guess.language)
+    return guess.language
