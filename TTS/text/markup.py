@@ -67,7 +67,9 @@ def _parser() -> "MarkdownIt":
 def _strip_inline(block: str) -> str:
     if not _INLINE_MARKUP.search(block):
         return block
-    block = _STYLE_TAG.sub("", _LINE_TAG.sub(" ", block))
+    block = _LINE_TAG.sub(" ", block)
+    if "</" in block:  # a tag that is never closed is more likely meant as text
+        block = _STYLE_TAG.sub("", block)
     # CommonMark would take the stars of `2*3*4` for emphasis, and leave another number.
     block = re.sub(r"(?<=[^\W_])\*\*?(?=\d)", lambda stars: "\\*" * len(stars[0]), block)
     words, start = [], 0
