@@ -8,10 +8,10 @@ from typing import Any
 from TTS import console
 from TTS.checkpoint.folder import RunFolder
 from TTS.checkpoint.metrics import read_metrics
-from TTS.distributed.launcher import Cluster, launch
+from TTS.distributed.launcher import LaunchOptions
 from TTS.synthesis.voice import Voice
+from TTS.tasks.table import run_job
 from TTS.training.job import Job
-from TTS.training.run import run_session
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,6 @@ def train(
     )
     with console.printing():
         alone = nproc == 1 and max_restarts == 0
-        path = run_session(job) if alone else launch(job, Cluster(nproc, max_restarts))
+        path = run_job(job, None if alone else LaunchOptions(nproc, max_restarts))
     assert path is not None, "only rank 0 of the first machine has a run folder"
     return Run(path)

@@ -1,6 +1,8 @@
 """Where the package's messages go. Nothing here can end a run: a closed pipe is ignored."""
 
+import errno
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,17 +16,30 @@ def _line(record: logging.LogRecord) -> str:
     return ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage() + "\n"
 
 
+def discard(stream: TextIO) -> None:
+    """Send a stream that has lost its reader to nowhere, so that Python can flush it at exit."""
+    with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
 class _Console(logging.Handler):
+    """Prints messages, and sends warnings to standard error."""
+
     def __init__(self, to_stderr: bool) -> None:
         super().__init__()
         self.to_stderr = to_stderr
 
     def emit(self, record: logging.LogRecord) -> None:
         stream = sys.stderr if self.to_stderr or record.levelno >= logging.WARNING else sys.stdout
+        if stream is None:
+            return
         encoding = getattr(stream, "encoding", None) or "utf-8"
-        with suppress(OSError, ValueError):
+        try:
             stream.write(_line(record).encode(encoding, "backslashreplace").decode(encoding))
             stream.flush()
+        except (OSError, ValueError) as error:
+            if getattr(error, "errno", None) in (errno.EPIPE, errno.EIO):  # EIO follows a hang-up
+                discard(stream)
 
 
 class RunLog(logging.Handler):
@@ -37,7 +52,8 @@ class RunLog(logging.Handler):
 
     def open(self, path: Path) -> None:
         self._file = path.open("a", buffering=1, encoding="utf-8", errors="backslashreplace")
-        self._file.writelines(self._held)
+        with suppress(OSError):
+            self._file.writelines(self._held)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.note(_line(record).removesuffix("\n"))
@@ -60,8 +76,14 @@ class RunLog(logging.Handler):
                 self._file.close()
 
 
+def caller_takes_messages() -> bool:
+    """Whether the program that uses this package has given the `TTS` logger a handler."""
+    return any(not isinstance(handler, _Console | RunLog) for handler in logger.handlers)
+
+
 @contextmanager
 def level(threshold: int) -> Iterator[None]:
+    """Let only messages of this level or above through."""
     before = logger.level
     logger.setLevel(threshold)
     try:

@@ -26,8 +26,8 @@ from TTS.synthesis.onnx_export import export_onnx
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.system.tuning import default_threads, tuned_process
 from TTS.tasks.tacotron.losses import Totals
+from TTS.tasks.tacotron.step import Stepper
 from TTS.text.symbols import SymbolTable
-from TTS.training.step import Stepper
 
 STANDARD = parse_config({})  # the defaults are the options of Mozilla's 2020 config
 

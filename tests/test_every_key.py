@@ -23,9 +23,9 @@ from TTS.distributed.group import Ranks
 from TTS.errors import TTSError
 from TTS.model.tacotron2 import Tacotron2
 from TTS.tasks.tacotron.losses import Totals
+from TTS.tasks.tacotron.step import Stepper
 from TTS.text.frontend import split_symbols, transcribe
 from TTS.text.symbols import SymbolTable
-from TTS.training.step import Stepper
 from TTS.vocoders.griffin_lim import GriffinLim
 
 
@@ -120,7 +120,7 @@ def learned(config):
     totals = Totals.of(2 * lengths.numpy(), lengths.numpy(), config.model.r)
     stepper.step(batch, config.model.r, totals, 1)
     stepper.step(batch, config.model.r, totals, 2)
-    final = (stepper.optimizers.averaged or model).eval()
+    final = stepper.part.speaking_model.eval()
     output = final(batch.tokens, lengths, batch.mels, 2 * lengths, 2, batch.speakers)
     return [x.detach().numpy().tobytes() for x in (*output[:4], *final.parameters())]
 

@@ -2,12 +2,14 @@ import pytest
 import torch
 
 from TTS.config.load import parse_config
-from TTS.config.schema import ModelConfig, OptimizerConfig
+from TTS.config.schema import OptimizerConfig
+from TTS.distributed.group import Ranks
 from TTS.model.tacotron2 import Tacotron2
+from TTS.tasks.tacotron.stages import stage_at
+from TTS.tasks.tacotron.step import Stepper
 from TTS.training.optim.muon import orthogonalize
-from TTS.training.optim.optimizers import Optimizers
 from TTS.training.optim.radam import RAdam
-from TTS.training.schedule import learning_rate, stage_at
+from TTS.training.optim.schedule import learning_rate
 
 
 def test_radam_equals_torchs():
@@ -45,8 +47,9 @@ def test_rates_and_stages_are_functions_of_the_position():
 
 
 def test_clipping_is_separate_and_the_average_trails():
-    model = Tacotron2(ModelConfig(model_size="tiny"), num_symbols=9, num_mels=8)
-    optimizers = Optimizers(model, OptimizerConfig(grad_clip=3.0, ema_decay=0.9), scale_loss=False)
+    config = parse_config({"model_size": "tiny", "grad_clip": 3, "ema_decay": 0.9, "lr": 10})
+    model = Tacotron2(config.model, num_symbols=9, num_mels=8)
+    optimizers = Stepper(model, config, Ranks(), torch.device("cpu")).part
     for weight in model.parameters():
         weight.grad = torch.ones_like(weight)
     optimizers.clip()
@@ -54,6 +57,6 @@ def test_clipping_is_separate_and_the_average_trails():
     assert sum(v for k, v in squares.items() if "stopnet" in k) == pytest.approx(1, rel=1e-4)
     assert sum(squares.values()) == pytest.approx(1 + 9, rel=1e-4)
     before = model.embedding.weight.detach().clone()
-    optimizers.step(10.0)
+    optimizers.apply(1)
     expected = 0.1 * before + 0.9 * model.embedding.weight
     torch.testing.assert_close(optimizers.averaged.embedding.weight, expected)

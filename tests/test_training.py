@@ -16,16 +16,16 @@ from TTS.system import memory
 from TTS.tasks.tacotron.batch_limits import largest_that_runs
 from TTS.tasks.tacotron.evaluator import Evaluator
 from TTS.tasks.tacotron.losses import Objective
+from TTS.tasks.tacotron.step import Stepper
 from TTS.training.reporter import Reporter
-from TTS.training.step import Stepper
 
 
 def after_each_step(monkeypatch, action):
     original = Reporter.step
 
-    def step(self, position, values):
-        original(self, position, values)
-        action(position.step)
+    def step(self, state, *arguments):
+        original(self, state, *arguments)
+        action(state.step)
 
     monkeypatch.setattr(Reporter, "step", step)
 
@@ -131,7 +131,7 @@ def test_a_tiny_model_learns(config):
 
 
 def poison(monkeypatch, when):
-    original, calls = Stepper.gradients, []
+    original, calls = Stepper.update, []
 
     def gradients(self, batch, *arguments, **options):
         calls.append(1)
@@ -139,7 +139,7 @@ def poison(monkeypatch, when):
             batch.mels[0, :5] = math.nan
         return original(self, batch, *arguments, **options)
 
-    monkeypatch.setattr(Stepper, "gradients", gradients)
+    monkeypatch.setattr(Stepper, "update", gradients)
 
 
 def test_a_non_finite_step_changes_nothing(config, monkeypatch):
@@ -248,16 +248,17 @@ def test_a_gpu_batch_is_tried_in_ever_more_parts():
 
 
 def test_an_error_in_a_step_saves_the_step_before(config, trained, monkeypatch, tmp_path):
-    original, calls = Stepper.gradients, []
+    original, calls = Objective.forward, []
 
-    def gradients(self, *arguments, **options):
-        calls.append(original(self, *arguments, **options))
-        if len(calls) == 6:
-            raise MemoryError
-        return calls[-1]
+    def forward(self, batch, *arguments):
+        result = original(self, batch, *arguments)
+        calls.append(self.training and batch.tokens.any())
+        if sum(calls) == 6:
+            raise ZeroDivisionError
+        return result
 
-    monkeypatch.setattr(Stepper, "gradients", gradients)
-    with pytest.raises(MemoryError):
+    monkeypatch.setattr(Objective, "forward", forward)
+    with pytest.raises(ZeroDivisionError):
         train(config())
     (run,) = (tmp_path / "runs").iterdir()
     torch.testing.assert_close(

@@ -14,8 +14,11 @@ from TTS.text.symbols import BOS
 
 
 class Transfer(NamedTuple):
+    """The weights for the new model. Both lists are empty if all were copied as they were."""
+
     weights: Weights
-    changes: list[str]  # empty if everything was copied as it was
+    row_changes: list[str]  # symbols and speakers that were added or reordered
+    layer_changes: list[str]  # layers that were resized, dropped or started anew
 
 
 def _rows_by_name(
@@ -64,16 +67,18 @@ def transfer(
     same_frames = source.config.audio.num_mels == target.config.audio.num_mels and (
         source.config.model.widths.decoder_rnn_dim == target.config.model.widths.decoder_rnn_dim
     )
-    conditioned = source.config.model.widths == target.config.model.widths and not (
+    # A voice without speakers or styles can gain them: their columns start at zero.
+    may_widen = source.config.model.widths == target.config.model.widths and not (
         source.speakers or source.config.model.use_gst
     )
-    weights, changes, anew, unfit, widened = {}, [], [], [], []
+    weights, row_changes, layer_changes = {}, [], []
+    anew, unfit, widened = [], [], []  # names of weights
     for name, initial in fresh.items():
         weights[name] = new = initial.detach().cpu().clone()
         tensor = old.get(name)
         if (
             tensor is not None
-            and conditioned
+            and may_widen
             and _reads_memory(name)
             and new.shape[1] > tensor.shape[1]
         ):
@@ -88,9 +93,9 @@ def transfer(
             if new_names == old_names:
                 new.copy_(tensor)
             elif added := _rows_by_name(new, tensor, new_names, old_names):
-                changes.append(f"new {kind}: {' '.join(map(repr, added))}")
+                row_changes.append(f"new {kind}: {' '.join(map(repr, added))}")
             else:
-                changes.append(f"{kind} were matched by name")
+                row_changes.append(f"{kind} were matched by name")
         elif tensor.shape == new.shape:
             new.copy_(tensor)
         elif (
@@ -111,7 +116,7 @@ def transfer(
             f"{source.config.model.model_size!r}. Give the config the same size and widths."
         )
     if old_r != new_r:
-        changes.append(f"the output layer was resized from r = {old_r} to {new_r}")
+        layer_changes.append(f"the output layer was resized from r = {old_r} to {new_r}")
     for label, names in (
         ("widened for speakers or styles", widened),
         ("started anew by reinit_layers", anew),
@@ -120,5 +125,5 @@ def transfer(
     ):
         if names:
             layers = dict.fromkeys(name.rpartition(".")[0] for name in names)
-            changes.append(f"{label}: {', '.join(layers)}")
-    return Transfer(weights, changes)
+            layer_changes.append(f"{label}: {', '.join(layers)}")
+    return Transfer(weights, row_changes, layer_changes)

@@ -17,8 +17,14 @@ def add_flags(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     job = train.job(args)
-    from TTS.distributed.launcher import Cluster, launch
+    from TTS.distributed.launcher import LaunchOptions
+    from TTS.tasks.table import run_job
 
-    launch(
-        job, Cluster(args.nproc, args.max_restarts, args.nnodes, args.node_rank, args.rdzv_endpoint)
+    options = LaunchOptions(
+        nproc=args.nproc,
+        max_restarts=args.max_restarts,
+        nnodes=args.nnodes,
+        node_rank=args.node_rank,
+        rdzv_endpoint=args.rdzv_endpoint,
     )
+    run_job(job, options)

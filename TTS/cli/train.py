@@ -39,6 +39,6 @@ def job(args: Namespace) -> "Job":
 
 def run(args: Namespace) -> None:
     asked = job(args)
-    from TTS.training.run import run_session
+    from TTS.tasks.table import run_job
 
-    run_session(asked)
+    run_job(asked)

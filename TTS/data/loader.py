@@ -17,12 +17,15 @@ from TTS.data.speaker_vectors import SpeakerVectors
 from TTS.data.worker_main import Request
 from TTS.data.workers import Worker
 from TTS.errors import DataError, listing
+from TTS.system.device import send
 from TTS.text.frontend import split_symbols
 from TTS.text.symbols import SymbolTable
 
 
 @dataclass(frozen=True)
 class Batch:
+    """Clips, padded with zeros to the longest of them."""
+
     tokens: Tensor  # (B, L)
     token_lengths: Tensor  # (B,), on the CPU
     mels: Tensor  # (B, T, M)
@@ -45,8 +48,7 @@ class Batch:
 
     def to(self, device: torch.device) -> "Batch":
         tokens, mels, speakers = (
-            tensor.to(device, non_blocking=True)
-            for tensor in (self.tokens, self.mels, self.speakers)
+            send(tensor, device) for tensor in (self.tokens, self.mels, self.speakers)
         )
         return Batch(tokens, self.token_lengths, mels, self.frame_lengths, speakers)
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-Step = list[np.ndarray]  # clip indices for each rank
+Shards = list[np.ndarray]  # the clip numbers of one step, for each rank
 
 _JITTER = 0.03  # relative noise on lengths, so that a batch's members change between epochs
 
 
-def _deal(order: np.ndarray, batch_size: int, ranks: int) -> list[Step]:
+def _deal(order: np.ndarray, batch_size: int, ranks: int) -> list[Shards]:
     """Neighbours in `order` go to different ranks, which thus get like lengths."""
     size = batch_size * ranks
     batches = [order[start : start + size] for start in range(0, len(order), size)]
@@ -16,7 +16,7 @@ def _deal(order: np.ndarray, batch_size: int, ranks: int) -> list[Step]:
 
 def training_steps(
     frames: np.ndarray, *, seed: int, epoch: int, batch_size: int, ranks: int, group_size: int = 0
-) -> list[Step]:
+) -> list[Shards]:
     """Every clip once, in batches of like length, in random order.
 
     A short batch is kept. If it has fewer clips than there are ranks, some get none.
@@ -29,5 +29,11 @@ def training_steps(
     return [steps[index] for index in np.argsort(random.random(len(steps)))]
 
 
-def evaluation_steps(frames: np.ndarray, *, batch_size: int, ranks: int) -> list[Step]:
+def own_shard(shards: Shards, rank: int) -> np.ndarray:
+    """A rank without clips borrows one, to which its caller must give no weight."""
+    return shards[rank] if len(shards[rank]) else shards[0][:1]
+
+
+def evaluation_steps(frames: np.ndarray, *, batch_size: int, ranks: int) -> list[Shards]:
+    """Every clip once, the longest first."""
     return _deal(np.argsort(-frames, kind="stable"), batch_size, ranks)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 
 import psutil
 import torch
@@ -18,45 +18,57 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from TTS.config.schema import TrainingConfig
-from TTS.errors import ConfigError, TrainingError
-from TTS.system.device import choose_device
+from TTS.config.sections.training import DistributedConfig, LoopConfig
+from TTS.errors import TrainingError
+from TTS.system.device import rank_device
 
 log = logging.getLogger(__name__)
 
 STORE_VARIABLE = "TTS_STORE_FILE"  # set by our launcher on one machine: a store with no socket
 _START_UP = timedelta(hours=12)  # another machine may be filling its cache
+# torch has no error types for these, so its messages must tell.
 _LOST_PEER = re.compile(r"gloo|timed out|remote process|connection (closed|reset)", re.IGNORECASE)
+
+
+class LostPeer(TrainingError):
+    """This rank is well, but another one is not."""
+
+    def __init__(self, rank: int, fate: Literal["died", "hung"], detail: str) -> None:
+        what = "stopped: another rank died"
+        if fate == "hung":
+            what = "timed out: another rank hung for longer than distributed.timeout_seconds"
+        super().__init__(
+            f"Rank {rank} {what}. Continue the run with --continue_path; --max_restarts does that "
+            f"by itself. ({detail})"
+        )
+        self.fate = fate
 
 
 @dataclass
 class Ranks:
+    """This process's place among the ranks, and its ways of talking to them. `joined` makes one.
+
+    Every rank must call the methods that talk, in the same order. For a rank alone they are free.
+    """
+
     rank: int = 0
     size: int = 1
-    local_rank: int = 0
+    local_rank: int = 0  # these two count only the ranks on this machine
     local_size: int = 1
-    group: Any = None
+    group_device: torch.device | None = None
+    group: Any = None  # for training, with the device's backend and the config's timeout
 
     @property
     def is_main(self) -> bool:
         return self.rank == 0
 
-    def device(self, config: TrainingConfig) -> torch.device:
-        if choose_device(config.device).type == "cpu":
-            if self.size > 1 and config.distributed.backend == "nccl":
-                log.info("nccl needs GPUs, so these CPU ranks use gloo.")
-            return torch.device("cpu")
-        count = torch.cuda.device_count()
-        if self.local_size > count:
-            raise ConfigError(
-                f'{self.local_size} ranks, but {count} GPUs. Lower --nproc, or set "device": "cpu".'
-            )
-        if count > 1 and self.size == 1:
-            log.info("Training on one of %d GPUs. `python distribute.py` uses them all.", count)
-        torch.cuda.set_device(self.local_rank)
-        return torch.device("cuda", self.local_rank)
+    def device(self, config: LoopConfig) -> torch.device:
+        device = rank_device(config.device, self.local_rank, self.local_size)
+        if device.type == "cpu" and self.size > 1 and config.distributed.backend == "nccl":
+            log.info("nccl needs GPUs, so these CPU ranks use gloo.")
+        return device
 
-    def share(self, value: Any) -> Any:
+    def broadcast(self, value: Any) -> Any:
         """Rank 0's tensors and plain values, on every rank. No shared disk is needed."""
         if self.size == 1:
             return value
@@ -70,15 +82,29 @@ class Ranks:
         dist.broadcast(raw := torch.empty(int(size), dtype=torch.uint8), 0)
         return torch.load(io.BytesIO(raw.numpy().tobytes()), weights_only=True)
 
-    def wrap(self, module: nn.Module, config: TrainingConfig, device: torch.device) -> nn.Module:
-        """Ends the start-up: from here on, a silent rank has hung."""
+    @contextmanager
+    def main_first(self) -> Iterator[None]:
+        """Rank 0 runs the block before the others do, so that they find its cache filled."""
+        if not self.is_main:
+            self.broadcast(None)
+        yield
+        if self.is_main:
+            self.broadcast(None)
+
+    def finish_start_up(self, config: DistributedConfig, device: torch.device) -> None:
+        """Wait for every rank to be ready. From here on, one that is silent too long has hung."""
+        self.group_device = device
+        if self.size > 1:
+            dist.all_reduce(torch.zeros(1))
+            self.group = dist.new_group(
+                backend=config.backend if device.type == "cuda" else "gloo",
+                timeout=timedelta(seconds=config.timeout_seconds),
+            )
+
+    def wrap(self, module: nn.Module, device: torch.device) -> nn.Module:
+        """`module`, whose backward pass now averages its gradients over the ranks."""
         if self.size == 1:
             return module
-        dist.all_reduce(torch.zeros(1))
-        self.group = dist.new_group(
-            backend=config.distributed.backend if device.type == "cuda" else "gloo",
-            timeout=timedelta(seconds=config.distributed.timeout_seconds),
-        )
         ids = [device.index] if device.type == "cuda" else None
         known = inspect.signature(DistributedDataParallel).parameters
         sync = "forward_sync_buffers" if "forward_sync_buffers" in known else "broadcast_buffers"
@@ -86,9 +112,23 @@ class Ranks:
         return DistributedDataParallel(module, ids, process_group=self.group, **options)
 
     def sum(self, values: Tensor) -> Tensor:
+        """Add up the ranks' values, in place."""
         if self.size > 1:
             dist.all_reduce(values, group=self.group)
         return values
+
+    def sum_each(self, *vectors: Tensor) -> list[Tensor]:
+        """The sums of several vectors, as new tensors, for the price of one exchange."""
+        return list(self.sum(torch.cat(vectors)).split([len(vector) for vector in vectors]))
+
+    def any(self, condition: bool) -> bool:
+        """Whether the condition holds on any rank."""
+        if self.size == 1:
+            return condition
+        return bool(self.sum(torch.tensor([float(condition)], device=self.group_device)))
+
+    def wait_for_all(self) -> None:
+        self.any(False)
 
 
 def _interface_towards(host: str) -> str | None:
@@ -131,12 +171,7 @@ def joined(*, leave: bool = True) -> Iterator[Ranks]:
     except RuntimeError as error:
         if not _LOST_PEER.search(str(error)):
             raise
-        hung = "timed out" in str(error).lower()
-        what = "hung for longer than distributed.timeout_seconds" if hung else "died"
-        raise TrainingError(
-            f"Rank {rank} {'timed out' if hung else 'stopped'}: another rank {what}. Continue the "
-            "run with --continue_path; --max_restarts does that by itself. "
-            f"({str(error).splitlines()[0][:300]})"
-        ) from error
+        fate: Literal["died", "hung"] = "hung" if "timed out" in str(error).lower() else "died"
+        raise LostPeer(rank, fate, str(error).splitlines()[0][:300]) from error
     if leave:
         dist.destroy_process_group()

@@ -1,7 +1,6 @@
-"""The process that our launcher starts for each rank."""
+"""The life of a process that our launcher starts. The ranks' entry module calls `rank_main`."""
 
 import ctypes
-import json
 import logging
 import os
 import signal
@@ -10,23 +9,72 @@ import tempfile
 import threading
 import time
 import traceback
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
+
+import psutil
 
 from TTS import console, errors
-from TTS.files import atomic_write, write_text
+from TTS.distributed.group import STORE_VARIABLE, LostPeer
+from TTS.distributed.mailbox import Failure, Mailbox
 
 log = logging.getLogger(__name__)
 
 _PR_SET_PDEATHSIG = 1
 
 
-def _die_with(launcher: int) -> None:
-    """SIGKILL, since a hung rank would not answer anything else."""
+def rank_main(work: Callable[[Mailbox], None]) -> NoReturn:
+    """Do `work`, tell the launcher how it went, and exit. The mailbox is the only argument."""
+    mailbox = Mailbox(Path(sys.argv[1]))
+    order = mailbox.order()
+    _die_with(order.launcher_pid)
+    tempfile.tempdir = str(mailbox.path)  # the launcher removes it, since no exit handler runs
+    if any(failure.is_bad_input for failure in mailbox.failures()):
+        os._exit(errors.TTSError.exit_status)
+    if order.one_machine:
+        os.environ[STORE_VARIABLE] = str(mailbox.store)
+    if order.relay_messages:
+        console.logger.addHandler(_Relay(mailbox))
+        console.logger.setLevel(logging.INFO)
+    status = 0
+    try:
+        with console.printing():
+            _announce_restart()
+            work(mailbox)
+    except KeyboardInterrupt:
+        status = 130
+    except Exception as error:
+        status = getattr(error, "exit_status", 1)
+        with suppress(OSError):  # on a full disk, the launcher reports only the status
+            mailbox.post_failure(_as_failure(error))
+    # All is written and closed. Taking down a process group has no timeout, and a rank that
+    # stalled there would keep the launcher waiting for a finished run.
+    os._exit(status)
+
+
+class _Relay(logging.Handler):
+    """Hands a rank's messages to the launcher, whose caller has a log handler of its own."""
+
+    def __init__(self, mailbox: Mailbox) -> None:
+        super().__init__()
+        self.mailbox = mailbox
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            self.mailbox.post_message(record)
+
+
+def _die_with(launcher_pid: int) -> None:
+    """End this process when the launcher ends, even if the rank has hung by then."""
 
     def watch() -> None:
-        while os.getppid() == launcher:
-            time.sleep(0.5)
+        # On Windows the launcher is not the parent: a venv's python.exe stands between them.
+        with suppress(psutil.NoSuchProcess):
+            launcher = psutil.Process(launcher_pid)
+            while launcher.is_running() and launcher.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     if sys.platform == "linux":
@@ -34,65 +82,21 @@ def _die_with(launcher: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _train(shared: Path, alone: bool) -> None:
-    from TTS.distributed.group import STORE_VARIABLE
-    from TTS.system.tuning import StopRequest
-    from TTS.training.job import Job
-    from TTS.training.run import run_session
-
-    def note_folder(path: Path) -> None:
-        with atomic_write(shared / "run") as file:
-            file.write(os.fsencode(path))
-
-    if alone:
-        os.environ[STORE_VARIABLE] = str(shared / "store")
-    job = Job(**json.loads((shared / "job.json").read_text(encoding="utf-8")))
-    attempt = int(os.environ["TORCHELASTIC_RESTART_COUNT"])
-    if attempt and os.environ["RANK"] == "0":
-        log.warning(
-            "A rank failed. Restart %d of %s.", attempt, os.environ["TORCHELASTIC_MAX_RESTARTS"]
-        )
-    if (shared / "run").exists():
-        run = os.fsdecode((shared / "run").read_bytes())
-        job = replace(
-            job, continue_path=run, config_path=None, restore_path=None, finetune_path=None
-        )
-    (shared / "done").unlink(missing_ok=True)
-    run_session(job, request=(request := StopRequest()), on_folder=note_folder, leave_group=False)
-    (shared / "done").touch()
-    if request.made and alone:  # shown only if the launcher was not asked to stop as well
-        raise errors.TrainingError(
-            f"Rank {os.environ['RANK']} was ended by a signal. The run is saved."
-        )
+def _announce_restart() -> None:
+    restarts = int(os.environ["TORCHELASTIC_RESTART_COUNT"])
+    if restarts and os.environ["RANK"] == "0":
+        allowed = os.environ["TORCHELASTIC_MAX_RESTARTS"]
+        log.warning("A rank failed. Restart %d of %s.", restarts, allowed)
 
 
-def main() -> None:
-    shared, launcher, alone = Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4] == "alone"
-    _die_with(launcher)
-    tempfile.tempdir = str(shared)  # the launcher removes it; we run no exit handlers
-    if (shared / "bad-input").exists():  # a restart cannot help
-        sys.exit(2)
-    rank = os.environ["RANK"]
-    try:
-        with console.printing():
-            _train(shared, alone)
-    except KeyboardInterrupt:
-        os._exit(130)
-    except Exception as error:
-        known = isinstance(error, errors.TTSError)
-        status = getattr(error, "exit_status", 1)
-        report = {
-            "kind": next(
-                (c.__name__ for c in type(error).__mro__ if known and hasattr(errors, c.__name__)),
-                "",
-            ),
-            "message": str(error) if known else f"Rank {rank} failed:\n{traceback.format_exc()}",
-            "consequence": known and isinstance(error.__cause__, RuntimeError),
-        }
-        write_text(shared / f"error-{time.time_ns()}-{rank}", json.dumps(report))
-        if status == 2:
-            (shared / "bad-input").touch()
-        os._exit(status)  # a process group whose peer is gone may never close
-    # All is written and closed. Taking down the groups and the interpreter has no timeout, and
-    # a rank that stalled there would keep the launcher waiting for a finished run.
-    os._exit(0)
+def _as_failure(error: Exception) -> Failure:
+    if not isinstance(error, errors.TTSError):
+        message = f"Rank {os.environ['RANK']} failed:\n{traceback.format_exc()}"
+        return Failure("TrainingError", message, is_bad_input=False, lost_peer=None)
+    public_class = next(base for base in type(error).__mro__ if hasattr(errors, base.__name__))
+    return Failure(
+        error_class=public_class.__name__,
+        message=str(error),
+        is_bad_input=not isinstance(error, errors.TrainingError),
+        lost_peer=error.fate if isinstance(error, LostPeer) else None,
+    )

@@ -69,9 +69,9 @@ def config_of_old_model(document: Document, era: str, overrides: Mapping[str, An
     return config
 
 
-def config_after(source: Config, path: Path, overrides: Mapping[str, Any]) -> Config:
+def config_after(source: Config, given: Path | Document, overrides: Mapping[str, Any]) -> Config:
     """The config of a run that starts from a checkpoint whose own is `source`."""
-    document = in_our_keys(read_document(path))
+    document = in_our_keys(given if isinstance(given, Document) else read_document(given))
     if source.text.text_rules:
         kept = {key: getattr(source.model, key) for key in ("stop_threshold", "speaker_mixing")}
         text, language = asdict(source.text), source.text.phoneme_language

@@ -1,11 +1,15 @@
 """How much memory there is, and how much is in use."""
 
+import gc
 from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 import torch
 
+from TTS.system import cgroups
+
+# For version 2 and version 1: the controller, its limit, its use, and the key of its file cache.
 _CGROUP_FILES = (
     ("", "memory.max", "memory.current", "inactive_file"),
     ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
@@ -14,12 +18,8 @@ _CGROUP_FILES = (
 
 def _cgroups(root: Path, membership: Path) -> Iterator[tuple[int, int]]:
     """(limit, use) of this process's control group and of each one above it."""
-    lines = membership.read_text().splitlines() if membership.exists() else []
-    groups = {line.split(":")[1]: Path(line.split(":", 2)[2].lstrip("/")) for line in lines}
     for controller, limit_file, use_file, cache_key in _CGROUP_FILES:
-        own = groups.get(controller, Path())
-        for group in (own, *own.parents):
-            folder = root / controller / group
+        for folder in cgroups.folders(controller, root, membership):
             try:
                 limit, use = (int((folder / name).read_text()) for name in (limit_file, use_file))
                 stat = dict(
@@ -32,7 +32,7 @@ def _cgroups(root: Path, membership: Path) -> Iterator[tuple[int, int]]:
 
 
 def host_memory(
-    root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
+    root: Path = cgroups.ROOT, membership: Path = cgroups.MEMBERSHIP
 ) -> tuple[int, int]:
     """The tightest limit and the least that is free, in bytes. File cache counts as free."""
     machine = psutil.virtual_memory()
@@ -51,8 +51,15 @@ def usage(device: torch.device) -> dict[str, float]:
     return values
 
 
+def release_cached(device: torch.device) -> None:
+    """Give back what a failed pass has left with the device's allocator."""
+    gc.collect()
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+
+
 def shortage(own_limit_gb: float | None) -> str | None:
-    """Says so if memory is nearly used up."""
+    """If memory is nearly used up, a clause that says how nearly."""
     limit, free = host_memory()
     if free < min(0.05 * limit, 2**31):
         return f"only {free >> 20} of {limit >> 20} MB is free"

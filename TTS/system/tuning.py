@@ -1,21 +1,19 @@
-"""Settings of the process while it trains: threads, the allocator and signals."""
+"""Settings of the process while it trains: threads and the allocator."""
 
 import ctypes
 import gc
 import os
 import platform
-import signal
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import psutil
 import torch
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+from TTS.system.cgroups import cpu_quota
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # parameters of glibc's mallopt
 
 
 @cache
@@ -24,8 +22,10 @@ def _glibc() -> ctypes.CDLL | None:
 
 
 def usable_cores() -> int:
+    """The physical cores that this process may run on, within a container's CPU quota."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, psutil.cpu_count(logical=False) or 1)
+    cores = min(allowed or 1, psutil.cpu_count(logical=False) or 1, cpu_quota())
+    return max(1, int(cores))  # threads that share a fraction of a core would wait for each other
 
 
 def default_threads(local_ranks: int) -> int:
@@ -37,6 +37,7 @@ def default_threads(local_ranks: int) -> int:
 
 @contextmanager
 def tuned_process(threads: int) -> Iterator[None]:
+    """Set the process up for training, and put its settings and random state back afterwards."""
     # oneDNN keeps a kernel for every shape that it meets, and every batch has a new one.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
@@ -77,45 +78,3 @@ def settled_heap() -> Iterator[None]:
         yield
     finally:
         gc.unfreeze()
-
-
-STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
-
-
-@contextmanager
-def restored_signals() -> Iterator[bool]:
-    """Yields whether this thread may set handlers, and puts the earlier ones back."""
-    allowed = threading.current_thread() is threading.main_thread()
-    numbers = [*STOP_SIGNALS, *([signal.SIGQUIT] if os.name == "posix" else [])]
-    before = {number: signal.getsignal(number) for number in numbers} if allowed else {}
-    try:
-        yield allowed
-    finally:
-        for number, handler in before.items():
-            if handler is not None:
-                signal.signal(number, handler)
-
-
-class StopRequest:
-    """A signal only sets this; the loop saves at the next step. A second Ctrl-C stops at once."""
-
-    def __init__(self) -> None:
-        self.since: float | None = None
-
-    @property
-    def made(self) -> bool:
-        return self.since is not None
-
-    def _handle(self, number: int, _frame: Any) -> None:
-        if self.since is None:
-            self.since = time.monotonic()
-        elif number == signal.SIGINT and time.monotonic() - self.since > 1:
-            raise KeyboardInterrupt
-
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        with restored_signals() as allowed:
-            for number in STOP_SIGNALS if allowed else ():
-                if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-                    signal.signal(number, self._handle)
-            yield

@@ -1,1 +1,1 @@
-"""The schedule, losses, optimisers, loop, ranks and reporting."""
+"""The trainer, which knows no model. Start with `task.py` for what it asks, and `loop.py`."""

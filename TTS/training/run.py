@@ -1,9 +1,10 @@
-"""One rank's part in a run: put the pieces together, train, and take them apart."""
+"""One rank's life in a run: put the pieces together, train, and take them apart."""
 
 import logging
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,58 +12,84 @@ import torch
 
 from TTS import console
 from TTS.checkpoint.folder import RunFolder
-from TTS.checkpoint.format import Checkpoint
-from TTS.checkpoint.spec import VoiceSpec
-from TTS.data.corpus import read_corpus, require_usable
-from TTS.data.loader import Dataset, Loader
-from TTS.data.review import describe
-from TTS.data.speaker_vectors import mean_vectors
 from TTS.distributed.group import Ranks, joined
-from TTS.errors import ConfigError, DataError, TTSError
-from TTS.system.tuning import StopRequest, default_threads, tuned_process
-from TTS.tasks.tacotron.batch_limits import frame_limits
-from TTS.tasks.tacotron.evaluator import Evaluator
-from TTS.training.job import Job, Start, continued_folder, resolve
-from TTS.training.loop import Loop, Writer
+from TTS.distributed.mailbox import Mailbox
+from TTS.errors import ConfigError, TrainingError, TTSError
+from TTS.system.precision import check_precision, matrix_precision
+from TTS.system.signals import StopRequest
+from TTS.system.tuning import default_threads, tuned_process
+from TTS.training.best import BestModel
+from TTS.training.decay import DecayPlanner
+from TTS.training.job import Job
+from TTS.training.loop import Loop
+from TTS.training.recorder import Recorder
 from TTS.training.reporter import Reporter
-from TTS.training.resume import load_model, resume, voice_spec
-from TTS.training.saving import Saver, inherit_best, store_config
-from TTS.training.schedule import stage_at
-from TTS.training.state import Position
-from TTS.training.step import Stepper
+from TTS.training.resume import resume
+from TTS.training.saving import Saver
+from TTS.training.start import claim_folder, from_message, resolve, to_message
+from TTS.training.state import Decay, TrainState
+from TTS.training.task import Setup, Start, Task, Tasks
 
 log = logging.getLogger(__name__)
 
 
-def run_session(
+def run_rank(
     job: Job,
+    tasks: Tasks,
     *,
-    request: StopRequest | None = None,
+    stop_request: StopRequest | None = None,
     on_folder: Callable[[Path], object] = lambda _: None,
     leave_group: bool = True,
 ) -> Path | None:
-    """Returns the run folder on rank 0, which also tells `on_folder` as soon as there is one."""
-    with joined(leave=leave_group) as ranks, ExitStack() as stack:
+    """Train as the rank that the environment describes, or alone.
+
+    Returns the run folder on rank 0, which also tells `on_folder` as soon as there is one.
+    """
+    stop_request = stop_request or StopRequest()
+    with joined(leave=leave_group) as ranks, ExitStack() as cleanup:
         folder = None
-        if not ranks.is_main:
-            stack.enter_context(console.level(logging.ERROR))
-            start = Start.from_dict(ranks.share(None))
-        else:
-            run_log = stack.enter_context(console.RunLog())
-            if job.mode == "continue":
-                folder = continued_folder(job)
-                stack.enter_context(folder.locked())
-            start = resolve(job, folder)
-            ranks.share(start.to_dict())
-        loop, snapshot = _assemble(job, start, ranks, request or StopRequest(), stack)
         if ranks.is_main:
-            folder = folder or stack.enter_context(RunFolder.create(start.config.run).locked())
-            run_log.open(folder.path / "train.log")
-            loop.writer = _open_writer(folder, loop, snapshot, stack)
-            on_folder(folder.path)
+            run_log = cleanup.enter_context(console.RunLog())
+            folder = claim_folder(job, cleanup)
+            start = resolve(job, folder, tasks)
+            ranks.broadcast(to_message(start))
+        else:
+            cleanup.enter_context(console.level(logging.ERROR))
+            start = from_message(ranks.broadcast(None), tasks)
+        config, mode = start.config, start.mode
+        task, setting = _build_task(job, start, tasks, ranks, cleanup)
+        state = resume(start, task, setting)
         del start  # it may hold a whole checkpoint
+
+        planner = DecayPlanner(job, config, task, state)
+        if ranks.is_main:
+            planner.review_stored_plan()
+        plan = ranks.broadcast(state.decay and asdict(state.decay))
+        state.decay = plan and Decay(**plan)
+        if finished := _why_no_work_is_left(job, config.training.epochs, state):
+            if mode != "continue":
+                raise ConfigError(finished)
+            log.info(finished)
+
+        task.updater.connect()
+        cleanup.callback(task.updater.disconnect)
+        recorder = None
+        if ranks.is_main:
+            folder = folder or cleanup.enter_context(RunFolder.create(config.run).locked())
+            run_log.open(folder.path / "train.log")
+            saver = Saver(folder, config, task, state, setting)
+            recorder = _open_recorder(job, mode, saver, planner, stop_request, cleanup)
+            on_folder(folder.path)
         try:
-            loop.run()
+            if not finished:
+                Loop(
+                    job=job,
+                    config=config,
+                    task=task,
+                    state=state,
+                    stop_request=stop_request,
+                    recorder=recorder,
+                ).run()
         except Exception as error:
             if folder:
                 run_log.note(f"Error: {error if isinstance(error, TTSError) else repr(error)}")
@@ -70,119 +97,90 @@ def run_session(
         finally:
             if folder:
                 log.info(" ! Run is kept in %s", folder.path)
-        ranks.sum(torch.zeros(1, device=loop.stepper.device)).item()  # leave together
+        ranks.wait_for_all()
         return folder.path if folder else None
 
 
-def _assemble(
-    job: Job, start: Start, ranks: Ranks, request: StopRequest, stack: ExitStack
-) -> tuple[Loop, Callable[[], Checkpoint]]:
-    config = start.config
-    threads = config.training.num_threads or default_threads(ranks.local_size)
-    stack.enter_context(tuned_process(threads))
-    device = ranks.device(config.training)
-    corpus = read_corpus(config)
-    require_usable(corpus, config)
-    describe(corpus, config)
-    spec = voice_spec(start, corpus)
-    train, held_out = (
-        Dataset(c, spec.table, spec.speakers, corpus.vectors) for c in (corpus.train, corpus.eval)
-    )
-    lengths = [train.frames.tolist(), train.token_lengths.tolist(), held_out.frames.tolist()]
-    if ranks.share(lengths) != lengths:
-        raise DataError(
-            f"Rank {ranks.rank} has other clips than rank 0. Give every machine the same data."
+def run_launched_rank(tasks: Tasks, mailbox: Mailbox) -> None:
+    """The work of a rank that our launcher has started, or started again."""
+    order, stop_request = mailbox.order(), StopRequest()
+    job = Job(**order.job)
+    if begun := mailbox.run_folder():
+        job = replace(
+            job, continue_path=str(begun), config_path=None, restore_path=None, finetune_path=None
         )
-    pin = device.type == "cuda"
-    loader = Loader(config.data.num_loader_workers, corpus.cache, spec.normalizer, pin=pin)
-    stack.callback(loader.close)
-
-    torch.manual_seed(config.training.seed)
-    model = spec.new_model()
-    changes = load_model(start, spec, model)
-    if corpus.vectors and model.speaker_embedding is not None:
-        entries = [clip.entry for clip in corpus.clips]
-        owners = [entry.speaker for entry in entries]
-        means = mean_vectors(corpus.vectors.of(entries), owners, spec.speakers)
-        model.speaker_embedding.weight.data.copy_(torch.from_numpy(means))
-    log.info(
-        "Model: %s, %s parameters; %d rank(s) on %s, %d thread(s) each.",
-        config.model.model_size,
-        f"{sum(weight.numel() for weight in model.parameters()):,}",
-        *(ranks.size, device.type, threads),
+    mailbox.post_saved(False)
+    run_rank(
+        job, tasks, stop_request=stop_request, on_folder=mailbox.post_run_folder, leave_group=False
     )
-    stepper = Stepper(model.to(device), config, ranks, device)
-    setting = {
+    mailbox.post_saved(True)
+    if stop_request.made and order.one_machine:
+        # The launcher shows this only if it was not asked to stop as well.
+        raise TrainingError(f"Rank {os.environ['RANK']} was ended by a signal. The run is saved.")
+
+
+def _build_task(
+    job: Job, start: Start, tasks: Tasks, ranks: Ranks, cleanup: ExitStack
+) -> tuple[Task, dict[str, Any]]:
+    """Returns the task, and the setting: all that decides the run's course besides the config."""
+    training = start.config.training
+    threads = training.num_threads or default_threads(ranks.local_size)
+    cleanup.enter_context(tuned_process(threads))
+    device = ranks.device(training)
+    check_precision(training.precision, device)
+    cleanup.enter_context(matrix_precision(training.precision))
+    torch.manual_seed(training.seed)
+    task = tasks[start.config.KIND](Setup(job, start, ranks, device, cleanup))
+    log.info("Training with %d rank(s) on %s, %d thread(s) each.", ranks.size, device.type, threads)
+    machine = {
         "ranks": ranks.size,
         "threads": threads,
         "device": device.type,
         "torch": str(torch.__version__),
-        "training clips": train.fingerprint(),
-        "held-out clips": held_out.fingerprint(),
-        "order": [config.training.seed, config.data.batch_group_size],
     }
-    position = resume(start, stepper.optimizers, setting, same_weights=not changes)
-    _check_work_is_left(job, start, position)
-    loop = Loop(
-        job=job,
-        config=config,
-        position=position,
-        dataset=train,
-        loader=loader,
-        stepper=stepper,
-        evaluator=Evaluator(spec, stepper, loader, train, held_out),
-        frame_limits=frame_limits(stepper, train, config),
-        writer=None,
-        request=request,
+    return task, machine | task.setting()
+
+
+def _why_no_work_is_left(job: Job, epochs: int, state: TrainState) -> str | None:
+    if state.epoch >= epochs:
+        return f"All {state.epoch} epochs are done. To go on, pass --set epochs=MORE."
+    if state.decay and state.step >= state.decay.end and not state.decay.concluded:
+        return None  # the last evaluation is still to come
+    if job.max_steps and state.step >= job.max_steps:
+        return f"The run is already at step {state.step}. To go on, raise --max_steps."
+    if state.decay and state.decay.concluded:
+        if state.decay.cause == "patience":
+            return "The run ended when its score stopped improving. To go on, raise patience."
+        return f"The run has ended at step {state.step}, as its limit asked."
+    return None
+
+
+def _open_recorder(
+    job: Job,
+    mode: str,
+    saver: Saver,
+    planner: DecayPlanner,
+    stop_request: StopRequest,
+    cleanup: ExitStack,
+) -> Recorder:
+    log.info(" > Run folder: %s", saver.folder.path)
+    best = BestModel(saver)
+    if mode == "continue":
+        best.replace_if_lost()
+    elif mode == "restore":
+        best.inherit(Path(job.restore_path or ""))
+    if mode in ("restore", "finetune"):
+        saver.save()  # or else continuing this folder after an early kill would start from nothing
+    saver.store_config()
+    reporter = Reporter(saver.folder, saver.config, job, saver.state.step)
+    cleanup.callback(reporter.close)
+    return Recorder(
+        config=saver.config,
+        task=saver.task,
+        state=saver.state,
+        stop_request=stop_request,
+        reporter=reporter,
+        saver=saver,
+        best=best,
+        planner=planner,
     )
-    stepper.connect()
-    return loop, lambda: _snapshot(spec, stepper, position, setting)
-
-
-def _check_work_is_left(job: Job, start: Start, position: Position) -> None:
-    if position.epoch >= start.config.training.epochs:
-        message = f"All {position.epoch} epochs are done. To go on, pass --set epochs=MORE."
-    elif job.max_steps and position.step >= job.max_steps:
-        message = f"The run is already at step {position.step}. To go on, raise --max_steps."
-    else:
-        return
-    if start.mode != "continue":
-        raise ConfigError(message)
-    log.info(message)
-
-
-def _snapshot(
-    spec: VoiceSpec, stepper: Stepper, position: Position, setting: dict[str, Any]
-) -> Checkpoint:
-    def weights(model: torch.nn.Module) -> dict[str, torch.Tensor]:
-        return {name: tensor.cpu() for name, tensor in model.state_dict().items()}
-
-    optimizers = stepper.optimizers
-    return Checkpoint(
-        spec=spec,
-        model=weights(optimizers.model),
-        averaged_model=None if optimizers.averaged is None else weights(optimizers.averaged),
-        step=position.step,
-        epoch=position.epoch,
-        r=min(position.r, spec.config.model.r) or stage_at(spec.config, 0).r,
-        training={
-            "position": asdict(position),
-            "setting": setting,
-            "optimizers": optimizers.state_dict(),
-        },
-    )
-
-
-def _open_writer(
-    folder: RunFolder, loop: Loop, snapshot: Callable[[], Checkpoint], stack: ExitStack
-) -> Writer:
-    log.info(" > Run folder: %s", folder.path)
-    job, saver = loop.job, Saver(folder, loop.config, snapshot)
-    if job.restore_path:
-        inherit_best(folder, Path(job.restore_path), loop.position)
-    if job.mode in ("restore", "finetune"):
-        saver.save()  # else continuing this folder after an early kill would start from nothing
-    store_config(folder, loop.config, loop.position.step)
-    reporter = Reporter(folder, loop.config, job, loop.position.step)
-    stack.callback(reporter.close)
-    return Writer(reporter, saver)

@@ -1,116 +1,114 @@
-"""When and what rank 0 writes to the run folder."""
+"""When rank 0 writes a numbered checkpoint, and what goes into it."""
 
+import json
 import logging
-import shutil
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from typing import Any
+
+from torch import Tensor
 
 from TTS import console
+from TTS.checkpoint.envelope import DiskFull, Envelope, save_envelope
 from TTS.checkpoint.folder import RunFolder
-from TTS.checkpoint.format import Checkpoint, load_checkpoint, save_checkpoint
-from TTS.config.load import load_config
+from TTS.config.load import parse_as
 from TTS.config.render import commented
-from TTS.config.schema import Config
+from TTS.config.root import RootConfig
+from TTS.config.syntax import read_document
 from TTS.errors import CheckpointError, ConfigError
-from TTS.files import atomic_write, write_text
-from TTS.training.state import Position
+from TTS.files import write_text
+from TTS.training.state import TrainState
+from TTS.training.task import Task
 
 log = logging.getLogger(__name__)
 
-_RETRY_SECONDS = 300
-
-
-def _copy(source: Path, target: Path) -> None:
-    with source.open("rb") as original, atomic_write(target) as copy:
-        shutil.copyfileobj(original, copy)
-
-
-def _unused(folder: Path, stem: str, suffix: str) -> Path:
-    path, count = folder / f"{stem}{suffix}", 1
-    while path.exists():
-        count += 1
-        path = folder / f"{stem}-{count}{suffix}"
-    return path
-
-
-def store_config(folder: RunFolder, config: Config, step: int) -> None:
-    """The run's config.json says what is in force. An earlier one is kept beside it."""
-    if folder.config.exists():
-        with console.level(logging.ERROR), suppress(ConfigError):  # --set may have repaired it
-            if load_config(folder.config) == config:
-                return
-        _copy(folder.config, _unused(folder.path, f"config_until_{step}", ".json"))
-    write_text(folder.config, commented(config))
-
-
-def inherit_best(folder: RunFolder, source: Path, position: Position) -> None:
-    """A restored run keeps its best score only together with the model that earned it."""
-    best = RunFolder(source if source.is_dir() else source.parent).best
-    if position.best_score is None:
-        return
-    try:
-        earned = Position(**load_checkpoint(best).training.get("position", {}))
-    except CheckpointError:
-        earned = Position()
-    if earned.best_score == position.best_score and earned.step <= position.step:
-        _copy(best, folder.best)
-    else:
-        log.info("The best model up to step %d is gone, so its score is not kept.", position.step)
-        position.best_score = None
+RETRY_SECONDS = 300  # training goes on this long after a failed save, and an ending run waits
+_POLL_SECONDS = 1
 
 
 class Saver:
+    """Takes snapshots of a task and its state, and writes them to the run folder."""
+
     def __init__(
-        self, folder: RunFolder, config: Config, snapshot: Callable[[], Checkpoint]
+        self,
+        folder: RunFolder,
+        config: RootConfig,
+        task: Task,
+        state: TrainState,
+        setting: dict[str, Any],
     ) -> None:
-        self.folder, self.config, self.snapshot = folder, config.run, snapshot
+        self.folder, self.config, self.task, self.state = folder, config, task, state
+        self.setting = setting
         self._restart_timer()
 
-    def _restart_timer(self) -> None:
-        minutes = self.config.save_minutes
-        self._due = time.monotonic() + 60 * minutes if minutes else float("inf")
+    def snapshot(self) -> Envelope:
+        parts = {name: _on_cpu(part.state_dict()) for name, part in self.task.updater.parts.items()}
+        main = parts.pop(next(iter(parts)))
+        return Envelope(
+            kind=self.config.KIND,
+            config=json.loads(json.dumps(self.config.to_dict())),
+            description=self.task.describe(self.state),
+            model=main["model"],
+            averaged_model=main["averaged_model"],
+            step=self.state.step,
+            epoch=self.state.epoch,
+            training={
+                "position": self.state.to_dict(),
+                "setting": self.setting,
+                "optimizers": main["optimizers"],
+                "parts": parts,
+            },
+        )
+
+    def is_due(self, step: int) -> bool:
+        run = self.config.run
+        return run.checkpoint and (step % run.save_step == 0 or time.monotonic() > self._due)
 
     def save(self) -> None:
-        checkpoint = self.snapshot()
-        path = self.folder.checkpoint(checkpoint.step)
-        save_checkpoint(checkpoint, path)
+        path = self.folder.checkpoint(self.state.step)
+        save_envelope(self.snapshot(), path)
         log.info(" > CHECKPOINT : %s", path)
         self._restart_timer()
-        if self.config.keep_checkpoints:
-            self.folder.prune(self.config.keep_checkpoints)
+        if self.config.run.keep_checkpoints:
+            self.folder.prune(self.config.run.keep_checkpoints)
 
     def try_save(self) -> None:
-        """A full disk need not end the run: someone may free space before it is over."""
+        """Save in mid-run. A full disk need not end the run, since someone may free space."""
         try:
             self.save()
         except CheckpointError as error:
             log.warning("%s Training goes on, and will try again.", error)
-            self._due = time.monotonic() + _RETRY_SECONDS
+            self._due = time.monotonic() + RETRY_SECONDS
 
-    def save_if_due(self, step: int) -> None:
-        if self.config.checkpoint and (
-            step % self.config.save_step == 0 or time.monotonic() > self._due
-        ):
-            self.try_save()
-
-    def offer_best(self, position: Position, score: float, scale: str) -> None:
-        """When the scale changes, the best model so far is kept under another name."""
-        before = position.best_score, position.best_scale
-        comparable = before[0] is not None and scale == before[1]
-        if not score < (before[0] if comparable and before[0] is not None else float("inf")):
-            return
-        position.best_score, position.best_scale = score, scale
+    def save_patiently(self) -> None:
+        """Save as the run ends. This is the last chance, so wait a while for a full disk."""
         try:
-            if not comparable and before[1] and self.folder.best.exists():
-                name = f"best_model_{before[1]}"
-                _copy(self.folder.best, _unused(self.folder.path, name, ".pth.tar"))
-            self.save_best()
-        except (CheckpointError, OSError) as error:
-            log.warning("The best model was not saved: %s", error)
-            position.best_score, position.best_scale = before
+            return self.save()
+        except DiskFull as error:
+            log.warning("%s Trying again for %d s; Ctrl-C gives up.", error, RETRY_SECONDS)
+        give_up = time.monotonic() + RETRY_SECONDS
+        while time.monotonic() < give_up:
+            time.sleep(_POLL_SECONDS)
+            with suppress(DiskFull):
+                return self.save()
+        return self.save()
 
-    def save_best(self) -> None:
-        save_checkpoint(self.snapshot(), self.folder.best)
-        log.info(" > BEST MODEL : %s", self.folder.best)
+    def store_config(self) -> None:
+        """The run's config.json says what is in force. An earlier one is kept beside it."""
+        path = self.folder.config
+        if path.exists():
+            with console.level(logging.ERROR), suppress(ConfigError):  # --set may have repaired it
+                if parse_as(type(self.config), read_document(path)) == self.config:
+                    return
+            self.folder.keep_copy(path, f"config_until_{self.state.step}", ".json")
+        write_text(path, commented(self.config))
+
+    def _restart_timer(self) -> None:
+        minutes = self.config.run.save_minutes
+        self._due = time.monotonic() + 60 * minutes if minutes else float("inf")
+
+
+def _on_cpu(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _on_cpu(inner) for key, inner in value.items()}
+    return value.cpu() if isinstance(value, Tensor) else value

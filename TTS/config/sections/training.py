@@ -13,6 +13,9 @@ class OptimizerConfig:
     optimizer: Literal["radam", "adamw", "muon"] = option(
         "radam", "`muon` takes the matrices and leaves the rest to AdamW."
     )
+    muon_precision: Literal["fp32", "auto"] = option(
+        "fp32", "Of Muon's own products on a CPU; `auto` takes bf16 where the processor has it."
+    )
     lr: float = option(1e-4, "Learning rate; with a schedule, its peak.", gt=0)
     wd: float = option(1e-6, "Decoupled weight decay.", ge=0)
     grad_clip: float = option(1.0, "Largest gradient norm; 0 is off.", ge=0)
@@ -50,10 +53,14 @@ class LoopConfig:
     memory_limit_gb: float | None = option(
         None, "Memory that one rank may use (a GPU's, else the host's); null is all.", gt=0
     )
-    precision: Literal["fp32", "bf16", "fp16"] = option("fp32", "Mixed precision, if not fp32.")
+    precision: Literal["fp32", "tf32", "bf16", "fp16"] = option(
+        "fp32", "Mixed precision, if not fp32."
+    )
     max_bad_steps: int = option(10, "Stop after this many non-finite steps in a row.", ge=1)
     seed: int = option(54321, "Decides initial weights, dropout and data order.", ge=0, lt=2**32)
-    device: Literal["auto", "cpu", "cuda"] = option("auto", "`auto` takes a GPU if there is one.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = option(
+        "auto", "`auto` takes an NVIDIA GPU if there is one; `mps` is Apple's."
+    )
     num_threads: int | None = option(None, "CPU threads per rank; null shares the cores.", ge=1)
     distributed: DistributedConfig = option(DistributedConfig(), "Settings for several ranks.")
 
@@ -68,6 +75,8 @@ class TrainingConfig(LoopConfig):
     )
     grad_accumulation: int = option(1, "Split each batch into at least this many parts.", ge=1)
     reinit_layers: tuple[str, ...] = option((), "Weights whose name has one of these start anew.")
-    compute_path: Literal["auto", "plain", "graphs"] = option(
-        "auto", "`plain` turns the tuned code off; `graphs` adds CUDA graphs to it."
+    compute_path: Literal["auto", "triton", "graphs", "fused", "onednn", "tuned", "plain"] = option(
+        "auto",
+        "`auto` takes the fastest path that passes its check, and a name starts from that "
+        "path; see [Devices](devices.md).",
     )

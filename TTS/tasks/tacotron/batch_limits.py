@@ -14,8 +14,8 @@ from TTS.errors import ConfigError
 from TTS.system import memory
 from TTS.system.tuning import release_memory
 from TTS.tasks.tacotron.losses import Totals
-from TTS.training.schedule import Stage, stages
-from TTS.training.step import Stepper
+from TTS.tasks.tacotron.stages import Stage, stages
+from TTS.tasks.tacotron.step import Stepper
 
 log = logging.getLogger(__name__)
 

@@ -9,15 +9,17 @@ import torch
 
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.data.loader import Batch, Dataset, Loader
-from TTS.data.sampler import Step, evaluation_steps
+from TTS.data.sampler import evaluation_steps, own_shard
 from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.evaluation.verdict import NOT_ALIGNED, OVERDUE, FreeRunning
 from TTS.files import atomic_write
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.synthesis.voice import Voice
 from TTS.tasks.tacotron.losses import Objective, Totals
+from TTS.tasks.tacotron.speech_distance import speech_distance
+from TTS.tasks.tacotron.step import Stepper
 from TTS.training.reporter import Reporter, only_a_warning
-from TTS.training.step import Stepper
+from TTS.training.task import Judgement
 
 log = logging.getLogger(__name__)
 
@@ -29,25 +31,18 @@ ENGLISH_SENTENCES = (
 )
 
 
-def own_shard(step: Step, rank: int) -> np.ndarray:
-    """A rank without clips borrows one, and gives it no weight."""
-    return step[rank] if len(step[rank]) else step[0][:1]
-
-
-def totals_of(dataset: Dataset, step: Step, r: int) -> Totals:
-    indices = np.concatenate(step)
-    return Totals.of(dataset.frames[indices], dataset.token_lengths[indices], r)
-
-
 class Evaluator:
-    """Uses the averaged weights if there are any, as synthesis will."""
+    """Scores and shows the model for `TacotronTask`.
+
+    It uses the averaged weights if there are any, as synthesis will.
+    """
 
     def __init__(
         self, spec: VoiceSpec, stepper: Stepper, loader: Loader, train: Dataset, held_out: Dataset
     ) -> None:
         self.spec, self.config = spec, spec.config.evaluation
         self.stepper, self.loader, self.dataset = stepper, loader, held_out
-        self.model = stepper.optimizers.averaged or stepper.objective.model
+        self.model = stepper.part.speaking_model
         self.objective = Objective(self.model, spec.config.loss, tuned=stepper.objective.tuned)
         self.voice = Voice(TorchEngine(self.model), spec, spec.config.model.r)
         self.style = self.config.style_wav_for_test or spec.config.model.gst.gst_style_input
@@ -84,12 +79,13 @@ class Evaluator:
                 shares = self.objective(batch.to(self.stepper.device), r, totals)[1]
             sums += shares if len(step[ranks.rank]) else 0
             if self.spec.config.run.print_eval:
-                mean = float(shares[1]) * totals.frames / int(batch.frame_lengths.sum())
+                share = float(shares[self.objective.names.index("postnet_loss")])
+                mean = share * totals.frames / int(batch.frame_lengths.sum())
                 log.info("  --> EVAL BATCH: %d/%d -- postnet_loss: %.5f", index, len(steps), mean)
         return dict(zip(self.objective.names, ranks.sum(sums).tolist(), strict=True))
 
-    def free_running(self, r: int, step: int) -> tuple[dict[str, float], str]:
-        """Speak held-out transcripts, unguarded. Returns the measures and the verdict."""
+    def free_running(self, r: int, step: int) -> Judgement:
+        """Speak held-out transcripts without the guards, and judge the result."""
         dataset, count = self.dataset, self.config.verdict_sentences
         self.model.eval()
         self.voice.r = r
@@ -97,21 +93,40 @@ class Evaluator:
         speakers, style = dataset.speaker_ids[:count].tolist(), self.voice.style_vector(None)
         decodings = self.voice.decode(sequences, speakers, style, guarded=False)
         measured = FreeRunning.measure(decodings, dataset.frames[:count].tolist())
-        values = asdict(measured)
+        scores = {}
+        if self.config.best_metric == "speech":
+            clips = self.loader.batches(dataset, np.arange(len(decodings))[:, None])
+            scores["speech_distance"] = speech_distance(
+                [decoding.mel for decoding in decodings],
+                [clip.mels[0].numpy() for clip in clips],
+                [decoding.stopped for decoding in decodings],
+            )
         if self.recognizer is not None:
             from TTS.evaluation.error_rates import error_rates
 
             texts = [clip.entry.text for clip in dataset.clips[:count]]
             waves = (self.voice.vocode(decoding.mel) for decoding in decodings)
             heard = [self.recognizer(wave, self.voice.sample_rate) for wave in waves]
-            values |= error_rates(texts, heard, self.spec.config.text.phoneme_language)._asdict()
+            scores |= error_rates(texts, heard, self.spec.config.text.phoneme_language)._asdict()
         due = self.config.alignment_due_step
         if due is None:
             due = 1500 if self.spec.config.optimizer.optimizer == "muon" else 15000
         if measured.verdict == NOT_ALIGNED and step >= max(due, self._next_warning):
             self._next_warning = 2 * step
             log.warning(OVERDUE, step)
-        return values, measured.verdict
+        grounds = (
+            f"coverage {measured.coverage:.0%}, monotonicity {measured.monotonicity:.0%}, "
+            f"focus {measured.focus:.0%}, stop rate {measured.stop_rate:.0%}, "
+            f"length ratio {measured.length_ratio:.2f}"
+        )
+        return Judgement(scores, asdict(measured), measured.verdict, grounds)
+
+    def show_samples(self, r: int, step: int, epoch: int, reporter: Reporter) -> None:
+        if self.config.run_eval:
+            first_clip = next(self.loader.batches(self.dataset, [np.array([0])]))
+            self.show_example("Eval", first_clip, r, step, reporter)
+        if epoch > self.config.test_delay_epochs:
+            self.speak_test_sentences(r, step, reporter)
 
     @torch.no_grad()
     def show_example(self, group: str, batch: Batch, r: int, step: int, reporter: Reporter) -> None:

@@ -16,6 +16,7 @@ from TTS.data.loader import Batch
 from TTS.model.padding import Padding, steps_for
 from TTS.model.tacotron2 import Prediction, Tacotron2
 from TTS.model.tuned.chunks import DIRECT, Runner
+from TTS.system.device import send
 from TTS.tasks.tacotron.distances import dissimilarity, of_changes, pointwise
 
 NAMES = ("decoder_loss", "postnet_loss", "stopnet_loss", "ga_loss", "loss", "align_error")
@@ -24,20 +25,26 @@ EXTRA_STEPS = 2  # past every clip's end, so that the model learns to stay stopp
 
 @dataclass(frozen=True)
 class Totals:
-    """The denominators."""
+    """The counts over all clips of a step, on every rank, by which each loss is divided."""
 
     clips: int
     frames: int
     tokens: int
-    steps: int
-    cells: int  # of alignments
-    longest: int  # frames
+    steps: int  # of the decoder
+    cells: int  # of the alignments: decoder steps times tokens
+    longest: int  # the frames of the longest clip
 
     @classmethod
     def of(cls, frames: np.ndarray, tokens: np.ndarray, r: int) -> "Totals":
-        steps = -(-frames // r)
-        sums = (frames.sum(), tokens.sum(), steps.sum(), (steps * tokens).sum(), frames.max())
-        return cls(len(frames), *map(int, sums))
+        steps = np.ceil(frames / r).astype(np.int64)
+        return cls(
+            clips=len(frames),
+            frames=int(frames.sum()),
+            tokens=int(tokens.sum()),
+            steps=int(steps.sum()),
+            cells=int((steps * tokens).sum()),
+            longest=int(frames.max()),
+        )
 
 
 def stop_targets(frame_lengths: Tensor, r: int, size: int) -> tuple[Tensor, Tensor]:
@@ -155,7 +162,7 @@ class Objective(nn.Module):
             return logits.new_zeros(())
         targets, counted = stop_targets(batch.frame_lengths, r, logits.shape[1])
         weights = counted * (1 + (self.config.stopnet_pos_weight - 1) * targets)
-        targets, weights = (t.to(logits, non_blocking=True) for t in (targets, weights))
+        targets, weights = (send(t.to(logits.dtype), logits.device) for t in (targets, weights))
         total = F.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
         return total / (totals.steps + EXTRA_STEPS * totals.clips)
 

@@ -3,23 +3,27 @@
 torch's own takes no convolutions and works in bfloat16, which most CPUs emulate slowly.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-_A, _B, _C = 3.4445, -4.7750, 2.0315
+from TTS.system.precision import native_precisions
+
+_A, _B, _C = 3.4445, -4.7750, 2.0315  # each round maps a singular value s to As + Bs^3 + Cs^5
 _ROUNDS = 5
 _MOMENTUM = 0.95
 
 
-def orthogonalize(matrix: Tensor) -> Tensor:
+def orthogonalize(matrix: Tensor, *, in_bf16: bool = False) -> Tensor:
     """Newton-Schulz rounds, which drive all but the smallest singular values near 1."""
     tall = matrix.shape[0] > matrix.shape[1]
     x = matrix.T if tall else matrix
     x = x / (x.norm() + 1e-12)
-    if x.is_cpu and x.shape[1] > 1.5 * x.shape[0]:
+    if in_bf16:
+        x = x.bfloat16()
+    elif x.is_cpu and x.shape[1] > 1.5 * x.shape[0]:
         # The same rounds on the small Gram matrix: two long products in place of ten.
         gram, total = x @ x.T, None
         for left in reversed(range(_ROUNDS)):
@@ -30,8 +34,6 @@ def orthogonalize(matrix: Tensor) -> Tensor:
                 gram = factor @ gram @ factor
         assert total is not None
         return x.T @ total.T if tall else total @ x
-    if x.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False):
-        x = x.bfloat16()
     for _ in range(_ROUNDS):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=_B, alpha=_C), x, beta=_A)
@@ -39,8 +41,15 @@ def orthogonalize(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, params: Iterable[Tensor], lr: float, weight_decay: float) -> None:
-        super().__init__(params, {"lr": lr, "weight_decay": weight_decay})
+    """For matrices and convolutions. A GPU that has bf16 always uses it for the rounds."""
+
+    def __init__(
+        self, weights: Sequence[Tensor], lr: float, weight_decay: float, precision: str = "fp32"
+    ) -> None:
+        super().__init__(weights, {"lr": lr, "weight_decay": weight_decay})
+        device = weights[0].device
+        wanted = precision == "auto" or device.type != "cpu"
+        self._in_bf16 = wanted and "bf16" in native_precisions(device)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -50,7 +59,9 @@ class Muon(torch.optim.Optimizer):
                 if not state:
                     state["momentum"] = torch.zeros_like(weight)
                 momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
-                update = orthogonalize(weight.grad.lerp(momentum, _MOMENTUM).flatten(1))
+                update = orthogonalize(
+                    weight.grad.lerp(momentum, _MOMENTUM).flatten(1), in_bf16=self._in_bf16
+                )
                 size = 0.2 * max(update.shape) ** 0.5  # that of an AdamW update, so lr is shared
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.add_(update.reshape(weight.shape), alpha=-group["lr"] * size)

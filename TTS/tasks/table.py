@@ -1,0 +1,34 @@
+"""The models that can be trained, and the one function that trains any of them.
+
+Our launcher runs this module once for each rank.
+"""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from TTS.distributed.launcher import LaunchOptions, launch
+from TTS.distributed.rank_main import rank_main
+from TTS.tasks.tacotron.task import TacotronTask
+from TTS.training.job import Job
+from TTS.training.run import run_launched_rank, run_rank
+from TTS.training.task import Tasks
+
+# By the config's `model` key, which is also the kind of the checkpoints. The first is the default.
+TASKS: Tasks = {
+    "Tacotron2": TacotronTask,
+}
+
+
+def run_job(job: Job, options: LaunchOptions | None = None) -> Path | None:
+    """Train in this process or, given launch options, in new ones.
+
+    Returns the run folder, which only rank 0 and its launcher know.
+    """
+    if options is None:
+        return run_rank(job, TASKS)
+    return launch("TTS.tasks.table", asdict(job), options)
+
+
+if __name__ == "__main__":
+    rank_main(partial(run_launched_rank, TASKS))

@@ -1,0 +1,187 @@
+"""Tacotron2 as the trainer sees it."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from TTS.audio.normalization import target_settings
+from TTS.checkpoint.envelope import Envelope
+from TTS.config.schema import Config
+from TTS.config.syntax import Document
+from TTS.data.corpus import Corpus, read_corpus, require_usable
+from TTS.data.loader import Batch, Dataset, Loader
+from TTS.data.review import describe
+from TTS.data.sampler import Shards, own_shard, training_steps
+from TTS.data.speaker_vectors import mean_vectors
+from TTS.errors import DataError
+from TTS.legacy.configs import config_after
+from TTS.legacy.open import open_weights
+from TTS.model.tacotron2 import Tacotron2
+from TTS.system.device import wants_pinned_memory
+from TTS.tasks.tacotron import warm_start
+from TTS.tasks.tacotron.batch_limits import frame_limits
+from TTS.tasks.tacotron.evaluator import Evaluator
+from TTS.tasks.tacotron.losses import Totals
+from TTS.tasks.tacotron.stages import Stage, stage_at
+from TTS.tasks.tacotron.step import Stepper
+from TTS.training.job import Job
+from TTS.training.reporter import Reporter
+from TTS.training.state import TrainState
+from TTS.training.task import CarryOver, Criterion, Epoch, Judgement, Setup, Start, Task
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class StepBatch:
+    """One step's work for one rank."""
+
+    clips: Batch  # this rank's own
+    shards: Shards  # the clip numbers of every rank
+
+
+class TacotronTask(Task):
+    """Reads the corpus and builds the model. `Stepper` trains it, and `Evaluator` judges it."""
+
+    config_type = Config
+
+    def __init__(self, setup: Setup) -> None:
+        self.config: Config = setup.start.config
+        self.ranks = setup.ranks
+        config, source = self.config, warm_start.source_of(setup.start)
+        corpus = read_corpus(config)
+        require_usable(corpus, config)
+        describe(corpus, config)
+        self.spec = spec = warm_start.voice_spec(config, corpus, source)
+        self.train = Dataset(corpus.train, spec.table, spec.speakers, corpus.vectors)
+        self.held_out = Dataset(corpus.eval, spec.table, spec.speakers, corpus.vectors)
+        self._require_the_same_clips_on_all_ranks()
+        workers, pin = config.data.num_loader_workers, wants_pinned_memory(setup.device)
+        self.loader = Loader(workers, corpus.cache, spec.normalizer, pin=pin)
+        setup.cleanup.callback(self.loader.close)
+
+        model = spec.new_model()
+        # The weights come first, because the compute path is checked on them.
+        self._same_weights = source is None or warm_start.load_model(model, spec, source)
+        self._set_speaker_means(model, corpus)
+        size = sum(weight.numel() for weight in model.parameters())
+        log.info("Model: %s, %s parameters.", config.model.model_size, f"{size:,}")
+        self.stepper = Stepper(model.to(setup.device), config, setup.ranks, setup.device)
+        self.updater = self.stepper.updater
+        self.evaluator = Evaluator(spec, self.stepper, self.loader, self.train, self.held_out)
+        self.frame_limits = frame_limits(self.stepper, self.train, config)
+
+    def plan(self, state: TrainState) -> Epoch:
+        stage = Stage(**state.stage) if state.batch else stage_at(self.config, state.clock)
+        steps = training_steps(
+            self.train.frames,
+            seed=self.config.training.seed,
+            epoch=state.epoch,
+            batch_size=stage.batch_size,
+            ranks=self.ranks.size,
+            group_size=self.config.data.batch_group_size,
+        )
+        headline = f"Number of output frames: {stage.r} (batch size {stage.batch_size})"
+        return Epoch(steps, stage._asdict(), headline)
+
+    def batches(self, steps: Sequence[Shards], state: TrainState) -> Iterator[StepBatch]:
+        own = (own_shard(shards, self.ranks.rank) for shards in steps)
+        return map(StepBatch, self.loader.batches(self.train, own), steps)
+
+    def train_step(self, batch: StepBatch, state: TrainState) -> dict[str, float]:
+        stage, indices = Stage(**state.stage), np.concatenate(batch.shards)
+        totals = Totals.of(self.train.frames[indices], self.train.token_lengths[indices], stage.r)
+        clips_are_borrowed = len(batch.shards[self.ranks.rank]) == 0
+        self.stepper.update(
+            batch.clips,
+            stage.r,
+            totals,
+            weight=0.0 if clips_are_borrowed else 1.0,
+            frame_limit=self.frame_limits.get(stage),
+        )
+        return {"frames": totals.frames}
+
+    def split_further(self, batch: StepBatch, state: TrainState) -> bool:
+        stage = Stage(**state.stage)
+        clips = self.stepper.clips_per_pass(batch.clips, self.frame_limits.get(stage))
+        self.frame_limits[stage] = (clips // 2 or 1) * batch.clips.mels.shape[1]
+        return clips > 1
+
+    def files_of(self, batch: StepBatch) -> list[str]:
+        return [self.train.clips[index].entry.audio for index in np.concatenate(batch.shards)]
+
+    def evaluate(self, state: TrainState) -> dict[str, float]:
+        return self.evaluator.losses(self._r(state))
+
+    def judge(self, state: TrainState) -> Judgement:
+        return self.evaluator.free_running(self._r(state), state.step)
+
+    def criterion(self, state: TrainState) -> Criterion:
+        metric = self.config.evaluation.best_metric
+        if metric == "loss":  # a smaller r sees more true frames, so its loss is on another scale
+            return Criterion("postnet_loss", f"r{self._r(state)}")
+        return Criterion({"cer": "cer", "speech": "speech_distance"}[metric], metric)
+
+    def show_samples(self, state: TrainState, epoch: int, reporter: Reporter) -> None:
+        self.evaluator.show_samples(self._r(state), state.step, epoch, reporter)
+
+    def show_batch(self, batch: StepBatch, state: TrainState, reporter: Reporter) -> None:
+        self.evaluator.show_example("Train", batch.clips, self._r(state), state.step, reporter)
+
+    def describe(self, state: TrainState) -> dict[str, Any]:
+        description = self.spec.to_dict() | {"r": self._r(state)}
+        del description["config"]  # the trainer stores that itself
+        return description
+
+    def setting(self) -> dict[str, Any]:
+        return {
+            "training clips": self.train.fingerprint(),
+            "held-out clips": self.held_out.fingerprint(),
+            "order": [self.config.training.seed, self.config.data.batch_group_size],
+        }
+
+    def take_over(self, start: Start, state: TrainState) -> CarryOver:
+        """The constructor has loaded the weights, so this only compares the two configs."""
+        old, new = start.earlier_config, self.config
+        same_targets = target_settings(old.audio) == target_settings(new.audio)
+        same_stage = stage_at(old, state.clock) == stage_at(new, state.clock)
+        return CarryOver(
+            same_weights=self._same_weights,
+            same_scores=old.loss == new.loss and same_targets,
+            same_epoch=same_stage and state.stage.get("r", 0) <= new.model.r,
+        )
+
+    @classmethod
+    def open_source(cls, path: Path, job: Job) -> Envelope:
+        """Exports and other trainers' checkpoints will do as well."""
+        return open_weights(path, job.config_path, job.overrides, new_run=True).to_envelope()
+
+    @classmethod
+    def config_after(cls, earlier: Any, document: Document, overrides: Mapping[str, Any]) -> Config:
+        return config_after(earlier, document, overrides)
+
+    def _r(self, state: TrainState) -> int:
+        """The r in use. Before the first step it is that of the first stage."""
+        return min(state.stage.get("r", 0), self.config.model.r) or stage_at(self.config, 0).r
+
+    def _require_the_same_clips_on_all_ranks(self) -> None:
+        arrays = (self.train.frames, self.train.token_lengths, self.held_out.frames)
+        lengths = [array.tolist() for array in arrays]
+        if self.ranks.broadcast(lengths) != lengths:
+            raise DataError(
+                f"Rank {self.ranks.rank} has other clips than rank 0. Give every machine the "
+                "same data."
+            )
+
+    def _set_speaker_means(self, model: Tacotron2, corpus: Corpus) -> None:
+        """With vectors from a file, synthesis speaks with the mean of each speaker's."""
+        if corpus.vectors and model.speaker_embedding is not None:
+            entries = [clip.entry for clip in corpus.clips]
+            owners = [entry.speaker for entry in entries]
+            means = mean_vectors(corpus.vectors.of(entries), owners, self.spec.speakers)
+            model.speaker_embedding.weight.data.copy_(torch.from_numpy(means))

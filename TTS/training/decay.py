@@ -1,0 +1,114 @@
+"""Deciding when a run's learning rate begins its final fall, and at which step the run ends.
+
+A plan is a `Decay` in the run's state. Rank 0 makes it when it is due, the other ranks are told,
+and it is saved at once. From then on the rate depends on the step alone, so a resume is exact
+even if the plan came from a clock.
+"""
+
+import copy
+import logging
+import math
+import time
+
+from TTS.config.root import RootConfig
+from TTS.training.job import Job
+from TTS.training.state import Cause, Decay, TrainState
+from TTS.training.task import Task
+
+log = logging.getLogger(__name__)
+
+_STEPS_FOR_A_PACE = 3
+_PACE_MARGIN = 0.97  # a plan fills this share of the time left, so a small delay needs no new one
+_CLOSING_SHARE = 0.02  # of the time limit is kept for the end, besides the longest evaluation
+_AS_GOOD_AS_OVER = 0.05  # below this factor on the rate, a decay is not planned again
+
+
+class DecayPlanner:
+    """Watches the run's limits and its evaluations, on rank 0."""
+
+    def __init__(self, job: Job, config: RootConfig, task: Task, state: TrainState) -> None:
+        self.job, self.task, self.state = job, task, state
+        self.share, self.patience = config.optimizer.lr_decay_share, config.evaluation.patience
+        self.epochs = config.training.epochs
+        self._ahead = copy.deepcopy(state)  # walks through the coming epochs, to count their steps
+        self._first_step = state.step + 1  # of this launch; it is slow, so the pace leaves it out
+        self._first_step_ended = 0.0
+        self._longest_evaluation = 0.0
+
+    def review_stored_plan(self) -> None:
+        """Drop the plan of an earlier launch if the limit behind it has moved on."""
+        decay, job = self.state.decay, self.job
+        if decay is None:
+            return
+        if decay.cause == "patience":
+            holds = self._patience_is_spent()
+        elif not self.share:
+            holds = False
+        elif decay.cause == "steps":
+            holds = self._end_by_steps(decay.end) is not None
+        elif decay.concluded:
+            holds = job.deadline == decay.deadline  # the launcher has restarted the same job
+        else:
+            holds = (job.max_minutes or 0) <= (decay.max_minutes or 0)
+        if not holds:
+            log.info("The run now goes on past step %d, so its rate returns to full.", decay.end)
+            self.state.decay = None
+
+    def note_evaluation(self, seconds: float) -> None:
+        self._longest_evaluation = max(self._longest_evaluation, seconds)
+
+    def propose(self) -> Decay | None:
+        """A new plan to follow the coming step, if one is due. It is asked before every step."""
+        current, start = self.state.decay, self.state.step + 1
+        # A run that ends at this step, or before it, has reached its last share or must end sooner.
+        horizon = current.end - 1 if current else math.floor(start / (1 - self.share) + 1e-9)
+        ends: dict[Cause, int | None] = {}
+        if self.share:
+            ends = {"steps": self._end_by_steps(horizon), "time": self._end_by_time(horizon)}
+        if current is None and self._patience_is_spent():
+            ends["patience"] = horizon
+        due = {cause: max(end, start) for cause, end in ends.items() if end is not None}
+        if not due:
+            return None
+        cause = min(due, key=due.__getitem__)
+        height = current.factor(start) if current else 1.0
+        if current and cause == "time" and height < _AS_GOOD_AS_OVER:
+            return None
+        return Decay(start, due[cause], cause, height, self.job.max_minutes, self.job.deadline)
+
+    def announce(self, decay: Decay) -> None:
+        if decay.cause == "patience":
+            stale = self.state.stale_evaluations
+            log.info(" > The score has not improved for %d evaluations, so the run ends.", stale)
+        if decay.end > decay.start:
+            reason = ", to fit the time limit" if decay.cause == "time" else ""
+            log.info(" > The rate now falls until the last step, %d%s.", decay.end, reason)
+
+    def _patience_is_spent(self) -> bool:
+        return self.patience is not None and self.state.stale_evaluations >= self.patience
+
+    def _end_by_steps(self, horizon: int) -> int | None:
+        """The last step that `epochs` and `--max_steps` allow, unless it is past the horizon."""
+        ahead = self._ahead
+        while ahead.epoch < self.epochs and ahead.step <= horizon:
+            steps = len(self.task.plan(ahead).steps) - ahead.batch
+            ahead.step += steps
+            ahead.clock += steps * self.task.updater.ranks.size
+            ahead.start_next_epoch()
+        end = min(ahead.step, self.job.max_steps or ahead.step)
+        return end if end <= horizon else None
+
+    def _end_by_time(self, horizon: int) -> int | None:
+        """The last step that fits `--max_minutes` at this launch's pace, likewise."""
+        job, step = self.job, self.state.step
+        if step == self._first_step:
+            self._first_step_ended = time.time()
+        timed_steps = step - self._first_step
+        if job.deadline is None or timed_steps < _STEPS_FOR_A_PACE:
+            return None
+        seconds_per_step = (time.time() - self._first_step_ended) / timed_steps
+        closing = self._longest_evaluation + _CLOSING_SHARE * (job.deadline - job.started)
+        steps_left = (job.deadline - closing - time.time()) / max(seconds_per_step, 1e-6)
+        if step + int(steps_left) > horizon:
+            return None
+        return step + int(_PACE_MARGIN * steps_left)
