@@ -1,0 +1,28 @@
+"""Cut long recordings, with or without their text, into a dataset."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from TTS.cli.flags import Parser
+
+
+def add_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "audio", nargs="+", type=Path, metavar="AUDIO", help="audio or video files, or folders"
+    )
+    parser.flag("out_path", "the dataset's folder; run again to continue or add", required=True)
+    parser.flag(
+        "text_file",
+        "plain text, Markdown, SRT or WebVTT for all recordings, or a folder of texts named like "
+        "them (default: such a text beside each recording; without one, it is transcribed)",
+    )
+    parser.flag("language", "such as en-us, nl or pt-br (default: the one that is heard)")
+    parser.flag("recognizer", "a CTC or Whisper model's name or folder", metavar="NAME")
+    parser.device()
+
+
+def run(args: Namespace) -> None:
+    from TTS.prepare.run import prepare
+
+    text_file = Path(args.text_file) if args.text_file else None
+    prepare(args.audio, Path(args.out_path), text_file, args.language, args.recognizer, args.device)

@@ -1,0 +1,129 @@
+"""Words with times, and the spelling in which a written word is compared with a heard one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from unidecode import unidecode
+
+from TTS.text.write_out import write_out
+
+# These scripts put no spaces between words, so each of their characters counts as one.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_OPENING = r"\p{Ps}\p{Pi}"
+_TOKEN = regex.compile(
+    rf"(?:[{_OPENING}]*[{_UNSPACED}]\p{{M}}*[^\w\s{_OPENING}]*"
+    rf"|(?:(?!--)[^\s—{_UNSPACED}])+(?:—|--+)?|—|--+)\s*"
+)
+_PLAIN_WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}'’]+[,;:!?]?\s*")
+_MAX_GROUP_WORDS = 4
+_UNSPACED_END = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}。！？，、][」』”）]*$")
+_CLAUSE_END = regex.compile(r"(?:[\p{Terminal_Punctuation}…—–)]|--|\s-)\p{P}*\s*$")
+_NOT_A_LETTER = regex.compile(r"[^a-z0-9]")
+
+
+class Excerpt(NamedTuple):
+    """A window of a recording, as a recogniser is given it."""
+
+    wave: np.ndarray  # at `pauses.RATE`
+    is_sound: np.ndarray  # one flag a frame, at `pauses.FRAMES_PER_SECOND`
+
+
+class HeardWord(NamedTuple):
+    """A word from a recogniser. Both times lie inside the word, so no pause is part of it."""
+
+    text: str  # with the space that follows it
+    start: float
+    end: float
+    confidence: float  # from 0 to 1
+
+
+@dataclass
+class Word:
+    """The smallest piece of a clip: a word, or several that the recogniser ran together."""
+
+    text: str  # for the transcript, with the space that follows it
+    heard: str
+    start: float
+    end: float
+    doubt: float = 0.0  # from 0 to 1
+    ends_sentence: bool = False
+    problem: str = ""  # why no clip with this word can be kept
+
+    @classmethod
+    def as_heard(cls, word: HeardWord, problem: str = "") -> "Word":
+        doubt = 1 - word.confidence
+        return cls(word.text, word.text, word.start, word.end, doubt, problem=problem)
+
+
+def split_words(text: str) -> list[str]:
+    """Pieces that join to give `text` again. Punctuation stays with the word that it belongs to."""
+    words: list[str] = []
+    opening = ""
+    for piece in _TOKEN.findall(text):
+        if regex.search(r"[\p{L}\p{N}]", piece):
+            words.append(opening + piece)
+            opening = ""
+        elif words and not opening and not regex.match(f"[{_OPENING}]", piece):
+            words[-1] += piece
+        else:
+            opening += piece
+    return words
+
+
+def with_final_space(text: str) -> str:
+    """`text` as it is written when more follows: with a space, unless its script has none."""
+    return text if _UNSPACED_END.search(text[-4:]) else text + " "
+
+
+def ends_clause(word: str) -> bool:
+    return bool(_CLAUSE_END.search(word))
+
+
+@lru_cache(maxsize=2**16)
+def letters(text: str, language: str) -> str:
+    """`text` as it is spoken, in lower-case ASCII letters with no spaces or punctuation."""
+    spoken = text if _PLAIN_WORD.fullmatch(text) else write_out(text, language)
+    return _NOT_A_LETTER.sub("", unidecode(spoken).lower())
+
+
+def spoken_groups(words: Sequence[str], language: str) -> list[slice]:
+    """Slices of `words`: one word each, but for those that are read together, as `$5 million` is."""
+    groups: list[slice] = []
+    for index, word in enumerate(words):
+        first = groups[-1].start if groups else index
+        can_grow = 0 < index - first < _MAX_GROUP_WORDS
+        if can_grow and _read_together("".join(words[first:index]), word, language):
+            groups[-1] = slice(first, index + 1)
+        else:
+            groups.append(slice(index, index + 1))
+    return groups
+
+
+def _read_together(before: str, after: str, language: str) -> bool:
+    if _PLAIN_WORD.fullmatch(before) and _PLAIN_WORD.fullmatch(after):
+        return False
+    return letters(before + after, language) != letters(before, language) + letters(after, language)
+
+
+def joined(words: Sequence[HeardWord]) -> HeardWord:
+    """Several words in a row as one."""
+    confidence = sum(word.confidence for word in words) / len(words)
+    return HeardWord("".join(w.text for w in words), words[0].start, words[-1].end, confidence)
+
+
+def timed_words(characters: Sequence[HeardWord]) -> list[HeardWord]:
+    """Join single characters into words, which take their times from their letters and digits."""
+    words, first = [], 0
+    text = "".join(character.text for character in characters)
+    for word in split_words(text):
+        first = text.index(word, first)
+        own = characters[first : first + len(word)]
+        spoken = [character for character in own if character.text.isalnum()] or own
+        confidence = min(character.confidence for character in spoken)
+        words.append(HeardWord(word, spoken[0].start, spoken[-1].end, confidence))
+        first += len(word)
+    return words
