@@ -108,8 +108,12 @@ def test_a_guard_walks_any_attention_through_the_whole_text(wish):
     assert max(np.diff(np.maximum.accumulate(peaks))) <= 6
 
 
-def test_a_failed_sentence_is_tried_again_and_then_reported(trained, monkeypatch, caplog):
-    voice, attempts = trained.voice(), []
+@pytest.mark.parametrize(("dropout", "expected"), [(True, [0, 0, 1, 1, 2]), (False, [0, 0, 1, 1])])
+def test_a_failed_sentence_is_tried_again_while_that_can_differ_and_then_reported(
+    trained, monkeypatch, caplog, dropout, expected
+):
+    voice = Voice.load(trained.path, overrides={"prenet_dropout_at_inference": dropout})
+    attempts = []
 
     def decode(sequences, *_, attempt=0, **__):
         attempts.extend([attempt] * len(sequences))
@@ -121,7 +125,8 @@ def test_a_failed_sentence_is_tried_again_and_then_reported(trained, monkeypatch
 
     monkeypatch.setattr(voice, "decode", decode)
     speech = voice.speak("Hi. Good morning.")
-    assert attempts == [0, 0, 1, 1, 2]
+    assert attempts == expected
+    assert speech.warnings == ("On 'Good morning.' the voice did not stop by itself.",)
     assert [piece.decoding.stopped for piece in speech.pieces] == [True, False]
     assert "'Good morning.' the voice did not stop" in caplog.text and "'Hi.'" not in caplog.text
 
@@ -158,7 +163,7 @@ def test_standard_input_subtitles_timings_and_a_lexicon(trained, cli, tmp_path, 
     (lexicon := tmp_path / "lexicon.txt").write_text("# mine\nhi = high\n")
     command = ["synthesize", "--model_path", trained.path, "--out_path", tmp_path / "a.wav"]
     cli(*command, "--subtitles", "vtt", "--timings", "--lexicon", lexicon)
-    assert (tmp_path / "a.vtt").read_text().startswith("WEBVTT\n\n1\n00:00:00.000 --> ")
+    assert (tmp_path / "a.vtt").read_text().startswith("WEBVTT\n\n1\n00:00:00.100 --> ")
     assert "Hi &lt;i&gt;.\n\n2\n" in (tmp_path / "a.vtt").read_text()
     words = json.loads((tmp_path / "a.json").read_text())
     assert [word["text"] for word in words] == ["Hi", "<i>.", "You."]

@@ -5,12 +5,17 @@ import json
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from TTS.errors import ConfigError
+from TTS.synthesis.options import PAUSE, PITCHES, SPEEDS, SpeakOptions, Style
 
 if TYPE_CHECKING:
     from TTS.synthesis.voice import Voice
 
+DELIVERY = ("speaker", "speed", "pitch", "pause", "seed")  # flags named as in `SpeakOptions`
+
 
 class Parser(argparse.ArgumentParser):
+    """The parser of every command, with the groups of flags that several of them add."""
+
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today would break when a flag is added.
         super().__init__(allow_abbrev=False, **options)
@@ -35,26 +40,43 @@ class Parser(argparse.ArgumentParser):
         )
 
     def voice(self) -> None:
-        """What `load_voice` and `manner` read."""
+        """Add the flags that `load_voice` and `manner` read."""
         self.flag(
             "model_path", "a checkpoint, a run folder for its newest, or an export", required=True
         )
-        self.flag("config_path", "the config of a Mozilla TTS checkpoint")
-        self.flag("vocoder_path", "a HiFi-GAN generator or an ONNX vocoder (default: Griffin-Lim)")
-        self.flag("vocoder_config_path", "its config (default: config.json beside it)")
-        self.flag("lexicon", "lines of `word = respelling` or `word = /phonemes/`", metavar="FILE")
+        self.loading()
+        self.delivery()
         self.flag("style", 'with use_gst: a recording, or weights of tokens as {"0": 0.3}')
-        self.flag("pause", "seconds between sentences", type=float, default=0.3, metavar="SECONDS")
         self.flag(
             "no_guards", "no splitting, window or retry: the model as it is", action="store_true"
         )
-        self.flag("speaker", "the speaker's name, for a voice that has several")
-        self.flag("seed", "decides prenet dropout, where it stays on", type=int, default=0)
+        self.flag("ssml", "the text is SSML, even without <speak> around it", action="store_true")
+
+    def loading(self) -> None:
+        """Add the flags that `load_voice` reads, but for the model's path."""
+        self.flag("config_path", "the config of a Mozilla TTS checkpoint")
+        self.flag(
+            "vocoder_path",
+            "another vocoder's file, or griffin_lim (default: the voice's own, if it has one)",
+        )
+        self.flag("vocoder_config_path", "its config (default: config.json beside it)")
+        self.flag("lexicon", "lines of `word = respelling` or `word = /phonemes/`", metavar="FILE")
         self.device()
         self.overrides()
 
+    def delivery(self) -> None:
+        """Add a flag for each name in `DELIVERY`."""
+        self.flag("speaker", "the speaker's name, for a voice that has several")
+        self.flag("speed", f"from {SPEEDS}", type=float, default=1.0, metavar="FACTOR")
+        self.flag("pitch", f"from {PITCHES}", type=float, default=0.0, metavar="SEMITONES")
+        self.flag(
+            "pause", "seconds between sentences", type=float, default=PAUSE, metavar="SECONDS"
+        )
+        self.flag("seed", "decides prenet dropout, where it stays on", type=int, default=0)
+
     def device(self) -> None:
-        self.flag("device", "where to compute", choices=("auto", "cpu", "cuda"), default="auto")
+        choices = ("auto", "cpu", "cuda", "mps")
+        self.flag("device", "where to compute", choices=choices, default="auto")
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"Error: {message}. See `{self.prog} --help`.\n")
@@ -66,22 +88,30 @@ def _text(value: str) -> str:
     return value
 
 
-def load_voice(args: argparse.Namespace) -> "Voice":
+def load_voice(args: argparse.Namespace, path: str | None = None) -> "Voice":
+    """Open the voice at `path`, or at --model_path, as the flags ask."""
     from TTS.config.load import parse_overrides
     from TTS.synthesis.voice import Voice
 
     names = ("config_path", "vocoder_path", "vocoder_config_path", "lexicon", "device")
     given = {name: getattr(args, name) for name in names}
-    return Voice.load(args.model_path, overrides=parse_overrides(args.set), **given)
+    return Voice.load(path or args.model_path, overrides=parse_overrides(args.set), **given)
 
 
 def manner(args: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments of `Voice.speak`."""
-    style = args.style
-    if style and style.lstrip().startswith("{"):
-        try:
-            style = json.loads(style)
-        except ValueError:
-            raise ConfigError("""--style: write weights as JSON, such as '{"0": 0.3}'.""") from None
-    given = {name: getattr(args, name) for name in ("speaker", "seed", "pause")}
-    return given | {"style": style, "guards": not args.no_guards}
+    """The keyword arguments of `Voice.speak`, checked before any voice is loaded."""
+    options = {name: getattr(args, name) for name in DELIVERY}
+    options |= {"style": parse_style(args.style), "guards": not args.no_guards}
+    options |= {"ssml": args.ssml or None}
+    SpeakOptions(**options)
+    return options
+
+
+def parse_style(value: str | None) -> Style:
+    """A --style value is weights of tokens as JSON, or else the path of a recording."""
+    if not value or not value.lstrip().startswith("{"):
+        return value
+    try:
+        return json.loads(value)
+    except ValueError:
+        raise ConfigError("""--style: write weights as JSON, such as '{"0": 0.3}'.""") from None

@@ -1,5 +1,6 @@
 """What an alignment says about a sentence, with no recogniser."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,7 +47,7 @@ def durations(alignment: np.ndarray, r: int, frames: int) -> np.ndarray:
     They sum to `frames`. A token gets none only if there are more tokens than frames.
     """
     tokens = alignment.shape[1]
-    finer = -(-tokens // frames)
+    finer = math.ceil(tokens / frames)  # steps for each frame, so that every token can have one
     scores = np.log(np.nan_to_num(alignment) + 1e-8).repeat(r, 0)[:frames].repeat(finer, 0)
     best = np.where(np.arange(tokens) == 0, scores[0], -np.inf)
     moved = np.zeros(scores.shape, bool)

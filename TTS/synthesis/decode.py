@@ -1,7 +1,7 @@
 """Free-running decoding of a batch of token sequences."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,19 @@ from TTS.synthesis.engine import Engine, Stream
 from TTS.synthesis.guard import Ending, Guard
 
 
+class Cancelled(Exception):
+    """Decoding was given up, because nobody waits for the speech any more."""
+
+
+def never() -> bool:
+    """The `cancelled` callback of speech that is always wanted."""
+    return False
+
+
 @dataclass(frozen=True)
 class Decoding:
+    """What the model made of one sequence of tokens, and how it came to an end."""
+
     mel: np.ndarray  # (T, M), normalised
     alignment: np.ndarray  # (S, L)
     ending: Ending
@@ -33,18 +44,26 @@ class Decoding:
         return [name for name, present in found.items() if present]
 
 
+def speaking_dropout(config: ModelConfig) -> float:
+    """The rate of the prenet's dropout while speaking."""
+    stays_on = config.prenet_dropout and config.prenet_dropout_at_inference
+    return config.prenet_dropout_rate if stays_on else 0.0
+
+
 def decode(
     engine: Engine,
     stream: Stream,
     guards: Sequence[Guard],
     config: ModelConfig,
     seed: Sequence[int],
+    cancelled: Callable[[], bool] = never,
 ) -> list[Decoding]:
-    """An item's result does not depend on the rest of the batch, or on global random state."""
+    """Step until every guard has ended its item, or until `cancelled` says to give up.
+
+    An item's result does not depend on the rest of the batch, or on global random state.
+    """
     random = np.random.default_rng(seed)
-    rate = config.prenet_dropout_rate * (
-        config.prenet_dropout and config.prenet_dropout_at_inference
-    )
+    rate = speaking_dropout(config)
     threshold = math.log(config.stop_threshold / (1 - config.stop_threshold))
     # Graves attention only moves forward, and is not normalised again after masking.
     windowed = config.attention_type != "graves"
@@ -54,6 +73,8 @@ def decode(
     endings: dict[int, Ending] = {}
     live = list(range(len(guards)))
     while live:
+        if cancelled():
+            raise Cancelled
         windows = np.array([guards[i].window if windowed else (0, guards[i].tokens) for i in live])
         kept = random.random((2, 1, config.widths.prenet_dim)) >= rate
         allowed = (positions >= windows[:, :1]) & (positions < windows[:, 1:])

@@ -19,8 +19,11 @@ class Stream(Protocol):
 
 
 class Engine(Protocol):
+    """A model that `Voice` can speak with: `TorchEngine`, or `OnnxEngine` for an export."""
+
     @property
-    def batch_size(self) -> int: ...
+    def batch_size(self) -> int:
+        """The most texts that `start` takes at once."""
 
     def start(
         self,
@@ -28,12 +31,14 @@ class Engine(Protocol):
         speakers: Sequence[int],
         style: np.ndarray | None,
         r: int,
-    ) -> Stream: ...
+    ) -> Stream:
+        """Encode the texts' tokens, ready to decode `r` frames a step."""
 
     def refine(self, mels: list[np.ndarray]) -> list[np.ndarray]:
-        """The postnet, on each (T, M)."""
+        """Apply the postnet, if there is one, to each mel (T, M)."""
 
     def styles(self) -> np.ndarray:
         """(1 + tokens, D): the usual style, then that of each token."""
 
-    def style_of(self, mel: np.ndarray, speaker: int) -> np.ndarray: ...
+    def style_of(self, mel: np.ndarray, speaker: int) -> np.ndarray:
+        """The style vector (D,) of a recording's normalised mel."""

@@ -24,6 +24,8 @@ def step_limit(tokens: int, steps_per_token: float) -> int:
 
 @dataclass
 class Guard:
+    """Follows one text's attention. `decode` asks for its window, and updates it at each step."""
+
     tokens: int
     steps_per_token: float
     has_stopnet: bool
@@ -51,6 +53,7 @@ class Guard:
         return first, min(self.tokens, self.furthest + ahead + 1)
 
     def update(self, peak: int, says_stop: bool) -> Ending | None:
+        """Take a step's most attended token and stop signal, and say if the speech ends here."""
         self.steps += 1
         if peak <= self.furthest:
             self.stalled += 1

@@ -1,18 +1,20 @@
 """Spoken text: its wave, and when each word was said."""
 
-import html
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from TTS.audio.io import write_wav
-from TTS.errors import ConfigError
+from TTS.errors import DataError
+from TTS.files import atomic_write
 from TTS.synthesis.alignment import durations
+from TTS.synthesis.audio_files import at_full_scale, encode_file, format_of
 from TTS.synthesis.decode import Decoding
+from TTS.synthesis.subtitles import Caption, format_subtitles
 
 
 class Word(NamedTuple):
@@ -30,6 +32,7 @@ class Piece:
     start: float  # seconds
     end: float
     word_tokens: Callable[[], list[tuple[str, int, int]]]
+    plain_peak: float = 0.0  # of its wave, before SSML changed the volume
 
     def words(self) -> Iterator[Word]:
         alignment, frames = self.decoding.alignment, len(self.decoding.mel)
@@ -40,9 +43,12 @@ class Piece:
 
 @dataclass(frozen=True)
 class Speech:
-    wave: np.ndarray  # mono float32
+    """What a `Voice` returns for a text, or for one sentence of a stream."""
+
+    wave: np.ndarray  # mono float32 within ±1, at the level of the recordings
     sample_rate: int
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Piece, ...]  # none if there was nothing to say
+    warnings: tuple[str, ...] = ()  # what was not spoken as asked
 
     @property
     def text(self) -> str:
@@ -58,40 +64,64 @@ class Speech:
         return [word for piece in self.pieces for word in piece.words()]
 
     @property
-    def mel(self) -> np.ndarray:  # (T, M), normalised, without the pauses
-        return np.concatenate([piece.decoding.mel for piece in self.pieces])
+    def mel(self) -> np.ndarray:
+        """(T, M), normalised, as the model made it: with no pauses, speed or pitch applied."""
+        mels = [piece.decoding.mel for piece in self.pieces]
+        return np.concatenate(mels) if mels else np.zeros((0, 0), np.float32)
 
     @property
-    def alignment(self) -> np.ndarray:  # (S, L)
-        from scipy.linalg import block_diag
+    def alignment(self) -> np.ndarray:
+        """(S, L): the attention of each piece, along the diagonal."""
+        blocks = [piece.decoding.alignment for piece in self.pieces]
+        shape = (sum(block.shape[0] for block in blocks), sum(block.shape[1] for block in blocks))
+        whole, step, token = np.zeros(shape, np.float32), 0, 0
+        for block in blocks:
+            steps, tokens = block.shape
+            whole[step : step + steps, token : token + tokens] = block
+            step, token = step + steps, token + tokens
+        return whole
 
-        return block_diag(*(piece.decoding.alignment for piece in self.pieces))
+    @property
+    def peak(self) -> float:
+        """The amplitude that a file brings to full scale. What SSML made soft stays soft."""
+        plain_peaks = [piece.plain_peak for piece in self.pieces]
+        return max([float(np.abs(self.wave).max(initial=0)), *plain_peaks])
 
-    def save(self, path: str | Path) -> None:
-        write_wav(Path(path), self.wave, self.sample_rate)
+    def wav_bytes(self) -> bytes:
+        """A 16-bit WAV file, scaled to full range."""
+        return self._encoded("wav")
+
+    def save(self, path: str | Path | BinaryIO, format: str | None = None) -> None:
+        """Write to a path or an open binary file, scaled to full range.
+
+        The format is wav, flac, mp3, ogg, opus, aiff or au. By default the name's ending decides.
+        """
+        if not isinstance(path, str | os.PathLike):
+            path.write(self._encoded(format or format_of(str(getattr(path, "name", "")))))
+            return
+        encoded = self._encoded(format or format_of(path))
+        try:
+            with atomic_write(Path(path), durable=False) as file:
+                file.write(encoded)
+        except OSError as error:
+            remedy = "Free some space, or choose another path."
+            raise DataError(f"Cannot write {path}: {error.strerror}. {remedy}") from None
+
+    def _encoded(self, kind: str) -> bytes:
+        if not np.isfinite(self.wave).all():
+            raise DataError("The audio is not finite. Use another checkpoint.")
+        return encode_file(at_full_scale(self.wave, self.peak), self.sample_rate, kind)
 
     def plot(self, path: str | Path) -> None:
         """Draw the alignment as a PNG."""
         from TTS.synthesis.pictures import save_alignment
 
+        if not self.pieces:
+            raise DataError("This speech is only silence, so it has no alignment to draw.")
         blocks = [(piece.decoding.alignment, piece.start, piece.end) for piece in self.pieces]
         save_alignment(Path(path), blocks, self.text)
 
     def subtitles(self, kind: str = "srt") -> str:
         """SubRip or, with "vtt", WebVTT."""
-        if kind not in ("srt", "vtt"):
-            raise ConfigError(f'Subtitles are "srt" or "vtt", not {kind!r}.')
-
-        def clock(seconds: float) -> str:
-            whole, part = divmod(round(1000 * seconds), 1000)
-            mark = "," if kind == "srt" else "."
-            return f"{whole // 3600:02d}:{whole // 60 % 60:02d}:{whole % 60:02d}{mark}{part:03d}"
-
-        def shown(text: str) -> str:  # both formats would take <...> for markup
-            return html.escape(text, False) if kind == "vtt" else text.translate({60: "‹", 62: "›"})
-
-        cues = [
-            f"{number}\n{clock(piece.start)} --> {clock(piece.end)}\n{shown(piece.text)}\n"
-            for number, piece in enumerate(self.pieces, 1)
-        ]
-        return "\n".join(["WEBVTT\n"] * (kind == "vtt") + cues)
+        captions = (Caption(piece.text, piece.start, piece.end) for piece in self.pieces)
+        return format_subtitles(captions, kind)

@@ -1,6 +1,6 @@
 """Speaking with the torch model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -15,31 +15,41 @@ from TTS.model.tuned.speaking import FrozenCell
 
 
 class _Stream:
-    def __init__(self, model: Tacotron2, memory: Memory, r: int) -> None:
+    """The decoder's state for a batch. A step waits for a GPU only once, to fetch its results."""
+
+    def __init__(
+        self, model: Tacotron2, memory: Memory, r: int, to_device: Callable[[Tensor], Tensor]
+    ) -> None:
         self.decoder, self.memory, self.r = model.decoder, memory, r
         self.state = self.decoder.start(memory)
         self.frame = memory.values.new_zeros(len(memory.values), self.decoder.num_mels)
+        self._to_device = to_device
 
     @torch.inference_mode()
     def step(self, allowed: np.ndarray, dropout: np.ndarray) -> tuple[np.ndarray, ...]:
-        decoder, device = self.decoder, self.frame.device
-        memory = self.memory._replace(mask=torch.from_numpy(allowed).to(device))
-        x = decoder.prenet(self.frame, torch.from_numpy(dropout).to(device))
+        decoder, width = self.decoder, self.r * self.decoder.num_mels
+        memory = self.memory._replace(mask=self._to_device(torch.from_numpy(allowed)))
+        x = decoder.prenet(self.frame, self._to_device(torch.from_numpy(dropout)))
         output, stop, self.state = decoder.step(x, memory, self.state)
-        frames = output[:, : self.r * decoder.num_mels].unflatten(1, (self.r, -1))
-        self.frame = frames[:, -1]
-        return tuple(x.cpu().numpy() for x in (frames, stop, self.state.attention[0]))
+        self.frame = output[:, width - decoder.num_mels : width]
+        together = torch.cat([output[:, :width], stop[:, None], self.state.attention[0]], dim=1)
+        results = together.cpu().numpy()
+        frames = results[:, :width].reshape(len(results), self.r, -1)
+        return frames, results[:, width], results[:, width + 1 :]
 
     @torch.inference_mode()
     def keep(self, rows: list[int]) -> None:
+        index = self._to_device(torch.tensor(rows))
         *flat, attention = self.state
         self.state = DecoderState._make(
-            [*(x[rows] for x in flat), tuple(x[rows] for x in attention)]
+            [*(x[index] for x in flat), tuple(x[index] for x in attention)]
         )
-        self.memory, self.frame = Memory(*(x[rows] for x in self.memory)), self.frame[rows]
+        self.memory, self.frame = Memory(*(x[index] for x in self.memory)), self.frame[index]
 
 
 class TorchEngine:
+    """An `Engine` that runs the model itself, on whichever device holds it."""
+
     batch_size = 32
 
     def __init__(self, model: Tacotron2) -> None:
@@ -72,7 +82,8 @@ class TorchEngine:
             if style is None
             else torch.tensor(style, device=self.device).expand(len(texts), -1),
         )
-        return _Stream(model, model.decoder.attention.remember(values, padding.mask), r)
+        memory = model.decoder.attention.remember(values, padding.mask)
+        return _Stream(model, memory, r, padding.to_device)
 
     @torch.inference_mode()
     def refine(self, mels: list[np.ndarray]) -> list[np.ndarray]:

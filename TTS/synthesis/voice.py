@@ -2,24 +2,27 @@
 
 import logging
 import math
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from TTS.audio.processor import AudioProcessor
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import ConfigError, DataError, listing
-from TTS.synthesis.decode import Decoding, decode
+from TTS.synthesis.cues import Cue, cue_sentences
+from TTS.synthesis.decode import Decoding, decode, never, speaking_dropout
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.guard import Guard
 from TTS.synthesis.loading import open_engine
-from TTS.synthesis.script import Line, Script
-from TTS.synthesis.speech import Piece, Speech
+from TTS.synthesis.options import PAUSE, SpeakOptions, Style
+from TTS.synthesis.render import Renderer
+from TTS.synthesis.script import Script
+from TTS.synthesis.speech import Speech
+from TTS.synthesis.ssml import is_ssml
 from TTS.text import frontend
 from TTS.text.lexicon import Lexicon
 from TTS.vocoders.griffin_lim import GriffinLim
@@ -27,15 +30,29 @@ from TTS.vocoders.loading import Vocoder, load_vocoder
 
 log = logging.getLogger(__name__)
 
-Style = str | os.PathLike[str] | Mapping[Any, float] | None  # a recording, or weights of tokens
-
-PAUSE = 0.3  # seconds between sentences
 GRIFFIN_LIM = "griffin_lim"  # as `vocoder_path`, it sets a voice's own vocoder aside
-_RETRIES = 2
 _TEXTS_AT_ONCE = 32
 
 
+class Part(NamedTuple):
+    """One clause or sentence of a text that `Voice.recite` speaks."""
+
+    speech: Speech
+    is_last: bool
+
+
+class _Take(NamedTuple):
+    """Options that have been checked against the voice, with what the model takes for them."""
+
+    options: SpeakOptions
+    speaker: int
+    style: np.ndarray | None
+    cancelled: Callable[[], bool]
+
+
 class Voice:
+    """Speaks texts. `Voice.load` opens one, and `SpeakOptions` explains its methods' options."""
+
     def __init__(
         self, engine: Engine, spec: VoiceSpec, r: int, lexicon: Lexicon | None = None
     ) -> None:
@@ -55,10 +72,11 @@ class Voice:
         device: str = "auto",
         overrides: Mapping[str, Any] | None = None,
     ) -> "Voice":
-        """From a checkpoint, a run folder's newest one, or an export.
+        """Open a checkpoint, a run folder's newest one, or an export.
 
-        `config_path` goes with a checkpoint of Mozilla TTS. `overrides` changes keys of the
-        config, such as `audio.power` or `stop_threshold`.
+        `config_path` goes with a checkpoint of Mozilla TTS. The voice speaks with its own vocoder,
+        if it has one, unless `vocoder_path` names another or is "griffin_lim". `overrides` changes
+        keys of the config, such as `audio.power` or `stop_threshold`.
         """
         own = (
             Lexicon.read(Path(lexicon))
@@ -92,6 +110,10 @@ class Voice:
     def speakers(self) -> tuple[str, ...]:
         return self.spec.speakers
 
+    @property
+    def has_styles(self) -> bool:
+        return self.spec.config.model.use_gst
+
     def speak(
         self,
         text: str,
@@ -101,9 +123,13 @@ class Voice:
         seed: int = 0,
         pause: float = PAUSE,
         guards: bool = True,
+        speed: float = 1.0,
+        pitch: float = 0.0,
+        ssml: bool | None = None,
     ) -> Speech:
-        lines = [line for lines in self.script.sentences(text, guarded=guards) for line in lines]
-        return self._perform([lines], speaker, style, seed, pause, guards, last_pause=False)[0]
+        """The whole text as one speech. A text with nothing to say is an error."""
+        take = self._take(SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml))
+        return self._perform([self._cues(text, take.options)], take, opens=True, closes=True)[0]
 
     def speak_each(
         self,
@@ -114,16 +140,15 @@ class Voice:
         seed: int = 0,
         pause: float = PAUSE,
         guards: bool = True,
+        speed: float = 1.0,
+        pitch: float = 0.0,
+        ssml: bool | None = None,
     ) -> Iterator[Speech]:
-        """Any number of texts, holding only one batch of speech at a time."""
+        """A speech for each of any number of texts, holding only one batch at a time."""
         if isinstance(texts, str):
             raise ConfigError("speak_each takes several texts. Give one to speak or stream.")
-        scripts = (
-            [line for lines in self.script.sentences(text, guarded=guards) for line in lines]
-            for text in texts
-        )
-        while batch := list(islice(scripts, _TEXTS_AT_ONCE)):
-            yield from self._perform(batch, speaker, style, seed, pause, guards, last_pause=False)
+        take = self._take(SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml))
+        return self._in_batches((self._cues(text, take.options) for text in texts), take)
 
     def stream(
         self,
@@ -134,48 +159,110 @@ class Voice:
         seed: int = 0,
         pause: float = PAUSE,
         guards: bool = True,
+        speed: float = 1.0,
+        pitch: float = 0.0,
+        ssml: bool | None = None,
     ) -> Iterator[Speech]:
-        """Each sentence as soon as it is ready, with the pause after it."""
-        for lines in self.script.sentences(text, guarded=guards):
-            yield self._perform([lines], speaker, style, seed, pause, guards, last_pause=True)[0]
+        """Each sentence as soon as it is ready, with the pause after it.
 
-    def require_speakable(self, texts: Sequence[tuple[str, str]]) -> None:
+        The options are checked at once. A text with nothing to say gives a short silence.
+        """
+        take = self._take(SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml))
+        sentences = self._sentences(text, take.options)
+        return (
+            self._perform([cues], take, opens=index == 0, closes=False)[0]
+            for index, cues in enumerate(sentences)
+        )
+
+    def recite(
+        self, text: str, options: SpeakOptions, cancelled: Callable[[], bool] = never
+    ) -> Iterator[Part]:
+        """Like `stream`, for a server: it yields each clause, and adds no pause after the last.
+
+        `cancelled` is asked at every decoder step. Once it says yes, `Cancelled` is raised.
+        """
+        take = self._take(options, cancelled)
+        cues = chain.from_iterable(self._sentences(text, options))
+
+        def parts() -> Iterator[Part]:
+            for index, (cue, following) in enumerate(pairwise(chain(cues, [None]))):
+                assert cue is not None
+                is_last = following is None
+                (speech,) = self._perform([[cue]], take, opens=index == 0, closes=is_last)
+                yield Part(speech, is_last)
+
+        return parts()
+
+    def require_speakable(self, texts: Sequence[tuple[str, str]], ssml: bool | None = None) -> None:
         """Check (where, text) pairs before any is spoken."""
-        silent = [f"{where}: {text[:80]!r}" for where, text in texts if not self.script.says(text)]
+        silent = [f"{where}: {text[:80]!r}" for where, text in texts if not self._says(text, ssml)]
         if silent:
             raise DataError(
                 listing("There is nothing to say here. Add words, or remove it:", silent)
             )
 
+    def _says(self, text: str, ssml: bool | None) -> bool:
+        if not is_ssml(text, ssml):
+            return self.script.says(text)
+        sentences = self._sentences(text, SpeakOptions(ssml=True))
+        return not next(sentences)[0].is_placeholder
+
+    def _sentences(self, text: str, options: SpeakOptions) -> Iterator[list[Cue]]:
+        return cue_sentences(text, self.script, self.spec.config.text, options)
+
+    def _cues(self, text: str, options: SpeakOptions) -> list[Cue]:
+        cues = list(chain.from_iterable(self._sentences(text, options)))
+        if cues[0].is_placeholder:
+            raise DataError(f"There is nothing to say in {text[:80]!r}. Give some words.")
+        return cues
+
+    def _take(self, options: SpeakOptions, cancelled: Callable[[], bool] = never) -> _Take:
+        speaker = self._speaker_id(options.speaker)
+        return _Take(options, speaker, self.style_vector(options.style, speaker), cancelled)
+
+    def _in_batches(self, texts: Iterator[list[Cue]], take: _Take) -> Iterator[Speech]:
+        while batch := list(islice(texts, _TEXTS_AT_ONCE)):
+            yield from self._perform(batch, take, opens=True, closes=True)
+
     def _perform(
-        self,
-        scripts: list[list[Line]],
-        speaker: str | None,
-        style: Style,
-        seed: int,
-        pause: float,
-        guarded: bool,
-        *,
-        last_pause: bool,
+        self, texts: list[list[Cue]], take: _Take, *, opens: bool, closes: bool
     ) -> list[Speech]:
-        if seed < 0 or not 0 <= pause <= 60:
-            raise ConfigError("The seed must be 0 or more, and the pause from 0 to 60 seconds.")
-        lines, who = [line for script in scripts for line in script], self._speaker_id(speaker)
-        sequences, vector = [line.tokens for line in lines], self.style_vector(style, who)
-        decodings = self.decode(sequences, [who] * len(lines), vector, seed, guarded=guarded)
-        for attempt in range(1, 1 + _RETRIES * guarded):
+        """Decode all the lines together, and make a speech of each list of cues."""
+        sequences = [cue.line.tokens for cues in texts for cue in cues if cue.line is not None]
+        decodings = iter(self._decode_with_retries(sequences, take))
+        renderer, speeches = Renderer(self.spec, self.vocoder, self.script), []
+        for cues in texts:
+            speech = renderer.render(cues, decodings, opens=opens, closes=closes)
+            faults = _faults(speech) if take.options.guards else []
+            for fault in faults:
+                log.warning("%s", fault)
+            warnings = [warning for cue in cues for warning in cue.warnings]
+            speeches.append(replace(speech, warnings=(*warnings, *faults)))
+        return speeches
+
+    def _decode_with_retries(self, sequences: list[list[int]], take: _Take) -> list[Decoding]:
+        def decode_these(chosen: list[list[int]], attempt: int) -> list[Decoding]:
+            return self.decode(
+                chosen,
+                [take.speaker] * len(chosen),
+                take.style,
+                take.options.seed,
+                guarded=take.options.guards,
+                attempt=attempt,
+                cancelled=take.cancelled,
+            )
+
+        decodings = decode_these(sequences, attempt=0)
+        if not take.options.guards:
+            return decodings
+        # Only its dropout sets the second retry apart from the first attempt.
+        retries = (1, 2) if speaking_dropout(self.spec.config.model) else (1,)
+        for attempt in retries:
             failed = [index for index, decoding in enumerate(decodings) if decoding.faults]
-            chosen = [sequences[index] for index in failed]
-            again = self.decode(chosen, [who] * len(failed), vector, seed, attempt=attempt)
+            again = decode_these([sequences[index] for index in failed], attempt)
             for index, decoding in zip(failed, again, strict=True):
                 decodings[index] = min(decodings[index], decoding, key=lambda d: len(d.faults))
-        for line, decoding in zip(lines, decodings, strict=True):
-            if not np.isfinite(decoding.mel).all():
-                raise DataError(f"The model's output for {line.text!r} is not finite.")
-            if guarded and decoding.faults:
-                log.warning("On %r the voice %s.", line.text, " and ".join(decoding.faults))
-        results = iter(decodings)
-        return [self._render(script, results, pause, last_pause) for script in scripts]
+        return decodings
 
     def decode(
         self,
@@ -186,42 +273,30 @@ class Voice:
         *,
         guarded: bool = True,
         attempt: int = 0,
+        cancelled: Callable[[], bool] = never,
     ) -> list[Decoding]:
-        """In batches of like length. A later attempt has other dropout and a narrower window."""
-        config, pace, size = (
-            self.spec.config.model,
-            self.spec.frames_per_token / self.r,
-            self.engine.batch_size,
-        )
+        """Turn token sequences into mels, in batches of like length.
+
+        Each attempt has its own dropout, and attempt 1 also has a narrower attention window.
+        """
+        config, size = self.spec.config.model, self.engine.batch_size
+        steps_per_token = self.spec.frames_per_token / self.r
         order = sorted(range(len(sequences)), key=lambda index: len(sequences[index]))
         results: dict[int, Decoding] = {}
         for chosen in (order[start : start + size] for start in range(0, len(order), size)):
             texts = [sequences[index] for index in chosen]
-            guards = [Guard(len(t), pace, config.stopnet, guarded, attempt == 1) for t in texts]
+            guards = [
+                Guard(len(text), steps_per_token, config.stopnet, guarded, strict=attempt == 1)
+                for text in texts
+            ]
             stream = self.engine.start(texts, [speakers[index] for index in chosen], style, self.r)
-            decodings = decode(self.engine, stream, guards, config, [seed, attempt])
+            decodings = decode(self.engine, stream, guards, config, [seed, attempt], cancelled)
             results.update(zip(chosen, decodings, strict=True))
         return [results[index] for index in range(len(sequences))]
 
     def vocode(self, mel: np.ndarray) -> np.ndarray:
+        """The vocoder's own wave for a normalised mel (T, M), with no lead-in or fades."""
         return self.vocoder(self.spec.normalizer.denormalize(mel))
-
-    def _render(
-        self, lines: list[Line], decodings: Iterator[Decoding], pause: float, last_pause: bool
-    ) -> Speech:
-        waves, pieces, samples, rate = [], [], 0, self.sample_rate
-        for line, decoding in zip(lines, decodings, strict=False):
-            wave, gap = (
-                self.vocode(decoding.mel),
-                np.zeros(int(line.pause * pause * rate), np.float32),
-            )
-            start, end = samples / rate, (samples + len(wave)) / rate
-            pieces.append(
-                Piece(line.text, decoding, start, end, partial(self.script.word_tokens, line))
-            )
-            waves += [wave, gap]
-            samples += len(wave) + len(gap)
-        return Speech(np.concatenate(waves if last_pause else waves[:-1]), rate, tuple(pieces))
 
     def _speaker_id(self, speaker: str | None) -> int:
         if speaker is None and len(self.speakers) <= 1:
@@ -230,10 +305,12 @@ class Voice:
             return self.speakers.index(speaker)
         if not self.speakers:
             raise ConfigError("This voice was trained without speakers. Leave the speaker out.")
-        raise ConfigError(f"Choose a speaker with --speaker: {', '.join(self.speakers)}.")
+        unknown = "" if speaker is None else f"There is no speaker {speaker!r}. "
+        raise ConfigError(f"{unknown}Choose a speaker: {', '.join(self.speakers)}.")
 
     def style_vector(self, style: Style, speaker: int = 0) -> np.ndarray | None:
-        if not self.spec.config.model.use_gst:
+        """The vector that the model takes for a style, or None if it has no styles."""
+        if not self.has_styles:
             if style is not None:
                 raise ConfigError("This voice was trained without use_gst. Leave the style out.")
             return None
@@ -255,3 +332,11 @@ class Voice:
                     f"The style has {name!r}: {weight!r}. Weigh tokens 0 to {len(tokens) - 1}."
                 )
         return sum((weight * named[str(name)] for name, weight in style.items()), 0 * usual)
+
+
+def _faults(speech: Speech) -> list[str]:
+    return [
+        f"On {piece.text!r} the voice {' and '.join(faults)}."
+        for piece in speech.pieces
+        if (faults := piece.decoding.faults)
+    ]

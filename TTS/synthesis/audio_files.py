@@ -1,0 +1,101 @@
+"""Speech as the bytes of an audio file or of a stream."""
+
+import io
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+import soxr
+
+from TTS.audio.io import pcm16
+from TTS.errors import ConfigError
+
+MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+OPUS_RATES = (8000, 12000, 16000, 24000, 48000)
+
+_QUIETEST_PEAK = 0.01  # quieter audio is taken for silence, and is not raised to full scale
+_OPEN_LENGTH = 0x7FFFF000  # the size that a WAV header gives when the length is not known
+
+
+class FileFormat(NamedTuple):
+    container: str  # this and the codec are libsndfile's names
+    codec: str
+    rates: tuple[int, ...] = ()  # the only sample rates that it takes, if it is choosy
+    peak: float = 1.0  # a lossy codec overshoots, so it needs room below full scale
+
+
+FORMATS = {
+    "wav": FileFormat("WAV", "PCM_16"),
+    "flac": FileFormat("FLAC", "PCM_16"),
+    "aiff": FileFormat("AIFF", "PCM_16"),
+    "au": FileFormat("AU", "PCM_16"),
+    "mp3": FileFormat("MP3", "MPEG_LAYER_III", MP3_RATES, peak=0.85),
+    "ogg": FileFormat("OGG", "VORBIS", peak=0.85),
+    "opus": FileFormat("OGG", "OPUS", OPUS_RATES, peak=0.85),
+}
+_UNWRITTEN_FORMATS = ("aac", "m4a", "m4b", "mp4", "webm", "wma")
+
+
+def format_of(name: str | Path) -> str:
+    """The format that a file's name asks for. A name that asks for none gets WAV."""
+    suffix = Path(name).suffix.lower().removeprefix(".")
+    return suffix if suffix in FORMATS or suffix in _UNWRITTEN_FORMATS else "wav"
+
+
+def nearest_rate(sample_rate: int, allowed: tuple[int, ...]) -> int:
+    """The lowest of the allowed rates that loses nothing, or else the highest."""
+    return min((rate for rate in allowed if rate >= sample_rate), default=max(allowed))
+
+
+def encode_file(wave: np.ndarray, sample_rate: int, kind: str) -> bytes:
+    """A whole file in one of `FORMATS`, from a wave that lies within ±1."""
+    if kind not in FORMATS:
+        raise ConfigError(f"Speech cannot be saved as {kind!r}. Use {', '.join(FORMATS)}.")
+    container, codec, rates, peak = FORMATS[kind]
+    rate = nearest_rate(sample_rate, rates) if rates else sample_rate
+    if rate != sample_rate:
+        wave = soxr.resample(wave, sample_rate, rate)
+    samples, buffer = pcm16(wave * peak), io.BytesIO()
+    with soundfile.SoundFile(buffer, "w", rate, 1, codec, format=container) as file:
+        # libsndfile's Vorbis encoder overflows its stack on one long block.
+        for start in range(0, len(samples), rate):
+            file.write(samples[start : start + rate])
+    return buffer.getvalue()
+
+
+def wav_header(sample_rate: int, data_bytes: int = _OPEN_LENGTH) -> bytes:
+    """What goes before mono 16-bit samples. By default the length is left open, for a stream."""
+    pcm, channels, sample_bytes = 1, 1, 2
+    layout = struct.pack(
+        "<HHIIHH", pcm, channels, sample_rate, sample_rate * sample_bytes, sample_bytes, 16
+    )
+    chunks = b"WAVEfmt " + struct.pack("<I", len(layout)) + layout
+    chunks += b"data" + struct.pack("<I", data_bytes)
+    return b"RIFF" + struct.pack("<I", len(chunks) + data_bytes) + chunks
+
+
+def at_full_scale(wave: np.ndarray, peak: float) -> np.ndarray:
+    return wave / max(peak, _QUIETEST_PEAK)
+
+
+class StreamGain:
+    """One gain for all the sentences of a stream, whose loudest moment is yet to come.
+
+    The first sentence sets it, with room for louder ones. Should one still not fit, the gain
+    falls from that sentence on, so nothing is clipped. It never rises.
+    """
+
+    _FIRST_PEAK, _CEILING = 0.55, 0.95
+
+    def __init__(self) -> None:
+        self._gain: float | None = None
+
+    def apply(self, wave: np.ndarray, peak: float) -> np.ndarray:
+        if peak == 0:
+            return wave
+        if self._gain is None:
+            self._gain = self._FIRST_PEAK / max(peak, _QUIETEST_PEAK)
+        self._gain = min(self._gain, self._CEILING / peak)
+        return wave * self._gain

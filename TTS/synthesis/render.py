@@ -1,0 +1,84 @@
+"""Joining decoded lines into one wave, with their pauses and without clicks."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from TTS.checkpoint.spec import VoiceSpec
+from TTS.errors import DataError
+from TTS.synthesis.cues import Cue
+from TTS.synthesis.decode import Decoding
+from TTS.synthesis.prosody import vocode_with
+from TTS.synthesis.script import Script
+from TTS.synthesis.speech import Piece, Speech
+
+# Models trained on trimmed clips speak from their first sample. Players, sound cards and
+# recognisers all miss a start as sudden as that.
+LEAD_IN = 0.1  # seconds
+FADE = 0.015  # seconds, at both ends of every piece
+
+
+class VoiceFailure(DataError):
+    """The model or its vocoder failed on a text that was in order."""
+
+
+@dataclass(frozen=True)
+class Renderer:
+    """Makes a `Speech` of the mels that a `Voice` has decoded."""
+
+    spec: VoiceSpec
+    vocoder: Callable[[np.ndarray], np.ndarray]
+    script: Script
+
+    def render(
+        self, cues: Sequence[Cue], decodings: Iterator[Decoding], *, opens: bool, closes: bool
+    ) -> Speech:
+        """Take one decoding for each cue that has a line.
+
+        Speech that `opens` a text gets the lead-in. Speech that `closes` one has no pause at its
+        end, unless the text asked for that pause itself.
+        """
+        rate = self.spec.config.audio.sample_rate
+        waves = [np.zeros(int(LEAD_IN * rate) if opens else 0, np.float32)]
+        samples, pieces = len(waves[0]), []
+        for cue in cues:
+            if cue.line is not None:
+                decoding = next(decodings)
+                plain = self._wave(cue, cue.line.text, decoding)
+                waves.append(_within_full_scale(plain * cue.prosody.volume))
+                start, samples = samples, samples + len(plain)
+                words = partial(self.script.word_tokens, cue.line)
+                times = start / rate, samples / rate
+                pieces.append(Piece(cue.line.text, decoding, *times, words, _peak(plain)))
+            if cue.is_break or not (closes and cue is cues[-1]):
+                waves.append(np.zeros(int(cue.pause * rate), np.float32))
+                samples += len(waves[-1])
+        return Speech(np.concatenate(waves), rate, tuple(pieces))
+
+    def _wave(self, cue: Cue, text: str, decoding: Decoding) -> np.ndarray:
+        if not np.isfinite(decoding.mel).all():
+            raise VoiceFailure(f"The model's output for {text!r} is not finite.")
+        audio, log_mel = self.spec.config.audio, self.spec.normalizer.denormalize(decoding.mel)
+        wave = vocode_with(cue.prosody, self.vocoder, log_mel, audio)
+        if not np.isfinite(wave).all():
+            raise VoiceFailure(f"The vocoder's output for {text!r} is not finite.")
+        return _within_full_scale(_faded(wave, round(FADE * audio.sample_rate)))
+
+
+def _faded(wave: np.ndarray, samples: int) -> np.ndarray:
+    """A copy that rises from zero and falls back to it, so that it joins silence with no click."""
+    wave, samples = wave.astype(np.float32), min(samples, len(wave) // 2)
+    ramp = np.sin(np.linspace(0, np.pi / 2, samples, endpoint=False)) ** 2
+    wave[:samples] *= ramp
+    wave[len(wave) - samples :] *= ramp[::-1]
+    return wave
+
+
+def _within_full_scale(wave: np.ndarray) -> np.ndarray:
+    return wave / max(1.0, _peak(wave))
+
+
+def _peak(wave: np.ndarray) -> float:
+    return float(np.abs(wave).max(initial=0))

@@ -1,0 +1,166 @@
+"""SSML, from the markup to the wave."""
+
+import io
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from TTS import TTSError
+from TTS.synthesis.cues import cue_sentences
+from TTS.synthesis.options import SpeakOptions
+from TTS.synthesis.render import LEAD_IN
+
+
+@pytest.fixture(scope="module")
+def voice(trained):
+    return trained.voice()
+
+
+def cues_of(voice, text, **options):
+    options = SpeakOptions(**{"ssml": True} | options)
+    sentences = cue_sentences(text, voice.script, voice.spec.config.text, options)
+    return [cue for cues in sentences for cue in cues]
+
+
+def tokens_of(voice, text, **options):
+    return [cue.line.tokens for cue in cues_of(voice, text, **options)]
+
+
+def test_a_document_as_tools_write_it_equals_its_plain_text(voice):
+    document = """\ufeff<?xml version="1.0" encoding="ISO-8859-1"?>
+    <!DOCTYPE speak PUBLIC "-//W3C//DTD SYNTHESIS 1.0//EN" "synthesis.dtd">
+    <speak version="1.1" xmlns="http://www.w3.org/2001/10/synthesis" xml:lang="en-US">
+        <p><s>Café &amp;
+
+            tea</s> <s>Yes.</s></p> <!-- a remark -->
+        <p>No.</p>
+    </speak>"""
+    marked, plain = voice.speak(document), voice.speak("Café & tea. Yes.\n\nNo.")
+    np.testing.assert_array_equal(marked.wave, plain.wave)
+    assert not [warning for warning in marked.warnings if "SSML" in warning]
+
+
+def test_breaks_last_as_long_as_they_say_even_at_the_edges(voice):
+    text = '<break time="1s"/>Hi<break time="250ms"/><break strength="strong"/> you.<break/>'
+    speech = voice.speak(text, ssml=True, speed=2)
+    first, second = speech.pieces
+    end = len(speech.wave) / speech.sample_rate
+    gaps = [first.start - LEAD_IN, second.start - first.end, end - second.end]
+    assert gaps == pytest.approx([1, 0.85, 0.3], abs=0.001)
+    assert speech.text == "Hi you."
+
+
+def test_prosody_nests_builds_on_the_options_and_keeps_its_punctuation(voice):
+    text = (
+        'Say <prosody rate="50%" pitch="+2st">this <prosody rate="+50%" pitch="+100%" '
+        'volume="-6dB">now</prosody></prosody>? Yes.'
+    )
+    cues = cues_of(voice, text, speed=2, pitch=-4)
+    assert [cue.line.text for cue in cues] == ["Say", "this", "now?", "Yes."]
+    assert [cue.line.symbols[-1] for cue in cues] == [",", ",", "?", "."]
+    manners = [(c.prosody.speed, c.prosody.semitones, round(c.prosody.volume, 2)) for c in cues]
+    assert manners == [(2, -4, 1), (1, -2, 1), (1.5, 10, 0.5), (2, -4, 1)]
+    assert [cue.pause for cue in cues[:3]] == pytest.approx([0, 0, 0.2])
+
+
+def test_soft_speech_stays_soft_in_a_file(voice):
+    soft = voice.speak('<speak><prosody volume="soft">Hi</prosody></speak>')
+    samples, _ = soundfile.read(io.BytesIO(soft.wav_bytes()))
+    assert np.abs(samples).max() == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("marked", "spoken"),
+    [
+        ('<sub alias="World Wide Web">WWW</sub>', "World Wide Web"),
+        ('<say-as interpret-as="digits">120</say-as>', "one two zero"),
+        ('<say-as interpret-as="ordinal">3</say-as>', "third"),
+        ('<say-as interpret-as="number">1984</say-as>', "1,984"),
+        ('<phoneme alphabet="ipa" ph="zˈɪp">xyz</phoneme>', "zip"),
+        ('a<break strength="none"/>b', "a b"),
+    ],
+)
+def test_text_is_replaced_inside_its_sentence(voice, marked, spoken):
+    def unstressed(text, **options):
+        symbols = [s for cue in cues_of(voice, text, **options) for s in cue.line.symbols]
+        return [symbol for symbol in symbols if symbol not in "ˈˌ, "]
+
+    assert unstressed(f"Say {marked}.") == unstressed(f"Say {spoken}.", ssml=False)
+
+
+@pytest.mark.parametrize(
+    ("opening", "warning"),
+    [
+        ("emphasis", "<emphasis> has no effect"),
+        ('audio src="bell.wav"', "<audio> has no effect"),
+        ('prosody contour="(0%,+20Hz)"', "contour in <prosody> has no effect"),
+        ('prosody pitch="200Hz"', "in Hz has no effect"),
+        ('prosody rate="900%"', "held to 0.25 to 4"),
+        ('say-as interpret-as="poem"', "not 'poem'"),
+        ('say-as interpret-as="cardinal"', "read as usual"),
+        ('phoneme alphabet="x-sampa" ph="haI"', "only the ipa alphabet"),
+        ('s xml:lang="de"', "the voice speaks 'en'"),
+    ],
+)
+def test_what_has_no_effect_is_reported_and_its_text_is_spoken(voice, caplog, opening, warning):
+    (cue,) = cues_of(voice, f"<{opening}>Hello</{opening.split()[0]}>")
+    assert [cue.line.tokens] == tokens_of(voice, "Hello")
+    assert warning in cue.warnings[0] and warning in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("<speak>Tom & Jerry</speak>", "line 1, column 12"),
+        ('<speak><break time="soon"/></speak>', "250ms or 1.5s"),
+        ('<speak><break time="6s"/><break time="6s"/></speak>', "at most 10 s"),
+        ('<speak><prosody rate="brisk">Hi</prosody></speak>', "x-slow"),
+        ("<speak><sub>Hi</sub></speak>", "needs alias"),
+        ('<!DOCTYPE speak [<!ENTITY a "Hi">]><speak>&a;</speak>', "DOCTYPE"),
+    ],
+)
+def test_bad_ssml_is_refused_at_once(voice, text, message):
+    with pytest.raises(TTSError, match=message):
+        voice.stream(text)
+
+
+def test_markup_is_only_text_unless_it_is_ssml(voice):
+    assert cues_of(voice, "a <b>", ssml=None)[0].line.text == "a <b>"
+    assert "speak" in cues_of(voice, "<speak>a</speak>", ssml=False)[0].line.text
+
+
+TAGS = [
+    "p",
+    "s",
+    "x",
+    'prosody rate="+90%"',
+    'sub alias="a"',
+    'phoneme ph=""',
+    'prosody pitch="low"',
+]
+FRAGMENTS = st.recursive(
+    st.sampled_from(["Hi", " ", "?", ", you. ", "<break/>", '<break time="0s"/>']),
+    lambda inner: st.builds(
+        lambda tag, parts: f"<{tag}>{''.join(parts)}</{tag.split()[0]}>",
+        st.sampled_from(TAGS),
+        st.lists(inner, max_size=4),
+    ),
+    max_leaves=12,
+)
+
+
+@given(FRAGMENTS)
+def test_any_nesting_gives_cues_within_the_limits(voice, fragment):
+    cues = cues_of(voice, fragment)
+    assert cues and all(0.25 <= cue.prosody.speed <= 4 and cue.pause >= 0 for cue in cues)
+
+
+def test_the_command_takes_ssml_speed_and_pitch(trained, voice, cli, tmp_path):
+    text, out = 'Hi<break time="1s"/>', tmp_path / "a.wav"
+    command = ["synthesize", "--model_path", trained.path, "--text", text, "--out_path", out]
+    assert "speed must be" in cli(*command, "--speed", 5, status=2).err
+    cli(*command, "--ssml", "--speed", 2, "--pitch", -3)
+    assert out.read_bytes() == voice.speak(text, ssml=True, speed=2, pitch=-3).wav_bytes()
