@@ -1,0 +1,1 @@
+"""`tts serve`: voices behind the protocols that existing clients speak."""

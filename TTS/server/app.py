@@ -1,0 +1,58 @@
+"""The HTTP application: the protocols' routes, the page, and the health check."""
+
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from TTS.server.access import Access
+from TTS.server.limits import Refusal
+from TTS.server.protocols import coqui, mary, openai
+from TTS.server.responses import WARNINGS_HEADER, refusal_response
+from TTS.server.studio import Studio
+
+_PAGE = Path(__file__).with_name("page")
+_PAGE_POLICY = "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'"
+
+
+def create_app(studio: Studio, access: Access) -> FastAPI:
+    app = FastAPI(
+        title="tts serve",
+        summary="Speech through the APIs of Mozilla and Coqui TTS, MaryTTS and OpenAI.",
+        redoc_url=None,
+        exception_handlers={Refusal: _refuse, HTTPException: _refuse},
+    )
+    for protocol in (coqui, mary, openai):
+        app.include_router(protocol.routes(studio), dependencies=[Depends(access.check)])
+    if access.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=access.origins,
+            allow_methods=("GET", "POST"),
+            allow_headers=("*",),
+            expose_headers=(WARNINGS_HEADER,),
+        )
+
+    @app.get("/health", tags=["Server"])
+    async def health() -> dict[str, Any]:
+        """Says that the voices are loaded, and how many requests they have. It needs no key."""
+        return {"status": "ok", "requests": sum(v.worker.jobs for v in studio.voices.values())}
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
+
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):  # such as an unknown path or method
+        code = HTTPStatus(error.status_code).name.lower()
+        error = Refusal(error.detail, error.status_code, code)
+    return refusal_response(Refusal.of(error), request.scope["path"])

@@ -1,0 +1,121 @@
+"""Waves to the bytes of each audio format, a sentence at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import av
+import numpy as np
+import soxr
+
+from TTS.audio.io import pcm16
+from TTS.synthesis.audio_files import MP3_RATES, encode_file, nearest_rate, wav_header
+
+OPENAI_PCM_RATE = 24000
+_AAC_RATES = (*MP3_RATES, 64000, 88200, 96000)
+_BIT_RATE = 64000  # constant, so that a player can tell a stream's length from its size
+
+
+class Encoder(Protocol):
+    def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
+        """The bytes that can be sent now. With the last wave, all that were held back."""
+
+
+class Pcm:
+    """Bare 16-bit samples, at the voice's rate unless another is given."""
+
+    def __init__(self, sample_rate: int, wanted_rate: int | None = None) -> None:
+        self._resampler = None
+        if wanted_rate not in (None, sample_rate):
+            self._resampler = soxr.ResampleStream(sample_rate, wanted_rate, 1)
+
+    def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
+        if self._resampler is not None:
+            wave = self._resampler.resample_chunk(wave, last=is_last)
+        return pcm16(wave).tobytes()
+
+
+class WavStream:
+    """The header gives the length if the first wave is also the last, and else leaves it open."""
+
+    def __init__(self, sample_rate: int) -> None:
+        self._sample_rate, self._has_begun = sample_rate, False
+
+    def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
+        samples = pcm16(wave).tobytes()
+        if self._has_begun:
+            return samples
+        self._has_begun = True
+        if is_last:
+            return wav_header(self._sample_rate, len(samples)) + samples
+        return wav_header(self._sample_rate) + samples
+
+
+class WholeFile:
+    """Holds everything back until the end, so that the header can give the true length."""
+
+    def __init__(self, kind: str, sample_rate: int) -> None:
+        self._kind, self._sample_rate = kind, sample_rate
+        self._waves: list[np.ndarray] = []
+
+    def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
+        self._waves.append(wave)
+        if not is_last:
+            return b""
+        return encode_file(np.concatenate(self._waves), self._sample_rate, self._kind)
+
+
+class _Pipe:
+    """Collects what FFmpeg writes. It cannot seek, so FFmpeg writes a stream, not a file."""
+
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, data: bytes) -> int:
+        self._written += data
+        return len(data)
+
+    def take(self) -> bytes:
+        taken, self._written = bytes(self._written), bytearray()
+        return taken
+
+
+class Compressed:
+    """A lossy format, through the FFmpeg that comes with PyAV."""
+
+    def __init__(self, container: str, codec: str, rates: tuple[int, ...], sample_rate: int):
+        self._sample_rate, self._coded_rate = sample_rate, nearest_rate(sample_rate, rates)
+        self._pipe = _Pipe()
+        # An Ogg page holds a second by default, and nothing is sent until it is full.
+        options = {"page_duration": "100000"} if container == "ogg" else {}
+        self._file = av.open(self._pipe, "w", container, options | {"flush_packets": "1"})
+        self._stream = self._file.add_stream(codec, self._coded_rate, layout="mono")
+        self._stream.bit_rate = _BIT_RATE
+
+    def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
+        frame = av.AudioFrame.from_ndarray(wave[None], format="flt", layout="mono")
+        frame.sample_rate = self._sample_rate
+        self._file.mux(self._stream.encode(frame))
+        if is_last:
+            self._file.mux(self._stream.encode(None))
+            self._file.close()
+        return self._pipe.take()
+
+
+class AudioFormat(NamedTuple):
+    media_type: str
+    new_encoder: Callable[[int], Encoder]  # takes the voice's sample rate
+
+
+FORMATS = {
+    "wav": AudioFormat("audio/wav", WavStream),
+    "pcm": AudioFormat("audio/pcm", partial(Pcm, wanted_rate=OPENAI_PCM_RATE)),
+    "mp3": AudioFormat("audio/mpeg", partial(Compressed, "mp3", "libmp3lame", MP3_RATES)),
+    "opus": AudioFormat("audio/ogg", partial(Compressed, "ogg", "libopus", (48000,))),
+    "aac": AudioFormat("audio/aac", partial(Compressed, "adts", "aac", _AAC_RATES)),
+    # Common readers of these formats, libsndfile among them, need the length in the header.
+    "flac": AudioFormat("audio/flac", partial(WholeFile, "flac")),
+    "aiff": AudioFormat("audio/x-aiff", partial(WholeFile, "aiff")),
+    "au": AudioFormat("audio/basic", partial(WholeFile, "au")),
+}
+WHOLE_WAV = AudioFormat("audio/wav", partial(WholeFile, "wav"))

@@ -1,0 +1,83 @@
+"""`/api/tts`, as Mozilla TTS and Coqui TTS serve it. The page uses it too."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from TTS.server.encoders import FORMATS, WHOLE_WAV
+from TTS.server.limits import Refusal
+from TTS.server.requests import Fields, documented, read_fields, validated
+from TTS.server.responses import SpeechResponse
+from TTS.server.studio import Order, Studio
+from TTS.synthesis.options import PITCHES, SPEEDS
+
+_HEADER_FIELDS = ("text", "speaker_id", "language_id", "style_wav")  # sent with hyphens
+
+
+class TtsRequest(Fields):
+    text: str = Field(description="Plain text, or SSML that starts with <speak>.")
+    voice: str | None = Field(None, description="A name from /api/voices.")
+    speaker_id: str | None = Field(None, description="One of the voice's speakers.")
+    language_id: str | None = Field(None, description="Chooses a voice, if none is named.")
+    style_wav: str | None = Field(None, description="The name of a style. It is never a file.")
+    speed: float | None = Field(None, description=f"From {SPEEDS}.")
+    pitch: float | None = Field(None, description=f"From {PITCHES}.")
+    seed: int | None = Field(None, description="The same seed gives the same speech.")
+    ssml: bool | None = Field(None, description="Says whether the text is SSML.")
+    format: Literal["wav", "mp3", "opus", "aac", "flac"] = "wav"
+    stream: bool = Field(True, description="False waits, and gives a WAV file its true length.")
+
+
+def routes(studio: Studio) -> APIRouter:
+    router = APIRouter(tags=["Mozilla and Coqui"])
+
+    async def speak(request: Request) -> Response:
+        """Speak a text. Audio is sent as each sentence is finished."""
+        values = await read_fields(request, studio.limits, "text") | _header_fields(request)
+        asked = validated(TtsRequest, values)
+        if not asked.text.strip():
+            raise Refusal("text: It is empty. Give some words.")
+        order = Order(
+            asked.text,
+            studio.choose(asked.voice, asked.speaker_id, asked.language_id),
+            speed=asked.speed,
+            pitch=asked.pitch,
+            seed=asked.seed,
+            style=asked.style_wav,
+            ssml=asked.ssml,
+        )
+        is_whole_wav = asked.format == "wav" and not asked.stream
+        audio = WHOLE_WAV if is_whole_wav else FORMATS[asked.format]
+        chunks = studio.speak(order, audio.new_encoder)
+        return SpeechResponse(chunks, audio.media_type, studio.limits, asked.unused())
+
+    for method in ("GET", "POST"):
+        described = documented(TtsRequest, method, media_type="audio/wav")
+        router.add_api_route("/api/tts", speak, response_class=Response, **described)
+
+    @router.get("/api/voices")
+    async def voices() -> dict[str, Any]:
+        """The voices, with their speakers and styles, and what a request gets by default."""
+        described = [
+            {
+                "name": served.name,
+                "language": served.locale,
+                "sample_rate": served.voice.sample_rate,
+                "speakers": served.voice.speakers,
+                "styles": list(studio.styles) if served.voice.has_styles else [],
+            }
+            for served in studio.voices.values()
+        ]
+        defaults = {name: getattr(studio.defaults, name) for name in ("speaker", "speed", "pitch")}
+        return {"voices": described, "defaults": defaults, "characters": studio.limits.characters}
+
+    return router
+
+
+def _header_fields(request: Request) -> dict[str, str]:
+    found = {name: request.headers.get(name.replace("_", "-")) for name in _HEADER_FIELDS}
+    try:  # Starlette decodes headers as Latin-1, and clients write them in UTF-8.
+        return {name: value.encode("latin-1").decode() for name, value in found.items() if value}
+    except UnicodeDecodeError:
+        raise Refusal("A header is not UTF-8. Encode its text as UTF-8.") from None

@@ -1,0 +1,248 @@
+"""Wyoming, Home Assistant's protocol for voice services: JSON events and audio over TCP."""
+
+import asyncio
+import socket
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import Any, Literal, cast
+
+from pydantic import Field
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.error import Error
+from wyoming.event import Event, Eventable, async_read_event, async_write_event
+from wyoming.info import Attribution, Describe, Info, TtsProgram, TtsVoice, TtsVoiceSpeaker
+from wyoming.ping import Ping, Pong
+from wyoming.tts import (
+    Synthesize,
+    SynthesizeChunk,
+    SynthesizeStart,
+    SynthesizeStop,
+    SynthesizeStopped,
+)
+
+from TTS.server.encoders import Pcm
+from TTS.server.limits import Limits, Refusal
+from TTS.server.requests import Fields, validated
+from TTS.server.studio import Order, Studio
+from TTS.synthesis.render import LEAD_IN
+from TTS.synthesis.ssml import is_ssml
+from TTS.text.sentences import split_sentences
+
+MAX_CONNECTIONS = 256
+_SAMPLE_BYTES = 2
+_CHUNK_BYTES = 2048 * _SAMPLE_BYTES  # small satellites buffer a whole event
+
+
+class _VoiceFields(Fields):
+    name: str | None = None
+    language: str | None = None
+    speaker: str | None = None
+
+
+class _TextFields(Fields):
+    """The data of `synthesize`, `synthesize-start` and `synthesize-chunk`."""
+
+    text: str = ""
+    voice: _VoiceFields = Field(default_factory=_VoiceFields)
+    text_format: Literal["text", "ssml"] | None = None
+
+
+class WyomingServer:
+    """Listens for clients, and lets each finish its speech when the server stops."""
+
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+        self._sessions: dict[_Session, asyncio.Task[None]] = {}
+
+    async def start(self, listener: socket.socket) -> None:
+        limit = self._studio.limits.body_bytes  # of an event's first line
+        self._server = await asyncio.start_server(self._welcome, sock=listener, limit=limit)
+
+    def _welcome(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        session = _Session(self._studio, reader, writer)
+        task = asyncio.create_task(session.run(has_room=len(self._sessions) < MAX_CONNECTIONS))
+        self._sessions[session] = task
+        task.add_done_callback(lambda _: self._sessions.pop(session))
+
+    async def stop(self) -> None:
+        self._server.close()
+        for session, task in self._sessions.items():
+            session.is_last_request = True
+            if not session.is_busy:
+                task.cancel()
+        if self._sessions:
+            await asyncio.wait(self._sessions.values(), timeout=self._studio.limits.grace)
+
+
+class _BoundedReader:
+    """A reader for `async_read_event`, which would believe any length that a client declares."""
+
+    def __init__(self, reader: asyncio.StreamReader, limits: Limits) -> None:
+        self._reader, self._limits = reader, limits
+        self.has_ended = False
+
+    async def readline(self) -> bytes:
+        line = await self._reader.readline()
+        self.has_ended = not line
+        return line
+
+    async def readexactly(self, size: int) -> bytes:
+        self._limits.require_size(size)
+        return await asyncio.wait_for(self._reader.readexactly(size), self._limits.patience)
+
+
+class _Session:
+    """One client's connection. It ends at the first error, which the client is told of."""
+
+    def __init__(
+        self, studio: Studio, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self._studio, self._limits = studio, studio.limits
+        self._reader, self._writer = reader, writer
+        self._stream: Order | None = None  # the open stream; its text is what is not yet spoken
+        self._is_sending_audio = False
+        self.is_busy = False
+        self.is_last_request = False
+
+    async def run(self, *, has_room: bool) -> None:
+        try:
+            if not has_room:
+                raise Refusal(f"The server has {MAX_CONNECTIONS} clients.", code="queue_full")
+            while (self.is_busy or not self.is_last_request) and (event := await self._read()):
+                self.is_busy = True
+                await self._handle(event)
+                self.is_busy = self._stream is not None
+        except (ConnectionError, TimeoutError, asyncio.TimeoutError, asyncio.IncompleteReadError):
+            self._writer.transport.abort()
+        except Exception as error:
+            with suppress(OSError, asyncio.TimeoutError):
+                await self._refuse(Refusal.of(error))
+        finally:
+            self._writer.close()
+
+    async def _read(self) -> Event | None:
+        """The next event, or None once the client has sent its last."""
+        reader = _BoundedReader(self._reader, self._limits)
+        try:
+            event = await async_read_event(cast(asyncio.StreamReader, reader))
+        except (AttributeError, KeyError, TypeError, RecursionError):  # JSON of another shape
+            event = None
+        if reader.has_ended or (event is not None and isinstance(event.data, dict)):
+            return event
+        raise Refusal(f"That is no Wyoming event of at most {self._limits.body_bytes} bytes.")
+
+    async def _handle(self, event: Event) -> None:
+        """As the protocol asks, an event of an unknown type is dropped."""
+        if Describe.is_type(event.type):
+            await self._send(_info(self._studio))
+        elif Ping.is_type(event.type):
+            await self._send(Pong(event.data.get("text")))
+        elif SynthesizeStart.is_type(event.type) and self._stream is None:
+            self._stream = self._order(event.data)
+        elif self._stream is not None:
+            await self._continue_stream(self._stream, event)
+        elif Synthesize.is_type(event.type):
+            await self._speak(self._order(event.data), ends_audio=True)
+        elif SynthesizeChunk.is_type(event.type) or SynthesizeStop.is_type(event.type):
+            raise Refusal(f"{event.type} came outside a stream. Send synthesize-start first.")
+
+    async def _continue_stream(self, stream: Order, event: Event) -> None:
+        """A client repeats its stream as one `synthesize`, for older servers. That is skipped."""
+        if SynthesizeChunk.is_type(event.type):
+            text = stream.text + validated(_TextFields, event.data).text
+            self._limits.require_length(text)
+            finished, rest = _finished_sentences(text, stream)
+            self._stream = replace(stream, text=rest)
+            if finished:
+                await self._speak(replace(stream, text=finished), ends_audio=False)
+        elif SynthesizeStop.is_type(event.type):
+            await self._speak(stream, ends_audio=True)
+            await self._send(SynthesizeStopped())
+            self._stream = None
+        elif SynthesizeStart.is_type(event.type):
+            raise Refusal("A stream is open already. Send synthesize-stop first.")
+
+    def _order(self, data: dict[str, Any]) -> Order:
+        asked = validated(_TextFields, data)
+        choice = self._studio.choose(asked.voice.name, asked.voice.speaker, asked.voice.language)
+        ssml = None if asked.text_format is None else asked.text_format == "ssml"
+        return Order(asked.text, choice, ssml=ssml)
+
+    async def _speak(self, order: Order, *, ends_audio: bool) -> None:
+        rate = order.choice.served.voice.sample_rate
+        async with aclosing(self._studio.speak(order, Pcm)) as chunks:
+            async for chunk in chunks:
+                if not self._is_sending_audio:
+                    await self._send(AudioStart(rate, _SAMPLE_BYTES, channels=1))
+                    self._is_sending_audio = True
+                await self._send_samples(chunk.audio, rate)
+        if ends_audio:
+            await self._send(AudioStop())
+            self._is_sending_audio = False
+        else:  # The next sentence's lead-in is the rest of the pause.
+            defaults = self._studio.defaults
+            pause = max(0.0, defaults.pause / defaults.speed - LEAD_IN)
+            await self._send_samples(bytes(_SAMPLE_BYTES * round(pause * rate)), rate)
+
+    async def _send_samples(self, samples: bytes, rate: int) -> None:
+        for start in range(0, len(samples), _CHUNK_BYTES):
+            audio = samples[start : start + _CHUNK_BYTES]
+            await self._send(AudioChunk(rate, _SAMPLE_BYTES, channels=1, audio=audio))
+
+    async def _send(self, message: Eventable) -> None:
+        sending = async_write_event(message.event(), self._writer)
+        await asyncio.wait_for(sending, self._limits.patience)
+
+    async def _refuse(self, refusal: Refusal) -> None:
+        """Closing with input unread would reset the connection, and might lose the message."""
+
+        async def discard_input() -> None:
+            while await self._reader.read(_CHUNK_BYTES):
+                pass
+
+        await self._send(Error(refusal.message, refusal.code))
+        self._writer.write_eof()
+        await asyncio.wait_for(discard_input(), timeout=1)
+
+
+def _finished_sentences(text: str, stream: Order) -> tuple[str, str]:
+    """Cut a stream's text into the sentences that can be spoken now, and the rest.
+
+    A sentence is finished once the next has begun: until then, "Dr." or "3." may go on. SSML is
+    spoken only when the document is whole.
+    """
+    if is_ssml(text, stream.ssml):
+        return "", text
+    sentences = split_sentences(text, stream.choice.served.language)
+    if len(sentences) < 2:
+        return "", text
+    # Splitting tidies the spaces, so the last sentence is found by counting the other characters.
+    visible = [index for index, character in enumerate(text) if not character.isspace()]
+    start = visible[-len("".join(sentences[-1].split()))]
+    return text[:start], text[start:]
+
+
+def _info(studio: Studio) -> Info:
+    common: dict[str, Any] = {
+        "attribution": Attribution(name="tacotron2-trainer", url=""),
+        "installed": True,
+        "version": None,
+    }
+    voices = [
+        TtsVoice(
+            name=served.name,
+            description=served.name,
+            languages=[served.locale],
+            speakers=[TtsVoiceSpeaker(name) for name in served.voice.speakers] or None,
+            **common,
+        )
+        for served in studio.voices.values()
+    ]
+    program = TtsProgram(
+        name="tts-serve",
+        description="Voices trained with Tacotron2",
+        voices=voices,
+        supports_synthesize_streaming=True,
+        **common,
+    )
+    return Info(tts=[program])

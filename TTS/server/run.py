@@ -1,0 +1,92 @@
+"""Listening on the ports until a signal comes, and then finishing what has begun."""
+
+import asyncio
+import ipaddress
+import logging
+import signal
+import socket
+from types import FrameType
+
+import uvicorn
+
+from TTS.errors import ConfigError
+from TTS.server.access import Access
+from TTS.server.app import create_app
+from TTS.server.limits import Limits
+from TTS.server.protocols.wyoming import WyomingServer
+from TTS.server.studio import Studio
+
+log = logging.getLogger(__name__)
+
+
+def listen(host: str, port: int, limits: Limits, flag: str) -> socket.socket:
+    """Take a port now, so that a taken one is reported before the voices are loaded."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError, TypeError) as error:
+        raise ConfigError(
+            f"Cannot listen on {host} port {port} ({error}). Check the host, or change {flag}."
+        ) from None
+    # Accepted connections inherit these. Audio leaves at once, and a client that has vanished or
+    # has stopped reading is dropped by the kernel.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        milliseconds = round(1000 * limits.patience)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+    return listener
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+class Server(uvicorn.Server):
+    """Uvicorn's server, with Wyoming's started and stopped beside it.
+
+    `run` returns once SIGTERM or Ctrl-C has come, and the requests under way are finished.
+    """
+
+    def __init__(
+        self, studio: Studio, access: Access, http: socket.socket, wyoming: socket.socket | None
+    ) -> None:
+        config = uvicorn.Config(
+            create_app(studio, access),
+            http="h11",
+            ws="none",
+            lifespan="off",
+            log_level="error",
+            access_log=False,  # it would record the users' texts and keys
+            server_header=False,
+            h11_max_incomplete_event_size=2 * studio.limits.body_bytes,
+            timeout_graceful_shutdown=studio.limits.grace,
+        )
+        super().__init__(config)
+        self._http_listener, self._wyoming_listener = http, wyoming
+        self._wyoming = WyomingServer(studio)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([self._http_listener])
+        if self._wyoming_listener is not None:
+            await self._wyoming.start(self._wyoming_listener)
+            log.info("Wyoming is at tcp://%s", _address(self._wyoming_listener))
+        log.info("The page and the API are at http://%s", _address(self._http_listener))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        log.info("Finishing the requests that have begun. Ctrl-C stops at once.")
+        stopping = [super().shutdown()]
+        if self._wyoming_listener is not None:
+            stopping.append(self._wyoming.stop())
+        await asyncio.gather(*stopping)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Uvicorn's own handler raises the signal again at the end, which looks like a crash."""
+        if self.should_exit and sig == signal.SIGINT:
+            raise KeyboardInterrupt
+        self.should_exit = True
