@@ -3,11 +3,12 @@ import json
 import numpy as np
 import pytest
 from helpers import finish, rows, start, stored
+from recognizers import SMALLEST_WHISPER, needs_recognizer
 
 from TTS import train
 from TTS.audio.io import read_audio
 from TTS.errors import SetupError
-from TTS.evaluation.error_rates import error_rates
+from TTS.evaluation.error_rates import error_rates, spoken_form
 from TTS.evaluation.recognizer import Recognizer
 from TTS.evaluation.verdict import FreeRunning
 from TTS.synthesis.alignment import score_alignment
@@ -18,16 +19,19 @@ def path(*stretches):
     return np.eye(30)[[token for stretch in stretches for token in stretch]]
 
 
-def recognizer(*arguments):
-    try:
-        return Recognizer(*arguments)
-    except SetupError as error:
-        pytest.skip(str(error))
-
-
 def test_error_rates_compare_spoken_words():
     assert error_rates(["Mr. Smith's 2 dogs!"], ["MISTER SMITH'S TWO DOGS"], "en") == (0, 0)
     assert error_rates(["a cat", "città"], ["a cut", ""], "it") == (0.6, pytest.approx(2 / 3))
+
+
+def test_a_looping_transcript_counts_as_one_wrong_sentence():
+    texts = ["go home", "we sing"]
+    assert error_rates(texts, ["the " * 200, "we sing"], "en") == (0.5, 0.5)
+
+
+def test_vowel_signs_count():
+    assert spoken_form("मैं घर गया।", "hi") == "मैं घर गया"
+    assert error_rates(["किताब"], ["कातिब"], "hi") == (0.4, 1)
 
 
 def test_skips_and_repeats():
@@ -53,20 +57,45 @@ def test_verdicts(alignment, ending, verdict):
     )
 
 
+@pytest.mark.slow
 def test_the_recognisers_understand_the_teacher(tmp_path):
-    judges = recognizer("en"), recognizer("en", "openai/whisper-tiny")
+    needs_recognizer()
+    needs_recognizer(SMALLEST_WHISPER)
+    listeners = Recognizer("en"), Recognizer("en", SMALLEST_WHISPER)
     text = "The children walked home before it began to rain."
     (tmp_path / "t.csv").write_text(f"a|{text}\nb|{'Far too much for the time given. ' * 9}")
     flags = ["--text_file", tmp_path / "t.csv", "--out_path", tmp_path / "c", "--minutes", 0.08]
     finish(start("recipes/teacher_voice/prepare.py", *flags))
     (row,) = (tmp_path / "c/metadata.csv").read_text().splitlines()
     wave, rate, _ = read_audio(tmp_path / "c/wavs" / f"{row.split('|')[0]}.wav")
-    for judge in judges:
-        assert error_rates([text], [judge(wave, rate)], "en").cer < 0.1
+    for listener in listeners:
+        assert error_rates([text], [listener(wave, rate)], "en").cer < 0.1
+        assert listener(wave[:100], rate) == ""
 
 
+@pytest.mark.slow
+def test_the_recogniser_is_given_the_wave_without_added_silence():
+    needs_recognizer()
+    listener, lengths = Recognizer("en"), []
+    listener._model.register_forward_pre_hook(
+        lambda _model, _args, inputs: lengths.append(inputs["input_values"].shape[1]),
+        with_kwargs=True,
+    )
+    listener(np.sin(np.arange(8000, dtype=np.float32)), 16000)
+    assert lengths == [8000]
+
+
+@pytest.mark.slow
+def test_a_language_that_whisper_lacks_is_refused_by_name():
+    needs_recognizer(SMALLEST_WHISPER)
+    assert Recognizer("cmn", SMALLEST_WHISPER).language == "zh"
+    with pytest.raises(SetupError, match="does not know the language 'eo'"):
+        Recognizer("eo", SMALLEST_WHISPER)
+
+
+@pytest.mark.slow
 def test_evaluate_finds_an_untrained_voice_above_its_floor(trained, cli, tmp_path):
-    recognizer("en")
+    needs_recognizer()
     (tmp_path / "t.csv").write_text("LJ1|Good morning.\nGood night")
     flags = ["--model_path", trained.path, "--text_file", tmp_path / "t.csv", "--floor"]
     result = json.loads(cli("evaluate", *flags, "--json").out)
@@ -76,8 +105,10 @@ def test_evaluate_finds_an_untrained_voice_above_its_floor(trained, cli, tmp_pat
     assert "recogniser" in cli("evaluate", *flags, "--recognizer", tmp_path, status=2).err
 
 
+@pytest.mark.slow
+@pytest.mark.config_key("eval_cer", "recognizer", "best_metric")
 def test_cer_can_choose_the_best_model(config):
-    recognizer("en")
+    needs_recognizer()
     run = train(config(eval_cer=True, best_metric="cer", epochs=2))
     best = stored(run.path)["training"]["position"]["best_score"]
     assert best == min(row["cer"] for row in rows(run.path, "eval"))

@@ -1,10 +1,11 @@
 """What a voice is asked to say when it is scored, and the recordings to compare it with."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.schema import Config, DatasetConfig
@@ -14,6 +15,8 @@ from TTS.data.readers import read_dataset
 from TTS.data.transcripts.sentence_file import parse_sentences
 from TTS.errors import ConfigError
 from TTS.files import numbered_lines, read_text
+from TTS.synthesis.speech import Speech
+from TTS.synthesis.voice import Voice
 
 log = logging.getLogger(__name__)
 
@@ -93,3 +96,12 @@ def spread(prompts: Sequence[Prompt], most: int | None) -> list[Prompt]:
     by_speaker = sorted(range(len(prompts)), key=lambda index: prompts[index].speaker or "")
     chosen = (by_speaker[position * len(prompts) // most] for position in range(most))
     return [prompts[index] for index in sorted(chosen)]
+
+
+def speak_prompts(
+    voice: Voice, prompts: Sequence[Prompt], **manner: Any
+) -> Iterator[tuple[int, Speech]]:
+    """Each prompt's index and speech. One speaker's prompts come together, to share batches."""
+    for speaker in dict.fromkeys(prompt.speaker for prompt in prompts):
+        own = {i: prompt.text for i, prompt in enumerate(prompts) if prompt.speaker == speaker}
+        yield from zip(own, voice.speak_each(own.values(), speaker=speaker, **manner), strict=True)

@@ -1,6 +1,6 @@
 """Scoring a voice beside the recordings that it learned from: all of `tts evaluate`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -12,11 +12,17 @@ from TTS.audio.processor import AudioProcessor
 from TTS.errors import ConfigError, DataError, SetupError
 from TTS.evaluation.error_rates import error_rates
 from TTS.evaluation.naturalness import Judges
-from TTS.evaluation.prompts import Prompt, file_prompts, held_out_prompts, spread, with_speakers
+from TTS.evaluation.prompts import (
+    Prompt,
+    file_prompts,
+    held_out_prompts,
+    speak_prompts,
+    spread,
+    with_speakers,
+)
 from TTS.evaluation.recognizer import Recognizer
 from TTS.progress import progress
 from TTS.synthesis.alignment import score_alignment
-from TTS.synthesis.speech import Speech
 from TTS.synthesis.voice import Voice
 from TTS.vocoders.griffin_lim import GriffinLim
 from TTS.vocoders.loading import Vocoder
@@ -133,15 +139,6 @@ class _Panel:
         if self._judges:
             scores |= self._judges.score(self._waves, self._rate)._asdict()
         return scores
-
-
-def speak_prompts(
-    voice: Voice, prompts: Sequence[Prompt], **manner: Any
-) -> Iterator[tuple[int, Speech]]:
-    """Each prompt's index and speech. One speaker's prompts come together, to share batches."""
-    for speaker in dict.fromkeys(prompt.speaker for prompt in prompts):
-        own = {i: prompt.text for i, prompt in enumerate(prompts) if prompt.speaker == speaker}
-        yield from zip(own, voice.speak_each(own.values(), speaker=speaker, **manner), strict=True)
 
 
 def _score_speech(
