@@ -47,7 +47,7 @@ class Truth:
 
     def __init__(self, takes: Sequence[Take], language: str) -> None:
         self.takes, self.language = takes, language
-        self._words_before = cache(self._count_words_before)
+        self._counts: dict[tuple[Line, int], int] = {}
         self._recognizer = cache(lambda: Recognizer(language, "openai/whisper-base"))
 
     def words(self, row: Row) -> list[str]:
@@ -69,19 +69,22 @@ class Truth:
     def _overlapped(self, row: Row) -> list[Take]:
         return [take for take in self.takes if take.start < row["end"] and row["start"] < take.end]
 
-    def _count_words_before(self, take: Take, seconds: float) -> int:
+    def _words_before(self, take: Take, seconds: float) -> int:
         """Inside an original, another recogniser hears both halves of the clean audio."""
         words = spoken_form(take.line.text, self.language).split()
         if not take.start + _TOLERANCE_SECONDS < seconds < take.end - _TOLERANCE_SECONDS:
             return 0 if seconds < (take.start + take.end) / 2 else len(words)
         wave, cut = load(take.line), round((seconds - take.offset) * RATE)
+        pause = (take.line, int(loud_frames(wave)[: cut // FRAME].sum()))
+        if pause in self._counts:
+            return self._counts[pause]
         halves = [self._recognizer()(half, RATE) for half in (wave[:cut], wave[cut:])]
         before, after = (spoken_form(half, self.language) for half in halves)
 
         def errors(count: int) -> int:
             return _edits(" ".join(words[:count]), before) + _edits(" ".join(words[count:]), after)
 
-        return min(range(len(words) + 1), key=errors)
+        return self._counts.setdefault(pause, min(range(len(words) + 1), key=errors))
 
 
 def _edits(written: str, heard: str) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from TTS.prepare.book import Book
 from TTS.prepare.distance import Levenshtein
 from TTS.prepare.matching import find_matches
-from TTS.prepare.pauses import Loudness
+from TTS.prepare.pauses import Loudness, Span
 from TTS.prepare.words import HeardWord, Word, joined, letters, spoken_groups
 
 NOT_IN_TEXT = "speech that is not in the text"
@@ -18,6 +18,8 @@ REPEATED = "these words are read again, and the later reading is used"
 # letters, and more are needed in proportion to the share that differs in the whole recording.
 _TOLERATED_LETTERS = 2.5
 _TOLERANCE_PER_ERROR_SHARE = 35
+_SYLLABLE_LETTERS = 4
+_SYLLABLE_SECONDS = 0.2
 _REPEAT_WITHIN = 12  # phrases
 _REFRAIN_WITHIN = 2000  # letters
 
@@ -60,21 +62,22 @@ def align(book: Book, single_words: Sequence[HeardWord], loudness: Loudness) -> 
     words: list[Word] = []
     done = 0
     for index, match in enumerate(matches):
-        words += _unwritten(heard[done : match.heard.start])
+        words += _unwritten(heard[done : match.heard.start], book.language)
         pairs = _pairs(book, match.written, heard[match.heard.start : match.heard.stop])
         _mark_misreadings(book, pairs, tolerance)
+        _excuse_swallowed_words(pairs, loudness)
         for later in matches[index + 1 : index + 1 + _REPEAT_WITHIN]:
             _mark_repeats(book, pairs, match.written, later.written)
         words += [_word(book, pair) for pair in _with_times(book, pairs)]
         done = match.heard.stop
-    words += _unwritten(heard[done:])
+    words += _unwritten(heard[done:], book.language)
     found = sum(len(match.heard) for match in matches)
     return Alignment(words, [match.written for match in matches], found / max(1, len(heard)))
 
 
-def _unwritten(heard: Sequence[HeardWord]) -> list[Word]:
+def _unwritten(heard: Sequence[HeardWord], language: str) -> list[Word]:
     """What was said between two passages of the book."""
-    words = [Word.as_heard(word, NOT_IN_TEXT) for word in heard]
+    words = [Word.as_heard(word, language, NOT_IN_TEXT) for word in heard]
     if words:
         words[-1].ends_sentence = True
     return words
@@ -149,6 +152,16 @@ def _misread_letters(difference: _Pair) -> float:
     return max(sure_errors, abs(len(written) - len(heard))) - excused
 
 
+def _excuse_swallowed_words(pairs: list[_Pair], loudness: Loudness) -> None:
+    """A short word that was not heard was still said if there is a syllable of voice for it."""
+    for before, pair, after in zip(pairs, pairs[1:], pairs[2:], strict=False):
+        is_short = len(pair.written_letters) <= _SYLLABLE_LETTERS
+        if is_short and not pair.heard and before.heard and after.heard and not before.problem:
+            gap = Span(before.heard[-1].end, after.heard[0].start)
+            if not after.problem and loudness.voice_seconds(gap) >= _SYLLABLE_SECONDS:
+                pair.problem = ""
+
+
 def _describe(book: Book, difference: _Pair) -> str:
     written = book.text(difference.written).strip()
     heard = "".join(word.text for word in difference.heard).strip()
@@ -180,6 +193,7 @@ def _word(book: Book, pair: _Pair) -> Word:
         heard=heard.text,
         start=heard.start,
         end=heard.end,
+        letter_count=len(pair.heard_letters),
         doubt=Levenshtein.normalized_distance(pair.written_letters, pair.heard_letters),
         ends_sentence=book.is_edge(pair.written.stop),
         problem=pair.problem,

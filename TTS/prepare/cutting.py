@@ -24,7 +24,9 @@ _TAIL_SECONDS = 0.2
 _CLEAR_PAUSE_SECONDS = 0.25  # a shorter one may be the closure of a p, t or k
 _LONGEST_INNER_PAUSE_SECONDS = 1.5
 _MAX_VOICE_BETWEEN_WORDS = 0.75  # seconds; the ends of the two words themselves are shorter
-_WORD_REACH_SECONDS = 0.5
+_WORD_REACH_SECONDS = 0.6
+_ONSET_SECONDS = 0.15
+_SLOWEST_LETTER_SECONDS = 0.1
 
 # Costs, in seconds of speech that one would give up to avoid each.
 _SENTENCE_CUT = -0.3  # a gain, so that sentences are not joined without need
@@ -110,18 +112,19 @@ def _piece(words: Sequence[Word], beginning: _Cut, ending: _Cut) -> Piece:
 
 def _with_wordless_sound(words: Sequence[Word], loudness: Loudness) -> Iterator[Word]:
     """Add an empty word wherever much is audible between two words, so that no clip keeps it."""
-    end = 0.0
+    end, allowed = 0.0, _MAX_VOICE_BETWEEN_WORDS
     for word in [*words, None]:
         gap = Span(end, word.start if word else loudness.seconds)
-        if loudness.voice_seconds(gap) > _MAX_VOICE_BETWEEN_WORDS:
+        if loudness.voice_seconds(gap) > allowed:
             start, stop = wordless_part(gap, loudness)
-            yield Word("", "", start, stop, doubt=1, ends_sentence=True, problem=WORDLESS)
+            yield Word("", "", start, stop, 0, doubt=1, ends_sentence=True, problem=WORDLESS)
         if word is None:
             return
         inside = loudness.voice_seconds(Span(word.start, word.end))
-        is_stretched = inside > _MAX_VOICE_BETWEEN_WORDS + 0.15 * len(word.heard + word.text)
+        longest = _SLOWEST_LETTER_SECONDS * word.letter_count
+        is_stretched = inside > _MAX_VOICE_BETWEEN_WORDS + longest
         yield replace(word, problem=word.problem or WORDLESS) if is_stretched else word
-        end = word.end
+        end, allowed = word.end, max(_MAX_VOICE_BETWEEN_WORDS, longest - inside)
 
 
 def wordless_part(gap: Span, loudness: Loudness) -> Span:
@@ -139,7 +142,8 @@ def _possible_cuts(words: Sequence[Word], loudness: Loudness) -> Iterator[_Cut]:
     opening = loudness.pauses_in(Span(0, words[0].start))
     yield _Cut(0, 0, _start_in(_clearest(opening)[-1]) if opening else 0, 0)
     for index, (before, after) in enumerate(pairwise(words), 1):
-        if pauses := _clearest(loudness.pauses_in(Span(before.end, after.start))):
+        pauses = _clearest(loudness.pauses_in(Span(before.end, after.start)))
+        if pauses and _is_between_words(pauses[-1], after):
             cost = _cost_of_cut(before, pauses[0])
             yield _Cut(index, _end_in(pauses[0]), _start_in(pauses[-1]), cost)
     closing = loudness.pauses_in(Span(words[-1].end, loudness.seconds))
@@ -151,6 +155,11 @@ def _clearest(pauses: list[Span]) -> list[Span]:
     """The clear pauses, or else the longest. A breath or click between two is in neither clip."""
     clear = [pause for pause in pauses if pause.seconds >= _CLEAR_PAUSE_SECONDS]
     return clear or sorted(pauses, key=lambda pause: pause.seconds)[-1:]
+
+
+def _is_between_words(pause: Span, after: Word) -> bool:
+    """A short pause that the next word does not follow at once lies inside the word before."""
+    return pause.seconds >= _CLEAR_PAUSE_SECONDS or after.start - pause.end < _ONSET_SECONDS
 
 
 def _end_in(pause: Span) -> float:

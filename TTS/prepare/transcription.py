@@ -25,10 +25,10 @@ _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\p{P}*\s*$")
 
 def transcript(heard: Sequence[HeardWord], loudness: Loudness, language: str) -> list[Word]:
     """The heard words as a transcript, with a problem on each one that should not be trusted."""
-    words = [Word.as_heard(word) for word in heard]
+    words = [Word.as_heard(word, language) for word in heard]
     for sentence in _sentences(words, language):
         sentence[-1].ends_sentence = bool(_SENTENCE_END.search(sentence[-1].text))
-        problem = _sentence_problem(sentence, loudness, language)
+        problem = _sentence_problem(sentence, loudness)
         for word in sentence:
             is_unsure = 1 - word.doubt < _MIN_WORD_CONFIDENCE
             word.problem = problem or (UNSURE if is_unsure else "")
@@ -52,9 +52,9 @@ def _sentences(words: list[Word], language: str) -> Iterator[list[Word]]:
         yield words[first:]
 
 
-def _sentence_problem(sentence: list[Word], loudness: Loudness, language: str) -> str:
+def _sentence_problem(sentence: list[Word], loudness: Loudness) -> str:
     span = Span(sentence[0].start - _WORD_SECONDS, sentence[-1].end + _WORD_SECONDS)
-    count = sum(len(letters(word.text, language)) for word in sentence)
+    count = sum(word.letter_count for word in sentence)
     if count > _MAX_LETTERS_PER_VOICE_SECOND * loudness.voice_seconds(span):
         return INVENTED
     return UNSURE if 1 - mean(word.doubt for word in sentence) < _MIN_SENTENCE_CONFIDENCE else ""

@@ -4,6 +4,7 @@ Decoding is greedy and done here, not by `generate`, so that one pass gives each
 and the place in the audio that the decoder attended to when it chose the token.
 """
 
+import inspect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -47,6 +48,9 @@ class WhisperRecognizer:
         upper_half = [
             (layer, head) for layer in range(layers // 2, layers) for head in range(heads)
         ]
+        # `transformers` is renaming this argument.
+        has_new_name = "cache" in inspect.signature(model.forward).parameters
+        self._cache_argument = "cache" if has_new_name else "past_key_values"
         self._timing_heads = getattr(self._settings, "alignment_heads", None) or upper_half
 
     @property
@@ -106,9 +110,9 @@ class WhisperRecognizer:
             output = self._model(
                 encoder_outputs=(encoded,),
                 decoder_input_ids=inputs,
-                past_key_values=cache,
                 use_cache=True,
                 output_attentions=True,
+                **{self._cache_argument: cache},
             )
             logits = output.logits[:, -1].float()
             logits[:, self._settings.suppress_tokens or []] = -torch.inf

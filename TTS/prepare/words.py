@@ -49,14 +49,15 @@ class Word:
     heard: str
     start: float
     end: float
+    letter_count: int  # of what was heard, as it is spoken
     doubt: float = 0.0  # from 0 to 1
     ends_sentence: bool = False
     problem: str = ""  # why no clip with this word can be kept
 
     @classmethod
-    def as_heard(cls, word: HeardWord, problem: str = "") -> "Word":
-        doubt = 1 - word.confidence
-        return cls(word.text, word.text, word.start, word.end, doubt, problem=problem)
+    def as_heard(cls, word: HeardWord, language: str, problem: str = "") -> "Word":
+        count, doubt = len(letters(word.text, language)), 1 - word.confidence
+        return cls(word.text, word.text, word.start, word.end, count, doubt, problem=problem)
 
 
 def split_words(text: str) -> list[str]:
