@@ -6,17 +6,17 @@ import pytest
 import scipy.ndimage
 import torch
 
-from TTS.config.load import parse_config
 from TTS.config.schema import LossConfig, ModelConfig
 from TTS.data.loader import Batch
 from TTS.model.padding import Padding
+from TTS.model.paths import new_path
 from TTS.model.tacotron2 import Tacotron2
-from TTS.model.tuned import chunks, winograd
-from TTS.model.tuned.chunks import StaticRunner
+from TTS.model.tuned import winograd
 from TTS.model.tuned.dropout import dropout_mask
+from TTS.model.tuned.graphs import GraphRunner
 from TTS.model.tuned.products import Repeated
 from TTS.model.tuned.speaking import FrozenCell
-from TTS.tasks.tacotron.compute_path import choose_path
+from TTS.system import onednn
 from TTS.tasks.tacotron.distances import dissimilarity
 from TTS.tasks.tacotron.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
 
@@ -68,7 +68,7 @@ def test_the_standard_model_has_its_published_size():
 def test_tuned_equals_plain_with_dropout_on(keys, r, monkeypatch):
     monkeypatch.setattr(winograd, "_BLOCK", 7)
     results = []
-    for path in ({"tuned": False}, {"tuned": True}, {"tuned": True, "runner": StaticRunner()}):
+    for path in ({"tuned": False}, {"tuned": True}, {"tuned": True, "runner": GraphRunner()}):
         network, clips = model(**keys), batch()
         outputs = Objective(network, LossConfig(), **path).predict(clips, r)[:4]
         sum((output * torch.randn(output.shape)).sum() for output in outputs).backward()
@@ -87,7 +87,7 @@ def test_the_synthesis_cell_equals_torchs(monkeypatch):
 
 
 def test_static_buffers_are_few_and_never_move():
-    runner = StaticRunner()
+    runner = GraphRunner()
     objective, places = Objective(model(), LossConfig(), tuned=True, runner=runner), []
     for clips in (batch(), batch((30, 2, 9), (90, 17, 40))):
         objective(clips, 2, totals(clips, 2))[0].backward()
@@ -96,23 +96,16 @@ def test_static_buffers_are_few_and_never_move():
     assert len(runner.graphs) == 4 and places[0] == places[1]
 
 
-def test_graphs_are_used_only_if_they_pass_the_parity_check(monkeypatch, caplog):
-    config = parse_config({"compute_path": "graphs", "r": 2})
-    assert isinstance(choose_path(model().float(), config)[1], StaticRunner)
-    half = replace(config, training=replace(config.training, precision="bf16"))
-    assert isinstance(choose_path(model().float(), half)[1], StaticRunner)
-    monkeypatch.setattr(chunks, "capture", lambda *_: lambda: None)
-    assert choose_path(model().float(), config) == (True, chunks.DIRECT)
-    assert "Graphs are not used" in caplog.text
-
-
-def test_tuned_equals_plain_in_single_precision_with_packed_weights(monkeypatch):
+@pytest.mark.parametrize("name", ["tuned", "onednn"])
+def test_tuned_equals_plain_in_single_precision_with_packed_weights(name, monkeypatch):
     monkeypatch.setattr(Repeated, "MIN_PACKED", 0)
+    monkeypatch.setattr(onednn, "_MIN_MULTIPLICATIONS", 0)
     results = []
-    for tuned in (False, True):
+    for _, tuned, runner in (new_path(n, torch.device("cpu")) for n in ("plain", name)):
         network, clips = model().float(), batch()
         clips = replace(clips, mels=clips.mels.float())
-        loss, values = Objective(network, LossConfig(), tuned=tuned)(clips, 2, totals(clips, 2))
+        objective = Objective(network, LossConfig(), tuned=tuned, runner=runner)
+        loss, values = objective(clips, 2, totals(clips, 2))
         loss.backward()
         results.append([values, *(w.grad for w in network.parameters())])
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-5)

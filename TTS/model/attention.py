@@ -14,6 +14,8 @@ AttentionState = tuple[Tensor, ...]  # always starts with the weights, (B, L)
 
 
 class Memory(NamedTuple):
+    """The encoded text, as attention reads it at every step."""
+
     values: Tensor  # (B, L, E)
     keys: Tensor  # (B, L, A): the part of the score that no step changes
     mask: Tensor  # (B, L), True where attention may look
@@ -70,7 +72,10 @@ class AdditiveAttention(Attention):
     def start(self, memory: Memory) -> AttentionState:
         zeros = _zeros(memory)
         alpha = (zeros + 1e-7).masked_fill(_positions(memory) == 0, 1)
-        return zeros, zeros, alpha, zeros[:, :1] + 0.5, zeros[:, :1] - 1
+        move = zeros[:, :1] + 0.5  # Forward attention is as likely to move on as to stay.
+        peak = zeros[:, :1] - 1  # Windowing has seen no peak yet.
+        previous = cumulative = zeros
+        return previous, cumulative, alpha, move, peak
 
     def forward(
         self, query: Tensor, memory: Memory, state: AttentionState
@@ -98,12 +103,14 @@ class AdditiveAttention(Attention):
 
     @staticmethod
     def _window(energy: Tensor, peak: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        """Look only near the last peak, and at first at the first token. Returns the new peak."""
         inside = (positions >= peak - 2) & (positions < peak + 6) & (energy > -math.inf)
         energy = energy.masked_fill(~inside & inside.any(1, keepdim=True), -math.inf)
         energy = torch.where((peak < 0) & (positions == 0), energy.amax(1, keepdim=True), energy)
         return energy, energy.argmax(1, keepdim=True).to(peak.dtype)
 
     def _advance(self, weights: Tensor, alpha: Tensor, move: Tensor, memory: Memory) -> Tensor:
+        """Forward attention: weight can only stay on a token, or move to the next."""
         shifted = F.pad(alpha[:, :-1], (1, 0))
         alpha = ((1 - move) * alpha + move * shifted + 1e-8) * weights
         if self.config.forward_attn_mask and not self.training:

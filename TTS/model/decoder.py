@@ -1,8 +1,10 @@
 """The decoder: one step, and the teacher-forced pass over a batch."""
 
+import math
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from TTS.config.schema import ModelConfig
@@ -13,9 +15,12 @@ from TTS.model.tuned.attention_loop import attention_loop
 from TTS.model.tuned.chunks import DIRECT, Runner
 from TTS.model.tuned.dropout import dropout_mask
 from TTS.model.tuned.lstm import lstm_loop
+from TTS.model.tuned.products import Products
 
 
 class DecoderState(NamedTuple):
+    """All that one step hands to the next."""
+
     attention_hidden: Tensor  # (B, H)
     attention_cell: Tensor
     decoder_hidden: Tensor
@@ -46,7 +51,24 @@ def _drop(x: Tensor, mask: Tensor | None) -> Tensor:
     return x if mask is None else x * mask
 
 
+def _advance(rnn: nn.LSTMCell, x: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+    """One step of `rnn`. A GPU's autocast would round its cell, which must add up small changes."""
+    if x.is_cpu or not torch.is_autocast_enabled(x.device.type):
+        return rnn(x, state)
+    hidden, cell = state
+    gates = F.linear(x, rnn.weight_ih, rnn.bias_ih).float()
+    gates = gates + F.linear(hidden, rnn.weight_hh, rnn.bias_hh)
+    write, forget, candidate, read = gates.chunk(4, 1)
+    cell = forget.sigmoid() * cell + write.sigmoid() * candidate.tanh()
+    return read.sigmoid() * cell.tanh(), cell
+
+
 class Decoder(nn.Module):
+    """Predicts r frames a step: prenet, attention LSTM, attention, decoder LSTM and projection.
+
+    Synthesis calls `start` and `step`. Training calls `forward`, which feeds it the true frames.
+    """
+
     def __init__(self, config: ModelConfig, memory_dim: int, num_mels: int) -> None:
         super().__init__()
         widths = config.widths
@@ -73,23 +95,27 @@ class Decoder(nn.Module):
         self, x: Tensor, memory: Memory, state: DecoderState, masks: Masks = NO_MASKS
     ) -> tuple[Tensor, Tensor, DecoderState]:
         """From the prenet's output (B, D): frames (B, max r * M), stop logit (B,), next state."""
-        query, query_cell = self.attention_rnn(
+        query, query_cell = _advance(
+            self.attention_rnn,
             torch.cat([x, state.context], 1),
             (state.attention_hidden, state.attention_cell),
         )
         query = _drop(query, masks.attention_hidden)
         query_cell = _drop(query_cell, masks.attention_cell)
         context, attention = self.attention(query, memory, state.attention)
-        hidden, cell = self.decoder_rnn(
+        hidden, cell = _advance(
+            self.decoder_rnn,
             torch.cat([query, context], 1),
             (state.decoder_hidden, state.decoder_cell),
         )
         hidden = _drop(hidden, masks.decoder_hidden)
-        frames, stop = self._emit(hidden, context, masks.stopnet)
+        frames, stop = self._emit(hidden, context, masks.stopnet, DIRECT.products)
         return frames, stop, DecoderState(query, query_cell, hidden, cell, context, attention)
 
-    def _emit(self, hidden: Tensor, context: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
-        frames = self.projection(torch.cat([hidden, context], -1))
+    def _emit(
+        self, hidden: Tensor, context: Tensor, mask: Tensor | None, products: Products
+    ) -> tuple[Tensor, Tensor]:
+        frames = products.linear(self.projection, torch.cat([hidden, context], -1))
         features = torch.cat([hidden, frames], -1)
         if self.config.separate_stopnet:
             features = features.detach()
@@ -119,6 +145,7 @@ class Decoder(nn.Module):
 
     @property
     def has_tuned_loop(self) -> bool:
+        """Only additive attention has one, and not with forward attention or a window."""
         config = self.config
         windowed = config.windowing and not self.training
         return config.attention_type == "original" and not (config.use_forward_attn or windowed)
@@ -129,7 +156,7 @@ class Decoder(nn.Module):
         Steps past a clip's end are fed its last frame again. Zeros there would tell the stopnet
         the answer, in a way that free-running speech never does.
         """
-        count = -(-frames.size // r) + extra_steps
+        count = math.ceil(frames.size / r) + extra_steps
         steps = Padding(steps_for(frames.lengths, r) + extra_steps, count, mels.device)
         index = torch.minimum(torch.arange(1, count) * r, frames.lengths[:, None]) - 1
         previous = mels.gather(1, frames.to_device(index)[..., None].expand(-1, -1, self.num_mels))
@@ -177,4 +204,4 @@ class Decoder(nn.Module):
             attended, rnn.weight_ih, rnn.weight_hh, bias, masks.decoder_hidden, runner
         )
         context = attended[..., self.attention_rnn.hidden_size :]
-        return (*self._emit(hidden, context, masks.stopnet), alignment)
+        return (*self._emit(hidden, context, masks.stopnet, runner.products), alignment)

@@ -9,16 +9,22 @@ from torch import Tensor, nn
 from TTS.config.schema import ModelConfig
 from TTS.model.padding import Padding
 from TTS.model.tuned import winograd
+from TTS.model.tuned.chunks import DIRECT, Runner
 from TTS.model.tuned.dropout import dropout
+
+# cuDNN makes and keeps a plan for each shape, so a GPU's convolutions are given few lengths.
+GPU_LENGTH_MULTIPLE = 32
 
 
 def linear(inputs: int, outputs: int, *, bias: bool = True, feeds: str = "linear") -> nn.Linear:
+    """A layer with Xavier's initial weights for the activation that it `feeds`."""
     layer = nn.Linear(inputs, outputs, bias=bias)
     nn.init.xavier_uniform_(layer.weight, gain=5 / 3 if feeds == "tanh" else 1.0)
     return layer
 
 
 def normalise(norm: nn.Module, rows: Tensor) -> Tensor:
+    """BatchNorm over the real rows (N, D) of a batch."""
     assert isinstance(norm, nn.BatchNorm1d)
     if len(rows) > 1:
         return norm(rows)
@@ -44,14 +50,17 @@ class ConvStack(nn.Module):
         self.activated = len(self.convs) - linear_output
         self.dropout = dropout_rate
 
-    def forward(self, x: Tensor, padding: Padding, *, tuned: bool = False) -> Tensor:  # (B, T, D)
+    def forward(
+        self, x: Tensor, padding: Padding, *, tuned: bool = False, runner: Runner = DIRECT
+    ) -> Tensor:  # (B, T, D)
         tiles = winograd.tile(padding) if tuned and winograd.suits(x) else None
+        wide = padding if x.is_cpu else padding.rounded(GPU_LENGTH_MULTIPLE)
         rows = padding.pack(x)
         for index, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
             if tiles is None:
-                rows = padding.pack(conv(padding.unpack(rows).mT).mT)
+                rows = wide.pack(conv(wide.unpack(rows).mT).mT)
             else:
-                rows = winograd.convolve(rows, conv, tiles)
+                rows = winograd.convolve(rows, conv, tiles, runner.products)
             rows = normalise(norm, rows)
             if index < self.activated:
                 rows = self.activation(rows)

@@ -1,5 +1,6 @@
 """Which positions of a padded batch are real."""
 
+import math
 from functools import cached_property
 
 import torch
@@ -16,9 +17,14 @@ class Padding:
         self._mask = torch.arange(size) < lengths[:, None]
 
     def to_device(self, tensor: Tensor) -> Tensor:
-        if self.device.type == "cuda":
-            tensor = tensor.pin_memory()
-        return tensor.to(self.device, non_blocking=True)
+        """Copy a CPU tensor to the batch's device, without making CUDA wait."""
+        if self.device.type != "cuda":  # An Apple GPU may read the tensor after it is freed.
+            return tensor.to(self.device)
+        return tensor.pin_memory().to(self.device, non_blocking=True)
+
+    def rounded(self, multiple: int) -> "Padding":
+        """The same clips, padded further to a multiple of `multiple`."""
+        return Padding(self.lengths, multiple * math.ceil(self.size / multiple), self.device)
 
     @cached_property
     def mask(self) -> Tensor:  # (B, T), True where real

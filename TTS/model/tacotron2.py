@@ -28,6 +28,8 @@ class Prediction(NamedTuple):
 
 
 class Tacotron2(nn.Module):
+    """The whole network. Training calls `forward`; synthesis calls the parts one by one."""
+
     def __init__(
         self,
         config: ModelConfig,
@@ -71,6 +73,7 @@ class Tacotron2(nn.Module):
             self.coarse_decoder = Decoder(coarse, memory_dim, num_mels)
 
     def clone(self) -> "Tacotron2":
+        """A deep copy, such as the one that holds the average of the weights."""
         twin = copy.deepcopy(self)
         for module in twin.modules():
             if isinstance(module, nn.RNNBase):
@@ -92,10 +95,13 @@ class Tacotron2(nn.Module):
         ]
         return torch.cat([values, *joined], 2) if joined else values
 
-    def refine(self, frames: Tensor, padding: Padding, *, tuned: bool = False) -> Tensor:
+    def refine(
+        self, frames: Tensor, padding: Padding, *, tuned: bool = False, runner: Runner = DIRECT
+    ) -> Tensor:
+        """The decoder's frames (B, T, M) with the postnet's correction."""
         if self.postnet is None:
             return frames
-        return frames + self.postnet(frames, padding, tuned=tuned)
+        return frames + self.postnet(frames, padding, tuned=tuned, runner=runner)
 
     def forward(
         self,
@@ -110,14 +116,16 @@ class Tacotron2(nn.Module):
         tuned: bool = False,
         runner: Runner = DIRECT,
     ) -> Prediction:
-        """The teacher-forced pass, run `extra_steps` past the end of every clip."""
+        """The teacher-forced pass, run `extra_steps` past the end of every clip.
+
+        `tuned` and `runner` come from a `ComputePath`, and change only the speed and the rounding.
+        """
         text = Padding(token_lengths, tokens.shape[1], tokens.device)
         time = Padding(frame_lengths, mels.shape[1], mels.device)
         speaker = self.speaker_vectors(speakers)
         style = None if self.style is None else self.style(mels, frame_lengths, speaker)
-        values = self.condition(
-            self.encoder(self.embedding(tokens), text, tuned=tuned), speaker, style
-        )
+        encoded = self.encoder(self.embedding(tokens), text, tuned=tuned, runner=runner)
+        values = self.condition(encoded, speaker, style)
 
         def run(
             decoder: Decoder, values: Tensor, targets: Tensor, r: int, extra: int = 0
@@ -135,5 +143,5 @@ class Tacotron2(nn.Module):
             )
         if self.coarse_decoder is not None:
             coarse = run(self.coarse_decoder, values.detach(), mels, self.config.ddc_r)
-        refined = self.refine(main.frames, time, tuned=tuned)
+        refined = self.refine(main.frames, time, tuned=tuned, runner=runner)
         return Prediction(main.frames, refined, main.stop_logits, main.alignment, backward, coarse)

@@ -18,6 +18,11 @@ HALF_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 _AMPERE = (8, 0)  # the first NVIDIA cards with TF32 and bf16
 
 
+def cpu_has_bf16() -> bool:
+    """True on AMD's processors from Zen 4, and on Intel's Xeons from Cooper Lake."""
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 def native_precisions(device: torch.device) -> list[str]:
     """The values of `precision` for which `device` has instructions."""
     if device.type == "cuda":
@@ -25,7 +30,7 @@ def native_precisions(device: torch.device) -> list[str]:
             return ["fp32", "tf32", "bf16", "fp16"]
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return ["fp32", "bf16", "fp16"] if has_bf16 else ["fp32", "fp16"]
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    if device.type == "cpu" and cpu_has_bf16():
         return ["fp32", "bf16"]
     return ["fp32"]
 

@@ -1,96 +1,128 @@
 """The attention LSTM and location-sensitive attention over all steps, with their own backward.
 
 What needs no earlier step is one product before the loop, and each weight's gradient one after it.
+`Decoder` calls `attention_loop`; the steps themselves are the runner's kernels.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from TTS.model.attention import AdditiveAttention, Memory
-from TTS.model.tuned.attention_steps import Tape, backward_steps, forward_steps
-from TTS.model.tuned.chunks import Runner, Work, pad_to
-from TTS.model.tuned.products import compute_dtype, product
+from TTS.model.tuned.attention_steps import Tape
+from TTS.model.tuned.chunks import Named, Runner, Work, pad_to
+from TTS.model.tuned.products import compute_dtype
 
-_CONSTANTS = ("values", "keys", "w_state", "w_query", "location", "score")
+
+class _Inputs(NamedTuple):
+    """What the loop is differentiated by. Their gradients come back in the same fields."""
+
+    x: Tensor  # (S, B, D): the prenet's outputs
+    values: Tensor  # (B, L, E)
+    keys: Tensor  # (A, B, L)
+    offsets: Tensor  # (B, L): the score's bias, or -inf on padding
+    w_input: Tensor  # (4H, D)
+    w_state: Tensor  # (4H, H + E): on the LSTM's last output and the last context
+    bias: Tensor  # (4H,)
+    w_query: Tensor  # (A, H)
+    location: Tensor  # (A, 2K): on K neighbours in the last weights, then in their running sum
+    score: Tensor  # (A,)
+
+
+class _Settings(NamedTuple):
+    sigmoid: bool  # whether the weights are normalised sigmoids rather than a softmax
+    dtype: torch.dtype  # of the large products
+    runner: Runner
+
+
+def _constants(inputs: _Inputs, settings: _Settings) -> Named:
+    return {
+        "values": inputs.values,
+        "keys": inputs.keys,
+        "w_state": inputs.w_state.to(settings.dtype),
+        "w_query": inputs.w_query,
+        "location": inputs.location,
+        "score": inputs.score,
+        "sigmoid": settings.sigmoid,
+    }
 
 
 class _Loop(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any,
-        x: Tensor,  # (S, B, D)
-        values: Tensor,  # (B, L, E)
-        keys: Tensor,  # (A, B, L)
-        offsets: Tensor,  # (B, L): the score's bias, or -inf on padding
-        w_input: Tensor,
-        w_state: Tensor,
-        bias: Tensor,
-        w_query: Tensor,  # (A, H)
-        location: Tensor,  # (A, 2K)
-        score: Tensor,  # (A,)
-        hidden_mask: Tensor | None,
-        cell_mask: Tensor | None,
-        sigmoid: bool,
-        dtype: torch.dtype,
-        runner: Runner,
+        ctx: Any, settings: _Settings, masks: tuple[Tensor | None, Tensor | None], *tensors: Tensor
     ) -> tuple[Tensor, Tensor]:
-        count, (width, batch, tokens) = len(x), keys.shape
-        states = x.new_zeros(count + 1, batch, w_state.shape[1])
+        inputs, runner = _Inputs(*tensors), settings.runner
+        x, count = inputs.x, len(inputs.x)
+        width, batch, tokens = inputs.keys.shape
+        margins = inputs.location.shape[1] // 2 - 1
+        states = x.new_zeros(count + 1, batch, inputs.w_state.shape[1])
         tape = Tape(
-            history=x.new_zeros(count + 1, 2, batch, tokens + location.shape[1] // 2 - 1),
+            history=x.new_zeros(count + 1, 2, batch, tokens + margins),
             queries=x.new_empty(count, width, batch),
-            energies=offsets.expand(count, -1, -1).clone(),
-            gates=product(x, w_input.T, dtype).add_(bias),
-            cells=x.new_zeros(count + 1, batch, w_query.shape[1]),
-            hidden_mask=hidden_mask,
-            cell_mask=cell_mask,
+            energies=inputs.offsets.expand(count, -1, -1).clone(),
+            gates=runner.products.rounded(x, inputs.w_input.T, settings.dtype).add_(inputs.bias),
+            cells=x.new_zeros(count + 1, batch, inputs.w_query.shape[1]),
+            hidden_mask=masks[0],
+            cell_mask=masks[1],
         )
-        given = (values, keys, w_state.to(dtype), w_query, location, score)
-        constants = dict(zip(_CONSTANTS, given, strict=True), sigmoid=sigmoid)
-        steps, written = {"states": states, **tape._asdict()}, ("states", *Tape._fields[:5])
-        runner.run(Work(forward_steps, constants, {}, steps, written, count))
-        ctx.save_for_backward(x, w_input, states, *given, *tape)
-        ctx.sigmoid, ctx.dtype, ctx.runner = sigmoid, dtype, runner
+        work = Work(
+            runner.kernels.attention_forward,
+            constants=_constants(inputs, settings),
+            totals={},
+            steps={"states": states, **tape._asdict()},
+            written=("states", "history", "queries", "energies", "gates", "cells"),
+            length=count,
+        )
+        runner.run(work)
+        ctx.save_for_backward(states, *inputs, *tape)
+        ctx.settings = settings
         return states[1:], tape.weights[1:, 0]
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad_states: Tensor, grad_weights: Tensor) -> tuple[Tensor | None, ...]:
-        x, w_input, states, *saved = ctx.saved_tensors
-        constants = dict(zip(_CONSTANTS, saved, strict=False), sigmoid=ctx.sigmoid)
-        tape, dtype = Tape(*saved[len(_CONSTANTS) :]), ctx.dtype
-        score, size = constants["score"], tape.cells.shape[2]
-        totals = {f"d_{n}": torch.zeros_like(constants[n]) for n in ("keys", "location", "score")}
-        totals |= {
-            "d_cell": torch.zeros_like(tape.cells[0]),
-            "d_history": x.new_zeros(2, *tape.energies.shape[1:]),
-            "d_sum": x.new_zeros(tape.energies.shape[1:]),
-        }
+        states, *saved = ctx.saved_tensors
+        inputs, tape = _Inputs(*saved[: len(_Inputs._fields)]), Tape(*saved[len(_Inputs._fields) :])
+        runner, dtype = ctx.settings.runner, ctx.settings.dtype
+        totals = runner.kernels.attention_totals(inputs.keys, inputs.location)
+        totals["d_cell"] = torch.zeros_like(tape.cells[0])
         d_states = torch.cat([torch.zeros_like(grad_states[:1]), grad_states])
         d_energies = grad_weights.clone(memory_format=torch.contiguous_format)
         d_queries = torch.empty_like(tape.queries)
-        own = {"d_states": d_states, "d_energies": d_energies, "d_queries": d_queries}
-        steps, written = own | tape._asdict(), (*own, "gates")
-        ctx.runner.run(Work(backward_steps, constants, totals, steps, written, len(x), True))
-
-        d_gates, hidden = tape.gates.flatten(0, 1), states[1:, :, :size].flatten(0, 1)
-        return (
-            product(tape.gates, w_input, dtype),
-            tape.weights[1:, 0].permute(1, 2, 0) @ d_states[1:, :, size:].transpose(0, 1),
-            totals["d_keys"] * score[:, None, None],
-            d_energies.sum(0),
-            product(d_gates.T, x.flatten(0, 1), dtype),
-            product(d_gates.T, states[:-1].flatten(0, 1), dtype),
-            d_gates.sum(0),
-            d_queries.transpose(0, 1).flatten(1) @ hidden * score[:, None],
-            totals["d_location"] * score[:, None],
-            totals["d_score"],
-            *[None] * 5,
+        d_steps = {"d_states": d_states, "d_energies": d_energies, "d_queries": d_queries}
+        work = Work(
+            runner.kernels.attention_backward,
+            constants=_constants(inputs, ctx.settings),
+            totals=totals,
+            steps=d_steps | tape._asdict(),
+            written=(*d_steps, "gates"),
+            length=len(inputs.x),
+            backward=True,
         )
+        runner.run(work)
+
+        size, score = tape.cells.shape[2], inputs.score
+        d_gates = tape.gates.flatten(0, 1)  # The kernel has replaced the gates by their gradients.
+        hidden, d_contexts = states[1:, :, :size].flatten(0, 1), d_states[1:, :, size:]
+        d_queries_by_unit = d_queries.transpose(0, 1).flatten(1)
+        # Kernels leave out the factor `score`, and may keep a total for each clip.
+        gradients = _Inputs(
+            x=runner.products.rounded(tape.gates, inputs.w_input, dtype),
+            values=tape.weights[1:, 0].permute(1, 2, 0) @ d_contexts.transpose(0, 1),
+            keys=totals["d_keys"] * score[:, None, None],
+            offsets=d_energies.sum(0),
+            w_input=runner.products.rounded(d_gates.T, inputs.x.flatten(0, 1), dtype),
+            w_state=runner.products.rounded(d_gates.T, states[:-1].flatten(0, 1), dtype),
+            bias=d_gates.sum(0),
+            w_query=runner.products.matmul(d_queries_by_unit, hidden) * score[:, None],
+            location=totals["d_location"].sum_to_size(inputs.location.shape) * score[:, None],
+            score=totals["d_score"].sum_to_size(score.shape),
+        )
+        return None, None, *gradients
 
 
 def attention_loop(
@@ -102,8 +134,10 @@ def attention_loop(
     runner: Runner,
 ) -> tuple[Tensor, Tensor]:
     """From the prenet's outputs: queries and contexts (S, B, H + E), and weights (S, B, L)."""
-    full, dtype = rnn.weight_hh.dtype, compute_dtype(rnn.weight_hh)
+    full = rnn.weight_hh.dtype
     steps, tokens = runner.step_multiple, runner.token_multiple
+    sigmoid = attention.config.attention_norm == "sigmoid"
+    settings = _Settings(sigmoid, compute_dtype(rnn.weight_hh), runner)
     with torch.autocast(x.device.type, enabled=False):
         if attention.config.location_attn:
             location = attention.location_dense.weight @ attention.location_conv.weight.flatten(1)
@@ -111,27 +145,23 @@ def attention_loop(
             location = rnn.weight_hh.new_zeros(attention.score.in_features, 2)
         w_input, w_context = rnn.weight_ih.split([x.shape[2], memory.values.shape[2]], 1)
         score = attention.score.weight[0]
-        states, weights = _Loop.apply(
-            pad_to(x.to(full), 0, steps),
-            pad_to(memory.values.to(full), 1, tokens),
-            pad_to(2 * memory.keys.to(full), 1, tokens).permute(2, 0, 1).contiguous(),
-            pad_to(
-                torch.where(memory.mask, attention.score.bias - score.sum(), -math.inf),
-                1,
-                tokens,
-                -math.inf,
-            ),
-            w_input,
-            torch.cat([rnn.weight_hh, w_context], 1),
-            rnn.bias_ih + rnn.bias_hh,
-            2 * attention.query.weight,
-            2 * location,
-            2 * score,
-            *(None if mask is None else pad_to(mask, 0, steps) for mask in masks),
-            attention.config.attention_norm == "sigmoid",
-            dtype,
-            runner,
+        # The kernels use tanh(h) = 2 sigmoid(2h) - 1. That doubles all that is summed into h,
+        # doubles the score's weights, and takes their sum from its bias.
+        offsets = torch.where(memory.mask, attention.score.bias - score.sum(), -math.inf)
+        inputs = _Inputs(
+            x=pad_to(x.to(full), 0, steps),
+            values=pad_to(memory.values.to(full), 1, tokens),
+            keys=pad_to(2 * memory.keys.to(full), 1, tokens).permute(2, 0, 1).contiguous(),
+            offsets=pad_to(offsets, 1, tokens, -math.inf),
+            w_input=w_input,
+            w_state=torch.cat([rnn.weight_hh, w_context], 1),
+            bias=rnn.bias_ih + rnn.bias_hh,
+            w_query=2 * attention.query.weight,
+            location=2 * location,
+            score=2 * score,
         )
+        padded_masks = tuple(None if mask is None else pad_to(mask, 0, steps) for mask in masks)
+        states, weights = _Loop.apply(settings, padded_masks, *inputs)
     if len(states) > len(x):
         states = states[: len(x)]
     return states, weights[: len(x), :, : memory.mask.shape[1]]

@@ -1,4 +1,4 @@
-"""The steps of the attention LSTM and location-sensitive attention, forward and backward.
+"""The steps of the attention LSTM and location-sensitive attention, in torch's operators.
 
 - A step's backward gives only the gradients that the step before needs.
 - The location convolution and its dense layer act as one matrix on windows of the history.
@@ -15,11 +15,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from TTS.model.tuned.cell import CellBackward, CellForward, CellTape
+from TTS.model.tuned.cell import BackwardCell, CellTape, ForwardCell
 from TTS.model.tuned.products import Repeated
 
 
 class Tape(NamedTuple):
+    """What the forward pass leaves for the backward pass. The last four are a `CellTape`."""
+
     history: Tensor  # (S + 1, 2, B, L + K - 1): the weights and their sum, with zero margins
     queries: Tensor  # (S, A, B)
     energies: Tensor  # (S, B, L)
@@ -60,6 +62,7 @@ class _Scorer:
 
 
 def forward_steps(
+    new_cell: ForwardCell,
     values: Tensor,  # (B, L, E)
     keys: Tensor,  # (A, B, L)
     w_state: Tensor,  # (4H, H + E)
@@ -68,15 +71,12 @@ def forward_steps(
     score: Tensor,  # (A,)
     sigmoid: bool,
 ) -> Callable[..., None]:
-    size, recurrent, scorer = (
-        w_query.shape[1],
-        Repeated(w_state, len(values)),
-        _Scorer(keys, location),
-    )
+    size = w_query.shape[1]
+    recurrent, scorer = Repeated(w_state, len(values)), _Scorer(keys, location)
 
     def advance(states: Tensor, **taped: Tensor) -> None:  # (S + 1, B, H + E): query and context
         scorer.read(tape := Tape(**taped))
-        cell = CellForward(tape.cell, states[1:, :, :size])
+        cell = new_cell(tape.cell, states[1:, :, :size], recurrent)
         weights, sums = (part.unbind() for part in tape.weights.unbind(1))
         columns = (
             states[:-1],
@@ -88,19 +88,31 @@ def forward_steps(
         )
         rows = zip(*(column.unbind() for column in columns), strict=True)
         for s, (state, hidden, context, query, energy, flat_energy) in enumerate(rows):
-            recurrent.add_to(cell.gates[s], state)
-            cell.step(s)
+            cell.step(s, state)
             torch.mm(w_query, hidden, out=query)
             flat_energy.addmv_(scorer.compute(s).T, score)
             attended = (F.logsigmoid(energy) if sigmoid else energy).softmax(1)
             weights[s + 1].copy_(attended)
             torch.add(sums[s], attended, out=sums[s + 1])
             context.copy_(torch.bmm(attended.unsqueeze(1), values))
+        cell.finish()
 
     return advance
 
 
+def backward_totals(keys: Tensor, location: Tensor) -> dict[str, Tensor]:
+    width, batch, tokens = keys.shape
+    return {
+        "d_keys": torch.zeros_like(keys),
+        "d_location": torch.zeros_like(location),
+        "d_score": keys.new_zeros(width),
+        "d_history": keys.new_zeros(2, batch, tokens),
+        "d_sum": keys.new_zeros(batch, tokens),
+    }
+
+
 def backward_steps(
+    new_cell: BackwardCell,
     values: Tensor,
     keys: Tensor,
     w_state: Tensor,
@@ -115,7 +127,8 @@ def backward_steps(
     d_history: Tensor,  # (2, B, L)
     d_sum: Tensor,
 ) -> Callable[..., None]:
-    (_, batch, tokens), size, kernel = keys.shape, w_query.shape[1], location.shape[1] // 2
+    _, batch, tokens = keys.shape
+    size, kernel = w_query.shape[1], location.shape[1] // 2
     recurrent, scorer = Repeated(w_state.T, batch), _Scorer(keys, location)
     to_hidden, to_windows = w_query * score[:, None], (location * score[:, None]).T
     d_layer = torch.empty_like(keys)
@@ -131,7 +144,7 @@ def backward_steps(
 
     def advance(d_states: Tensor, d_energies: Tensor, d_queries: Tensor, **taped: Tensor) -> None:
         scorer.read(tape := Tape(**taped))
-        cell = CellBackward(tape.cell, d_cell)
+        cell = new_cell(tape.cell, d_cell)
         slopes = (-tape.energies).sigmoid_().unbind() if sigmoid else ()
         columns = (
             d_states[:-1],
@@ -143,8 +156,10 @@ def backward_steps(
         )
         rows = list(enumerate(zip(*(column.unbind() for column in columns), strict=True)))
         for s, (d_state, d_hidden, d_context, d_energy, d_query, weights) in reversed(rows):
+            # The weights fed the loss, the next step, their running sum and the context.
             d_sum.add_(d_step_sum)
             d_energy.add_(d_previous).add_(d_sum).add_(torch.bmm(d_context, values_t)[:, 0])
+            # Back through the softmax, then through the hidden layer, then through the LSTM.
             d_energy.mul_(weights).addcmul_(weights, d_energy.sum(1, keepdim=True), value=-1)
             if slopes:
                 d_energy *= slopes[s]
@@ -156,5 +171,6 @@ def backward_steps(
             torch.sum(diagonals, 1, out=d_history)
             d_hidden.addmm_(torch.sum(d_layer, 2, out=d_query).T, to_hidden)
             recurrent.add_to(d_state, cell.step(s, d_hidden))
+        cell.finish()
 
     return advance

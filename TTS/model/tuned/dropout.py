@@ -22,7 +22,7 @@ def dropout_mask(
     if device.type != "cpu":
         return mask.bernoulli_(1 - rate, generator=generator).div_(1 - rate)
     count = math.prod(shape)
-    draws = torch.empty(-(-count // 4), dtype=torch.int64)
+    draws = torch.empty(math.ceil(count / 4), dtype=torch.int64)
     bits = draws.random_(-(2**63), None, generator=generator).view(torch.int16)[:count]
     return mask.copy_(bits.view(*shape)).ge_(round(rate * 65536) - 32768).mul_(1 / (1 - rate))
 

@@ -2,62 +2,53 @@
 
 Only the recurrent product stays in the loop. The input projection is one product before it,
 and each weight's gradient is one product after it, where autograd would add one per step.
+The decoder's second LSTM runs on this, and on a CPU the encoder's does too.
 """
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from TTS.model.padding import Padding
-from TTS.model.tuned.cell import CellBackward, CellForward, CellTape
 from TTS.model.tuned.chunks import DIRECT, Runner, Work, pad_to
-from TTS.model.tuned.products import Repeated, compute_dtype, product
+from TTS.model.tuned.products import Products, compute_dtype
 
 
-def _forward(weight: Tensor, rows: int) -> Callable[..., None]:
-    recurrent = Repeated(weight, rows)
+class _Inputs(NamedTuple):
+    """What the loop is differentiated by. Their gradients come back in the same fields."""
 
-    def advance(hidden: Tensor, gates: Tensor, cells: Tensor, mask: Tensor | None) -> None:
-        cell = CellForward(CellTape(gates, cells, mask, None), hidden[1:])
-        for s, previous in enumerate(hidden[:-1].unbind()):
-            recurrent.add_to(cell.gates[s], previous)
-            cell.step(s)
-
-    return advance
+    x: Tensor  # (S, B, D)
+    w_input: Tensor  # (4H, D)
+    w_hidden: Tensor  # (4H, H)
+    bias: Tensor
 
 
-def _backward(weight: Tensor, d_cell: Tensor) -> Callable[..., None]:
-    recurrent = Repeated(weight.T, len(d_cell))
-
-    def advance(d_hidden: Tensor, gates: Tensor, cells: Tensor, mask: Tensor | None) -> None:
-        cell, rows = CellBackward(CellTape(gates, cells, mask, None), d_cell), d_hidden.unbind()
-        for s in reversed(range(len(gates))):
-            recurrent.add_to(rows[s], cell.step(s, rows[s + 1]))
-
-    return advance
+class _Settings(NamedTuple):
+    mask: Tensor | None  # (S, B, H)
+    dtype: torch.dtype  # of the products
+    runner: Runner
 
 
 class _Loop(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any,
-        x: Tensor,
-        w_input: Tensor,
-        w_hidden: Tensor,
-        bias: Tensor,
-        mask: Tensor | None,
-        dtype: torch.dtype,
-        runner: Runner,
-    ) -> Tensor:
+    def forward(ctx: Any, settings: _Settings, *tensors: Tensor) -> Tensor:
+        x, w_input, w_hidden, bias = _Inputs(*tensors)
+        mask, dtype, runner = settings
         count, batch, _ = x.shape
-        hidden, cells = (x.new_zeros(count + 1, batch, w_hidden.shape[1]) for _ in range(2))
-        gates = product(x, w_input.T, dtype).add_(bias)
-        steps = {"hidden": hidden, "gates": gates, "cells": cells, "mask": mask}
-        constants = {"weight": w_hidden.to(dtype), "rows": batch}
-        runner.run(Work(_forward, constants, {}, steps, ("hidden", "gates", "cells"), count))
+        hidden = x.new_zeros(count + 1, batch, w_hidden.shape[1])
+        cells = torch.zeros_like(hidden)
+        gates = runner.products.rounded(x, w_input.T, dtype).add_(bias)
+        work = Work(
+            runner.kernels.lstm_forward,
+            constants={"weight": w_hidden.to(dtype), "rows": batch},
+            totals={},
+            steps={"hidden": hidden, "gates": gates, "cells": cells, "mask": mask},
+            written=("hidden", "gates", "cells"),
+            length=count,
+        )
+        runner.run(work)
         ctx.save_for_backward(x, w_input, w_hidden, hidden, gates, cells, mask)
         ctx.dtype, ctx.runner = dtype, runner
         return hidden[1:]
@@ -66,20 +57,26 @@ class _Loop(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, w_input, w_hidden, hidden, gates, cells, mask = ctx.saved_tensors
-        dtype, d_hidden = ctx.dtype, torch.cat([torch.zeros_like(grad[:1]), grad])
-        constants, totals = {"weight": w_hidden.to(dtype)}, {"d_cell": torch.zeros_like(hidden[0])}
-        steps = {"d_hidden": d_hidden, "gates": gates, "cells": cells, "mask": mask}
-        ctx.runner.run(
-            Work(_backward, constants, totals, steps, ("d_hidden", "gates"), len(x), True)
+        dtype, runner = ctx.dtype, ctx.runner
+        d_hidden = torch.cat([torch.zeros_like(grad[:1]), grad])
+        work = Work(
+            runner.kernels.lstm_backward,
+            constants={"weight": w_hidden.to(dtype)},
+            totals={"d_cell": torch.zeros_like(hidden[0])},
+            steps={"d_hidden": d_hidden, "gates": gates, "cells": cells, "mask": mask},
+            written=("d_hidden", "gates"),
+            length=len(x),
+            backward=True,
         )
-        d_gates = gates.flatten(0, 1)
-        return (
-            product(gates, w_input, dtype),
-            product(d_gates.T, x.flatten(0, 1), dtype),
-            product(d_gates.T, hidden[:-1].flatten(0, 1), dtype),
-            d_gates.sum(0),
-            *[None] * 3,
+        runner.run(work)
+        d_gates = gates.flatten(0, 1)  # The kernel has replaced the gates by their gradients.
+        gradients = _Inputs(
+            x=runner.products.rounded(gates, w_input, dtype),
+            w_input=runner.products.rounded(d_gates.T, x.flatten(0, 1), dtype),
+            w_hidden=runner.products.rounded(d_gates.T, hidden[:-1].flatten(0, 1), dtype),
+            bias=d_gates.sum(0),
         )
+        return None, *gradients
 
 
 def lstm_loop(
@@ -90,16 +87,16 @@ def lstm_loop(
     mask: Tensor | None = None,
     runner: Runner = DIRECT,
 ) -> Tensor:
-    """(S, B, D) to the hidden states (S, B, H)."""
+    """From inputs (S, B, D) to the hidden states (S, B, H), each multiplied by its `mask`."""
     padded = pad_to(x.to(bias.dtype), 0, runner.step_multiple).contiguous()
     mask = None if mask is None else pad_to(mask, 0, runner.step_multiple)
-    dtype = compute_dtype(padded)
+    settings = _Settings(mask, compute_dtype(padded), runner)
     with torch.autocast(x.device.type, enabled=False):
-        hidden = _Loop.apply(padded, w_input, w_hidden, bias, mask, dtype, runner)
+        hidden = _Loop.apply(settings, *_Inputs(padded, w_input, w_hidden, bias))
     return hidden if len(hidden) == len(x) else hidden[: len(x)]
 
 
-def bidirectional_lstm(lstm: nn.LSTM, x: Tensor, padding: Padding) -> Tensor:
+def bidirectional_lstm(lstm: nn.LSTM, x: Tensor, padding: Padding, products: Products) -> Tensor:
     """`lstm` on (B, L, D), as two forward passes: one over each item reversed."""
 
     def run(inputs: Tensor, suffix: str) -> Tensor:
@@ -107,7 +104,8 @@ def bidirectional_lstm(lstm: nn.LSTM, x: Tensor, padding: Padding) -> Tensor:
             getattr(lstm, f"{name}_l0{suffix}")
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         )
-        outputs = lstm_loop(inputs.transpose(0, 1), w_input, w_hidden, b_input + b_hidden)
+        bias, runner = b_input + b_hidden, Runner(products=products)
+        outputs = lstm_loop(inputs.transpose(0, 1), w_input, w_hidden, bias, runner=runner)
         return outputs.transpose(0, 1)
 
     backwards = padding.reverse(run(padding.reverse(x), "_reverse"))

@@ -1,15 +1,13 @@
-"""Products of a few rows with a weight that a loop uses again and again.
+"""The matrix products of the tuned code: large ones, and those that a loop repeats."""
 
-A general matrix product lays the weight out anew on every call, which for a batch of 32 costs
-about as much as the arithmetic. oneDNN can do that once. The operators are private to torch, so
-anything unexpected falls back to the ordinary product.
-"""
-
-from functools import cache
+from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+
+from TTS.system import onednn
 
 
 def compute_dtype(x: Tensor) -> torch.dtype:
@@ -18,40 +16,82 @@ def compute_dtype(x: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
 
 
-def product(a: Tensor, b: Tensor, dtype: torch.dtype) -> Tensor:
-    """`a @ b` computed in `dtype` and returned in the type of `a`."""
-    return (a.to(dtype) @ b.to(dtype)).to(a.dtype)
+class Products:
+    """Large products by torch's own choice of library. Each `Runner` has one of these."""
+
+    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
+        return a @ b
+
+    def add_to(self, totals: Tensor, a: Tensor, b: Tensor) -> None:
+        """Add the products of two stacks of matrices to a third."""
+        totals.baddbmm_(a, b)
+
+    def linear(self, layer: nn.Linear, x: Tensor) -> Tensor:
+        """`layer(x)`. Only this method can be differentiated."""
+        return layer(x)
+
+    def rounded(self, a: Tensor, b: Tensor, dtype: torch.dtype) -> Tensor:
+        """`a @ b`, computed in `dtype` and returned in the type of `a`."""
+        return self.matmul(a.to(dtype), b.to(dtype)).to(a.dtype)
 
 
-def _packed_product(x: Tensor, packed: Tensor) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], "")
+class OneDnnProducts(Products):
+    """The same by oneDNN, which sums in another order and so rounds differently."""
+
+    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
+        return onednn.matmul(a, b)
+
+    def add_to(self, totals: Tensor, a: Tensor, b: Tensor) -> None:
+        for total, left, right in zip(totals, a, b, strict=True):
+            total += onednn.matmul(left, right)
+
+    def linear(self, layer: nn.Linear, x: Tensor) -> Tensor:
+        if torch.is_autocast_enabled("cpu"):
+            return layer(x)
+        rows = _OneDnnLinear.apply(x.flatten(0, -2), layer.weight) + layer.bias
+        return rows.unflatten(0, x.shape[:-1])
 
 
-@cache
-def _can_pack() -> bool:
-    weight, x = torch.arange(12.0).view(4, 3), torch.ones(2, 3)
-    try:
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight, 2)
-        return torch.equal(_packed_product(x, packed), x @ weight.T)
-    except (AttributeError, RuntimeError):
-        return False
+class _OneDnnLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(rows, weight)
+        return onednn.matmul(rows, weight.T)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        rows, weight = ctx.saved_tensors
+        return onednn.matmul(grad, weight), onednn.matmul(grad.T, rows)
 
 
 class Repeated:
-    """Adds `x @ weight.T` to a tensor, for many `x` of `rows` rows each."""
+    """Computes `x @ weight.T` for many `x` of `rows` rows each, in the type of `weight`.
 
-    MIN_PACKED = 200_000  # weights; below this, packing costs more than it saves
+    A general matrix product lays the weight out anew on every call, which for a batch of 32 costs
+    a CPU about as much as the arithmetic. oneDNN can do that once.
+    """
+
+    MIN_PACKED = 200_000  # For fewer weights, packing and rounding cost more than they save.
 
     def __init__(self, weight: Tensor, rows: int) -> None:
         self.weight, self.packed = weight, None
-        large = weight.dtype == torch.float32 and weight.numel() >= self.MIN_PACKED
-        if weight.is_cpu and large and _can_pack():
-            self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows)
+        if not weight.is_cpu:
+            return
+        if weight.numel() < self.MIN_PACKED:
+            self.weight = weight.to(torch.promote_types(weight.dtype, torch.float32))
+        elif weight.dtype in (torch.float32, torch.bfloat16) and onednn.works(weight.dtype):
+            self.packed = onednn.pack(weight, rows)
+
+    def times(self, x: Tensor) -> Tensor:
+        """The product, in the type of `x`."""
+        rounded = x.to(self.weight.dtype)
+        if self.packed is None:
+            return F.linear(rounded, self.weight).to(x.dtype)
+        return onednn.linear(rounded, self.packed).to(x.dtype)
 
     def add_to(self, total: Tensor, x: Tensor) -> None:
-        if self.packed is not None:
-            total += _packed_product(x, self.packed)
-        elif x.dtype == self.weight.dtype:
+        if self.packed is None and x.dtype == self.weight.dtype:
             total.addmm_(x, self.weight.T)
         else:
-            total += F.linear(x.to(self.weight.dtype), self.weight)
+            total += self.times(x)

@@ -4,6 +4,7 @@ Four outputs take 8 multiplications per channel pair instead of 20, and padding 
 The transforms amplify rounding to about 1e-6 in fp32, which is too much for half precision.
 """
 
+import math
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from TTS.model.padding import Padding
+from TTS.model.tuned.products import Products
 
 _POINTS = (0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5)  # and infinity
 _BLOCK = 400  # tiles at a time, so that what is made of them stays in the cache
@@ -30,6 +32,7 @@ def suits(x: Tensor) -> bool:
 
 
 def tile(padding: Padding) -> list[Block]:
+    """Cut a batch's real rows into overlapping tiles, once for all layers of a stack."""
     lengths = padding.lengths
     counts = (lengths + 3) // 4
     clip = torch.repeat_interleave(counts)
@@ -41,7 +44,7 @@ def tile(padding: Padding) -> list[Block]:
         Block(
             part.flatten() % total, (part.flatten() == total).nonzero()[:, 0], part[2:6].flatten()
         )
-        for part in rows.tensor_split(-(-len(clip) // _BLOCK), 1)
+        for part in rows.tensor_split(math.ceil(len(clip) / _BLOCK), 1)
     ]
 
 
@@ -64,17 +67,22 @@ def _transform_rows(rows: Tensor, block: Block) -> Tensor:
 class _Convolve(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, blocks: list[Block]
+        ctx: Any,
+        rows: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        blocks: list[Block],
+        products: Products,
     ) -> Tensor:
         _, for_kernel, for_output = _transforms(rows.dtype)
         kernel = (for_kernel @ weight.reshape(-1, 5).T).view(8, *weight.shape[:2])
         output = rows.new_empty(len(rows) + 1, len(weight))
         for block in blocks:
-            products = _transform_rows(rows, block) @ kernel.mT
-            results = (for_output @ products.view(8, -1)).view(-1, len(weight))
+            points = products.matmul(_transform_rows(rows, block), kernel.mT)
+            results = (for_output @ points.view(8, -1)).view(-1, len(weight))
             output.index_copy_(0, block.outputs, results.add_(bias))
         ctx.save_for_backward(rows, kernel)  # transformed rows are twice the size
-        ctx.blocks = blocks
+        ctx.blocks, ctx.products = blocks, products
         return output[:-1]
 
     @staticmethod
@@ -87,13 +95,15 @@ class _Convolve(torch.autograd.Function):
         for block in ctx.blocks:
             results = grad.index_select(0, block.outputs % len(rows))
             results.index_fill_(0, (block.outputs == len(rows)).nonzero()[:, 0], 0)
-            products = (for_output.T @ results.view(4, -1)).view(8, -1, width_out)
-            d_kernel.baddbmm_(products.mT, _transform_rows(rows, block))
-            d_tiles = (for_input.T @ (products @ kernel).view(8, -1)).view(-1, width_in)
+            d_points = (for_output.T @ results.view(4, -1)).view(8, -1, width_out)
+            ctx.products.add_to(d_kernel, d_points.mT, _transform_rows(rows, block))
+            d_transformed = ctx.products.matmul(d_points, kernel)
+            d_tiles = (for_input.T @ d_transformed.view(8, -1)).view(-1, width_in)
             d_rows.index_add_(0, block.rows, d_tiles.index_fill_(0, block.outside, 0))
         d_weight = (d_kernel.view(8, -1).T @ for_kernel).view(width_out, width_in, 5)
-        return d_rows, d_weight, grad.sum(0), None
+        return d_rows, d_weight, grad.sum(0), None, None
 
 
-def convolve(rows: Tensor, conv: nn.Module, blocks: list[Block]) -> Tensor:
-    return _Convolve.apply(rows, conv.weight, conv.bias, blocks)
+def convolve(rows: Tensor, conv: nn.Module, blocks: list[Block], products: Products) -> Tensor:
+    """`conv` over the real rows (N, D) that `blocks` were made for."""
+    return _Convolve.apply(rows, conv.weight, conv.bias, blocks, products)

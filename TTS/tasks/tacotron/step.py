@@ -10,6 +10,7 @@ import torch
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
 from TTS.distributed.group import Ranks
+from TTS.model.paths import ComputePath
 from TTS.model.tacotron2 import Tacotron2
 from TTS.tasks.tacotron.compute_path import choose_path
 from TTS.tasks.tacotron.losses import Objective, Totals
@@ -23,11 +24,16 @@ class Stepper:
     """Joins the model to its losses and its optimisers, and cuts each batch into passes."""
 
     def __init__(
-        self, model: Tacotron2, config: Config, ranks: Ranks, device: torch.device
+        self,
+        model: Tacotron2,
+        config: Config,
+        ranks: Ranks,
+        device: torch.device,
+        kept_path: str | None = None,  # the compute path that the run has had so far
     ) -> None:
         self.config, self.ranks, self.device = config, ranks, device
-        tuned, runner = choose_path(model, config)
-        self.objective = Objective(model, config.loss, tuned=tuned, runner=runner)
+        self.path = path = _agreed_path(model, config, ranks, kept_path)
+        self.objective = Objective(model, config.loss, tuned=path.tuned, runner=path.runner)
         groups = _weight_groups(model, config)
         self.part = Part(model, config.optimizer, groups=groups, forward=self.objective)
         self.updater = Updater({"model": self.part}, config.training, ranks, device)
@@ -71,6 +77,15 @@ class Stepper:
     def _forward(self, batch: Batch, r: int, totals: Totals) -> Loss:
         total, values = self.part.forward(batch, r, totals)
         return Loss(total, dict(zip(self.objective.names, values, strict=True)))
+
+
+def _agreed_path(model: Tacotron2, config: Config, ranks: Ranks, kept: str | None) -> ComputePath:
+    """The run stores one path, so the other ranks take rank 0's if it passes their own check."""
+    if not ranks.is_main:
+        return choose_path(model, config, kept=ranks.broadcast(None))
+    path = choose_path(model, config, kept)
+    ranks.broadcast(path.name)
+    return path
 
 
 def _weight_groups(model: Tacotron2, config: Config) -> list[WeightGroup]:

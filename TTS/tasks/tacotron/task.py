@@ -25,6 +25,7 @@ from TTS.model.tacotron2 import Tacotron2
 from TTS.system.device import wants_pinned_memory
 from TTS.tasks.tacotron import warm_start
 from TTS.tasks.tacotron.batch_limits import frame_limits
+from TTS.tasks.tacotron.compute_path import earlier_path
 from TTS.tasks.tacotron.evaluator import Evaluator
 from TTS.tasks.tacotron.losses import Totals
 from TTS.tasks.tacotron.stages import Stage, stage_at
@@ -66,12 +67,12 @@ class TacotronTask(Task):
         setup.cleanup.callback(self.loader.close)
 
         model = spec.new_model()
-        # The weights come first, because the compute path is checked on them.
         self._same_weights = source is None or warm_start.load_model(model, spec, source)
         self._set_speaker_means(model, corpus)
         size = sum(weight.numel() for weight in model.parameters())
         log.info("Model: %s, %s parameters.", config.model.model_size, f"{size:,}")
-        self.stepper = Stepper(model.to(setup.device), config, setup.ranks, setup.device)
+        kept_path = earlier_path(setup.start, setup.device)
+        self.stepper = Stepper(model.to(setup.device), config, setup.ranks, setup.device, kept_path)
         self.updater = self.stepper.updater
         self.evaluator = Evaluator(spec, self.stepper, self.loader, self.train, self.held_out)
         self.frame_limits = frame_limits(self.stepper, self.train, config)
@@ -143,6 +144,7 @@ class TacotronTask(Task):
             "training clips": self.train.fingerprint(),
             "held-out clips": self.held_out.fingerprint(),
             "order": [self.config.training.seed, self.config.data.batch_group_size],
+            "compute path": self.stepper.path.name,
         }
 
     def take_over(self, start: Start, state: TrainState) -> CarryOver:
