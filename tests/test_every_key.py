@@ -1,26 +1,26 @@
-"""No key may be accepted and then ignored: each is changed, and something must change with it."""
+"""No key may be accepted and then ignored.
+
+Each key has a row here, which changes it and looks for a change in what is computed, or a test
+anywhere that carries `@pytest.mark.config_key`. An error is no change, and neither is rounding.
+"""
 
 import json
-import re
 from dataclasses import fields
 from functools import cache
 
 import numpy as np
 import pytest
-import soundfile
 import torch
-from conftest import write_config
-from helpers import ROOT, rows
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from helpers import ROOT
 
-from TTS import train
+from TTS.audio.io import Recording
 from TTS.audio.normalization import Normalizer, Statistics
 from TTS.audio.processor import AudioProcessor
 from TTS.config.load import BLOCKS, parse_config
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
 from TTS.distributed.group import Ranks
-from TTS.errors import TTSError
+from TTS.errors import DataError
 from TTS.model.tacotron2 import Tacotron2
 from TTS.tasks.tacotron.losses import Totals
 from TTS.tasks.tacotron.step import Stepper
@@ -28,81 +28,145 @@ from TTS.text.frontend import split_symbols, transcribe
 from TTS.text.symbols import SymbolTable
 from TTS.vocoders.griffin_lim import GriffinLim
 
+BASE = {"model_size": "tiny", "r": 4, "lr": 0.1, "audio.griffin_lim_iters": 4}
+LEAST_CHANGE = 1e-3  # as a share of a result's size; rounding is about a hundredth of that
 
-def keys_of(section):
-    for option in fields(type(getattr(Config(), section))):
-        if option.name in BLOCKS:
-            index = "0." if option.name == "datasets" else ""
-            yield from (
-                f"{option.name}.{index}{inner.name}" for inner in fields(BLOCKS[option.name])
-            )
-        else:
-            yield "audio." * (section == "audio") + option.name
+# In each table, a key and another value for it.
+AUDIO_ROWS = {
+    "audio.preset": "hifigan",
+    "audio.sample_rate": 16000,
+    "audio.do_trim_silence": False,
+    "audio.trim_db": 10,
+    "audio.do_sound_norm": True,
+    "audio.preemphasis": 0.9,
+    "audio.fft_size": 2048,
+    "audio.win_length": 512,
+    "audio.hop_length": 128,
+    "audio.stft_pad_mode": "constant",
+    "audio.stft_center": False,
+    "audio.num_mels": 40,
+    "audio.mel_fmin": 90,
+    "audio.mel_fmax": 4000,
+    "audio.log_func": "np.log",
+    "audio.spec_gain": 10,
+    "audio.log_floor": 0.1,
+    "audio.signal_norm": False,
+    "audio.band_norm": "mean",
+    "audio.stats_path": "stats.json",
+    "audio.ref_level_db": 10,
+    "audio.min_level_db": -50,
+    "audio.max_norm": 2,
+    "audio.symmetric_norm": False,
+    "audio.clip_norm": False,
+    "audio.power": 1,
+    "audio.griffin_lim_iters": 2,
+    "audio.griffin_lim_momentum": 0.5,
+}
+TEXT_ROWS = {
+    "use_phonemes": False,
+    "phoneme_language": "de",
+    "text_cleaner": "basic_cleaners",
+    "phoneme_stress": False,
+    "enable_eos_bos_chars": True,
+    "add_blank": True,
+    "text_rules": "mozilla_2020",
+    "characters.pad": "#",
+    "characters.eos": "#",
+    "characters.bos": "#",
+    "characters.characters": "#",
+    "characters.punctuations": "#",
+    "characters.phonemes": "#",
+}
+LEARNING_ROWS = {
+    "model_size": "small",
+    "r": 2,
+    "embedding_dim": 3,
+    "encoder_dim": 8,
+    "encoder_layers": 3,
+    "prenet_dim": 3,
+    "attention_rnn_dim": 3,
+    "decoder_rnn_dim": 3,
+    "attention_dim": 3,
+    "location_filters": 3,
+    "location_kernel": 3,
+    "postnet_dim": 3,
+    "postnet_layers": 3,
+    "speaker_embedding_dim": 3,
+    "prenet_type": "bn",
+    "prenet_dropout": False,
+    "prenet_dropout_rate": 0.25,
+    "conv_dropout_rate": 0.25,
+    "rnn_dropout_rate": 0.5,
+    "stopnet_dropout_rate": 0.5,
+    "attention_type": "graves",
+    "attention_norm": "softmax",
+    "location_attn": False,
+    "windowing": True,
+    "use_forward_attn": True,
+    "transition_agent": True,
+    "forward_attn_mask": True,
+    "attention_heads": 2,
+    "stopnet": False,
+    "separate_stopnet": False,
+    "use_speaker_embedding": True,
+    "speaker_mixing": "add",
+    "use_gst": True,
+    "gst.gst_embedding_dim": 16,
+    "gst.gst_num_heads": 2,
+    "gst.gst_style_tokens": 5,
+    "gst.gst_use_speaker_embedding": True,
+    "bidirectional_decoder": True,
+    "double_decoder_consistency": True,
+    "ddc_r": 3,
+    "frame_loss": "l1",
+    "loss_masking": False,
+    "seq_len_norm": True,
+    "decoder_loss_alpha": 0.1,
+    "postnet_loss_alpha": 0.1,
+    "decoder_diff_spec_alpha": 1,
+    "postnet_diff_spec_alpha": 1,
+    "decoder_ssim_alpha": 1,
+    "postnet_ssim_alpha": 1,
+    "ga_alpha": 1000,
+    "ga_sigma": 0.1,
+    "stopnet_loss_alpha": 0.1,
+    "stopnet_pos_weight": 2,
+    "optimizer": "muon",
+    "lr": 0.05,
+    "wd": 0.5,
+    "grad_clip": 0.01,
+    "noam_schedule": True,
+    "warmup_steps": 1,
+    "lr_schedule": [[0, 0.5]],
+    "ema_decay": 0.5,
+    "seed": 1,
+}
 
-
-GST, FORWARD = {"use_gst": True, "gst.gst_embedding_dim": 8}, {"use_forward_attn": True}
-SPEAKERS = {"use_speaker_embedding": True}
+FORWARD_ATTENTION, SPEAKERS = {"use_forward_attn": True}, {"use_speaker_embedding": True}
+STYLES = {"use_gst": True, "gst.gst_embedding_dim": 8}
 # What a key needs before it can matter.
 NEEDS = {
-    "transition_agent": FORWARD,
-    "forward_attn_mask": FORWARD,
+    "characters.characters": {"use_phonemes": False},
+    "transition_agent": FORWARD_ATTENTION,
+    "forward_attn_mask": FORWARD_ATTENTION,
     "attention_heads": {"attention_type": "graves"},
     "speaker_mixing": SPEAKERS,
     "speaker_embedding_dim": SPEAKERS,
     "ddc_r": {"double_decoder_consistency": True},
+    "ga_sigma": {"ga_alpha": 1000},
     "warmup_steps": {"noam_schedule": True},
-    "characters.characters": {"use_phonemes": False},
-    "audio.resample": {"audio.sample_rate": 16000},
-    **{key: GST | SPEAKERS for key in keys_of("model") if key.startswith("gst.")},
+    **{key: STYLES | SPEAKERS for key in LEARNING_ROWS if key.startswith("gst.")},
 }
-# Another value, where flipping a switch or halving a number does not give one.
-VALUES = {
-    "audio.preset": "hifigan",
-    "audio.sample_rate": 16000,
-    "audio.fft_size": 2048,
-    "audio.stft_pad_mode": "constant",
-    "audio.mel_fmin": 90,
-    "audio.log_func": "np.log",
-    "audio.log_floor": 0.1,
-    "audio.band_norm": "mean",
-    "audio.stats_path": "s.json",
-    "audio.trim_db": 10,
-    "phoneme_language": "de",
-    "text_cleaner": "basic_cleaners",
-    "text_rules": "mozilla_2020",
-    **{
-        f"characters.{key}": "#"
-        for key in ("pad", "eos", "bos", "characters", "punctuations", "phonemes")
-    },
-    "model_size": "small",
-    "encoder_dim": 8,
-    "prenet_type": "bn",
-    "attention_type": "graves",
-    "attention_norm": "softmax",
-    "speaker_mixing": "add",
-    "frame_loss": "l1",
-    "optimizer": "muon",
-    "wd": 0.5,
-    "lr_schedule": [[0, 0.5]],
-    "grad_accumulation": 2,
-    "precision": "bf16",
-    "compute_path": "plain",
-    "grad_clip": 0.01,
-}
-COMPUTED = [
-    key for part in ("audio", "text", "model", "loss", "optimizer") for key in keys_of(part)
-]
-COMPUTED += ["grad_accumulation", "precision", "compute_path", "seed"]
-FOR_SYNTHESIS = {"model", "stop_threshold", "prenet_dropout_at_inference", "gst.gst_style_input"}
-FOR_SYNTHESIS |= {"use_external_speaker_embedding_file", "external_speaker_embedding_file"}
-COMPUTED = [key for key in COMPUTED if key not in FOR_SYNTHESIS]
 
 
-def heard(config, wav):
-    processor, statistics = AudioProcessor(config.audio), Statistics((1.0,), (2.0,))
-    mel = processor.log_mel(processor.load(wav))
-    normalised = Normalizer(config.audio, statistics).normalize(mel)
-    return normalised.tobytes(), GriffinLim(config.audio)(mel[:6]).tobytes()
+def heard(config):
+    """A swelling tone's normalised mel, and the start of its Griffin-Lim copy."""
+    swell = np.r_[np.zeros(3000), np.geomspace(0.001, 0.5, 6000)]
+    recording = Recording((swell * np.sin(np.arange(9000) / 9)).astype(np.float32), 22050, 1)
+    processor = AudioProcessor(config.audio)
+    mel = processor.log_mel(processor.prepare(recording, ROOT / "tone.wav"))
+    normalised = Normalizer(config.audio, Statistics((1.0,), (2.0,))).normalize(mel)
+    return normalised, GriffinLim(config.audio)(mel[:6])
 
 
 def read(config):
@@ -110,180 +174,115 @@ def read(config):
     return table.symbols, table.encode(split_symbols(transcribe("Dr. Who: 1963", config.text)))
 
 
-def learned(config):
+def learned(config, after_each_pass=lambda *_: None):
+    """After two steps: the model's outputs, and how far each weight has moved."""
     torch.manual_seed(0)
     model = Tacotron2(config.model, num_symbols=9, num_mels=8, num_speakers=2)
-    stepper, lengths = Stepper(model, config, Ranks(), torch.device("cpu")), torch.tensor([12, 9])
-    batch = Batch(
-        torch.randint(9, (2, 12)), lengths, torch.randn(2, 24, 8), 2 * lengths, torch.arange(2)
-    )
+    stepper = Stepper(model, config, Ranks(), torch.device("cpu"))
+    at_first = torch.nn.utils.parameters_to_vector(model.parameters()).detach()
+    generator, lengths = torch.Generator().manual_seed(0), torch.tensor([12, 9])
+    tokens = torch.randint(9, (2, 12), generator=generator)
+    mels = torch.randn(2, 24, 8, generator=generator)
+    batch = Batch(tokens, lengths, mels, 2 * lengths, torch.arange(2))
     totals = Totals.of(2 * lengths.numpy(), lengths.numpy(), config.model.r)
-    stepper.step(batch, config.model.r, totals, 1)
-    stepper.step(batch, config.model.r, totals, 2)
+    with model.register_forward_hook(after_each_pass):
+        for step in (1, 2):
+            assert stepper.step(batch, config.model.r, totals, step).applied
     final = stepper.part.speaking_model.eval()
-    output = final(batch.tokens, lengths, batch.mels, 2 * lengths, 2, batch.speakers)
-    return [x.detach().numpy().tobytes() for x in (*output[:4], *final.parameters())]
+    outputs = final(tokens, lengths, mels, 2 * lengths, 2, batch.speakers)[:4]
+    moved = torch.nn.utils.parameters_to_vector(final.parameters()) - at_first
+    return [values.detach().numpy() for values in (*outputs, moved)]
 
 
-@pytest.mark.parametrize("key", COMPUTED)
-def test_a_key_changes_what_is_computed(key, tmp_path):
-    swell = np.r_[np.zeros(3000), np.geomspace(0.001, 0.5, 6000)]
-    soundfile.write(wav := tmp_path / "a.wav", swell * np.sin(np.arange(9000) / 9), 22050)
-    base = {"model_size": "tiny", "r": 4, "lr": 0.01, "audio.griffin_lim_iters": 4} | NEEDS.get(
-        key, {}
+@cache
+def _result(compute, overrides):
+    return compute(parse_config({}, json.loads(overrides)))
+
+
+def result(compute, overrides):
+    return _result(compute, json.dumps(BASE | overrides))
+
+
+def differ(first, second):
+    assert all(np.isfinite(values).all() for values in (*first, *second))
+    return any(
+        one.shape != other.shape or np.linalg.norm(one - other) > LEAST_CHANGE * np.linalg.norm(one)
+        for one, other in zip(first, second, strict=True)
     )
-    now = parse_config({}, base).to_dict()
-    for part in key.split("."):
-        now = (now or {}).get(part)
-    if key in VALUES or now is None:
-        other = VALUES.get(key, 3)
-    else:
-        other = not now if isinstance(now, bool) else type(now)(now / 2 or 0.1)
 
-    def result(keys):
-        config = parse_config({}, keys)
+
+@pytest.mark.parametrize("key", AUDIO_ROWS)
+def test_a_key_changes_what_is_heard(key):
+    assert differ(result(heard, {}), result(heard, {key: AUDIO_ROWS[key]}))
+
+
+@pytest.mark.parametrize("key", TEXT_ROWS)
+def test_a_key_changes_what_is_read(key):
+    needs = NEEDS.get(key, {})
+    assert result(read, needs) != result(read, needs | {key: TEXT_ROWS[key]})
+
+
+@pytest.mark.parametrize("key", LEARNING_ROWS)
+def test_a_key_changes_what_is_learned(key):
+    needs = NEEDS.get(key, {})
+    assert differ(result(learned, needs), result(learned, needs | {key: LEARNING_ROWS[key]}))
+
+
+def test_neither_rounding_nor_an_unrelated_key_counts_as_a_change():
+    assert not differ(result(learned, {}), result(learned, {"compute_path": "plain"}))
+    assert not differ(result(heard, {}), result(heard, {"run_name": "other"}))
+    assert result(read, {}) == result(read, {"run_name": "other"})
+
+
+def passes(overrides):
+    """For each forward pass of two steps, its number of clips and whether it was in 16 bits."""
+    seen = []
+
+    def note(_model, _inputs, prediction):
+        seen.append((len(prediction.decoder), torch.is_autocast_enabled("cpu")))
+
+    learned(parse_config({}, BASE | overrides), note)
+    return seen
+
+
+@pytest.mark.config_key("grad_accumulation", "precision")
+def test_keys_that_change_how_a_step_is_computed_and_not_its_result():
+    assert passes({}) == [(2, False)] * 2
+    assert passes({"grad_accumulation": 2}) == [(1, False)] * 4
+    assert passes({"precision": "bf16"}) == [(2, True)] * 2
+
+
+@pytest.mark.config_key("audio.resample")
+def test_another_sample_rate_is_refused_without_resampling():
+    with pytest.raises(DataError, match=r"22050 Hz, not 16000\. Set audio\.resample"):
+        result(heard, {"audio.sample_rate": 16000, "audio.resample": False})
+
+
+def every_key():
+    for section in fields(Config):
+        prefix = "audio." if section.name == "audio" else ""
+        for option in fields(getattr(Config(), section.name)):
+            if option.name in BLOCKS:
+                block = "datasets.N" if option.name == "datasets" else option.name
+                yield from (f"{block}.{inner.name}" for inner in fields(BLOCKS[option.name]))
+            else:
+                yield prefix + option.name
+
+
+def marked_keys(tests_folder):
+    """pytest collects each file here, because this session may have selected only some."""
+    for path in sorted(ROOT.glob("tests/test_*.py")):
         try:
-            if key.startswith("audio."):
-                return heard(config, wav)
-        except TTSError as error:
-            return str(error)
-        return read(config) if key in keys_of("text") else learned(config)
-
-    assert result(base) == result(base) != result(base | {key: other})
-
-
-RUN_KEYS = {
-    "run_name": "other",
-    "run_description": "Mine",
-    "output_path": "elsewhere",
-    "print_step": 1,
-    "print_eval": True,
-    "tb_plot_step": 1,
-    "tb_model_param_stats": True,
-    "checkpoint": False,
-    "save_step": 2,
-    "save_minutes": 1e-9,
-    "keep_checkpoints": 2,
-    "datasets.0.name": "nancy",
-    "datasets.0.path": "absent",
-    "datasets.0.meta_file_train": "absent.csv",
-    "datasets.0.meta_file_val": "absent.csv",
-    "datasets.0.speaker": "me",
-    "min_seq_len": 20,
-    "max_seq_len": 20,
-    "min_audio_seconds": 1.2,
-    "max_audio_seconds": 1.2,
-    "eval_split_size": 2,
-    "train_portion": 0.5,
-    "eval_portion": 0.3,
-    "batch_group_size": 3,
-    "cache_path": "cache",
-    "phoneme_cache_path": "phonemes",
-    "epochs": 2,
-    "batch_size": 11,
-    "gradual_training": [[0, 2, 4]],
-    "memory_limit_gb": 0.1,
-    "num_threads": 2,
-    "run_eval": False,
-    "eval_every_epochs": 2,
-    "eval_batch_size": 1,
-    "test_delay_epochs": 5,
-    "test_sentences_file": "absent.txt",
-    "style_wav_for_test": "absent.wav",
-    "gst.gst_style_input": {"0": 1},
-    "verdict_sentences": 3,
-    "alignment_due_step": 0,
-    "stop_threshold": 1e-9,
-    "prenet_dropout_at_inference": True,
-}
-RUN_NEEDS = {
-    "stop_threshold": {"stop_threshold": 0.99999},
-    "checkpoint": {"save_step": 1},
-    "keep_checkpoints": {"save_step": 1},
-    "eval_every_epochs": {"epochs": 2},
-    "eval_batch_size": {"print_eval": True},
-    "test_delay_epochs": {"test_delay_epochs": -1},
-    "style_wav_for_test": GST,
-    "gst.gst_style_input": GST | {"test_delay_epochs": -1},
-}
-# These need a fault, a recogniser, a GPU or several processes: the test named shows their effect.
-ELSEWHERE = {
-    "model": "unusable_keys_are_refused_by_name",
-    "max_bad_fraction": "check_lists_every_problem_and_training_refuses_too_many",
-    "num_loader_workers": "workers_live_through_every_epoch_and_stage",
-    "max_bad_steps": "repeated_non_finite_steps_stop_the_run_and_name_the_clips",
-    "reinit_layers": "weights_that_cannot_fit_are_refused",
-    "device": "a_device_that_is_absent_is_refused",
-    "distributed.backend": "two_ranks_make_one_run",
-    "distributed.timeout_seconds": "however_it_ends_no_process_is_left",
-    "eval_cer": "cer_can_choose_the_best_model",
-    "recognizer": "cer_can_choose_the_best_model",
-    "best_metric": "cer_can_choose_the_best_model",
-    "use_external_speaker_embedding_file": "styles_and_speaker_vectors_from_a_file",
-    "external_speaker_embedding_file": "styles_and_speaker_vectors_from_a_file",
-}
+            tests = pytest.Module.from_parent(tests_folder, path=path).collect()
+        except pytest.skip.Exception:  # the file needs a package that is not installed
+            continue
+        for test in tests:
+            for marker in test.iter_markers("config_key"):
+                yield from marker.args
 
 
-@pytest.fixture(scope="module")
-def trace(tmp_path_factory, corpus):
-    """What a one-epoch run leaves and says, less its times and its copies of the config."""
-
-    @cache
-    def run(overrides):
-        folder = tmp_path_factory.mktemp("key")
-        (sentence := folder / "s.txt").write_text("Hi")
-        path = write_config(
-            folder,
-            corpus,
-            epochs=1,
-            gradual_training=None,
-            batch_size=4,
-            test_sentences_file=sentence,
-        )
-        with pytest.MonkeyPatch.context() as patch:
-            patch.chdir(folder)
-            try:
-                place = train(path, overrides=json.loads(overrides)).path
-            except TTSError as error:
-                return str(error)
-        said = re.sub(
-            r"EPOCH TIME.*| -- [\d.]+ s a step.*|.* to do\n|/\S+",
-            "",
-            (place / "train.log").read_text("utf-8"),
-        )
-        board = EventAccumulator(str(place)).Reload().Tags()
-        names = {
-            re.sub(r"events.*|-20\d\d-[\d_-]+", "", str(p.relative_to(folder)))
-            for p in folder.rglob("*")
-        }
-        return (
-            said,
-            board,
-            names,
-            [wav.read_bytes() for wav in place.rglob("*.wav")],
-            [r["frames"] for r in rows(place)],
-        )
-
-    return lambda keys: run(json.dumps(keys))
-
-
-def test_the_same_run_leaves_the_same_trace(trace):
-    assert trace({}) == trace({"seed": 54321})
-
-
-@pytest.mark.parametrize("key", RUN_KEYS)
-def test_a_key_changes_a_run(key, trace):
-    base = RUN_NEEDS.get(key, {"test_delay_epochs": -1} if "dropout" in key else {})
-    assert trace(base) != trace(base | {key: RUN_KEYS[key]})
-
-
-def test_a_device_that_is_absent_is_refused(trace, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert "no GPU" in trace({"device": "cuda"})
-
-
-def test_every_key_is_covered():
-    every = {key for section in fields(Config) for key in keys_of(section.name)}
-    assert every == {*COMPUTED, *RUN_KEYS, *ELSEWHERE}
-    tests = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/test_*.py"))
-    assert all(f"def test_{name}(" in tests for name in ELSEWHERE.values())
+def test_every_key_is_covered(request):
+    tests_folder = request.node.getparent(pytest.Dir)
+    covered = {*AUDIO_ROWS, *TEXT_ROWS, *LEARNING_ROWS, *marked_keys(tests_folder)}
+    missing = sorted(set(every_key()) - covered)
+    assert not missing, f"No row or marked test shows an effect of: {', '.join(missing)}"
