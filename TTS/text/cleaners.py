@@ -92,19 +92,3 @@ def _fewer_marks(text: str, config: TextConfig) -> str:
     if config.phoneme_format == "piper":
         return _LOOSE_HYPHEN.sub(" ", text.replace(" - ", ", "))
     return _HYPHEN_BUT_FRENCH_T.sub(" ", text)
-
-
-# Only legacy_cleaners.py reads these.
-_ABBREVIATIONS = {
-    "en": "mrs=misess mr=mister dr=doctor st=saint co=company jr=junior maj=major gen=general "
-    "drs=doctors rev=reverend lt=lieutenant hon=honorable sgt=sergeant capt=captain esq=esquire "
-    "ltd=limited col=colonel ft=fort",
-    "fr": "m=monsieur mme=madame mlle=mademoiselle dr=docteur pr=professeur av=avenue bd=boulevard",
-    "de": "dr=Doktor prof=Professor nr=Nummer hr=Herr bzw=beziehungsweise ca=circa",
-    "it": "dott=dottor sig=signor prof=professor ing=ingegner avv=avvocato ecc=eccetera",
-    "es": "sr=señor sra=señora srta=señorita dr=doctor dra=doctora ud=usted",
-    "pt": "sr=senhor sra=senhora dr=doutor dra=doutora prof=professor av=avenida",
-}
-ABBREVIATIONS = {
-    code: dict(pair.split("=") for pair in pairs.split()) for code, pairs in _ABBREVIATIONS.items()
-}

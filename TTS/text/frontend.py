@@ -73,8 +73,7 @@ def read_paragraph(
 ) -> Reading:
     """Write out a paragraph. What the user gave, in any way, comes before the language's rules."""
     if is_ipa(parts, config):
-        given = (Span.of_phonemes(p, normalize(p)) if isinstance(p, str) else p for p in parts)
-        return Reading(given)
+        return Reading(_as_phonemes(part) if isinstance(part, str) else part for part in parts)
     finders: list[Finder] = []
     if config.use_phonemes and not config.text_rules:
         finders.append(ipa.find_phonemes)
@@ -85,6 +84,11 @@ def read_paragraph(
         finders.append(ipa.find_symbols)
     finders += [lexicon] if lexicon else []
     return read(parts, language_of(config), finders=finders, keep_digits=config.use_phonemes)
+
+
+def _as_phonemes(text: str) -> Span:
+    """Dictionaries put IPA between slashes or brackets, which are no sounds."""
+    return Span.of_phonemes(text, re.sub(r"[/\[\]]", "", normalize(text)))
 
 
 def is_ipa(parts: Sequence[str | Span], config: TextConfig) -> bool:
@@ -105,6 +109,10 @@ def pronounce(reading: Reading, config: TextConfig, *, lower: bool = False) -> s
         # That trainer's spaces are symbols too, so they stay exactly as it left them.
         words = "".join(_text_of(span, config, lower) for span in reading.spans)
         return _transcribe_as_then(words.strip(), config)
+    if len(reading.spans) == 1 and reading.spans[0].kind == "plain":  # as most sentences are
+        return _formatted(
+            _transcribe_words(_text_of(reading.spans[0], config, lower), config), config
+        )
     pieces = []
     for are_given, spans in groupby(reading.spans, lambda span: span.kind == "phonemes"):
         text = "".join(_text_of(span, config, lower) for span in spans)
@@ -113,7 +121,10 @@ def pronounce(reading: Reading, config: TextConfig, *, lower: bool = False) -> s
         before = _SPACE_AHEAD.match(text) and not symbols.startswith(tuple(".,;:!?"))
         after = _SPACE_AHEAD.match(text[:-9:-1]) and not symbols.endswith(("¿", "¡"))
         pieces += [" " * bool(before), symbols, " " * bool(after)]
-    transcription = " ".join("".join(pieces).split())
+    return _formatted(" ".join("".join(pieces).split()), config)
+
+
+def _formatted(transcription: str, config: TextConfig) -> str:
     if config.use_phonemes and config.phoneme_format == "piper":
         return _as_piper_writes(transcription)
     return transcription

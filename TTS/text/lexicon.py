@@ -1,7 +1,5 @@
 """A user's own pronunciations: `word = respelling` or `word = /phonemes/`."""
 
-import csv
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -10,14 +8,11 @@ from pathlib import Path
 import regex
 
 from TTS.config.schema import TextConfig
-from TTS.errors import DataError
-from TTS.files import numbered_lines, read_text
 from TTS.text.frontend import as_cleaner_takes, pronounce, read_paragraph
+from TTS.text.lexicon_file import read_entries
 from TTS.text.punctuation import normalize, plain_typography
 from TTS.text.reading import Span
 from TTS.text.write_out import write_out
-
-log = logging.getLogger(__name__)
 
 # A word, or any other character. In a script without spaces, each character counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
@@ -25,10 +20,6 @@ _TOKEN = regex.compile(rf"[\w--[{_UNSPACED}]]+|\S", regex.VERSION1)
 _ENGLISH_CLITIC = re.compile(r"(?i)'(s|ll|d|ve|re)\b")
 _CLITIC_SOUNDS = {"s": "z", "ll": "əl", "d": "d", "ve": "əv", "re": "ɚ"}
 _ELIDING = ("fr", "it", "ca")  # where a word may follow an apostrophe, as in l'hôtel
-_HEADER = re.compile(
-    r"(?i)(?:words?|terms?|spelling|grapheme)=(?:respelling|pronunciation|phonemes?|ipa)s?"
-)
-_FORM = "write `word = respelling` or `word = /phonemes/`."
 
 
 class Lexicon:
@@ -42,24 +33,7 @@ class Lexicon:
 
     @classmethod
     def read(cls, path: Path) -> "Lexicon":
-        entries: dict[str, str] = {}
-        for number, line in numbered_lines(read_text(path)):
-            cells = _cells(line)
-            if not cells:
-                continue
-            if not entries and _HEADER.fullmatch("=".join(cells)):
-                log.info("%s:%d is taken for a header: %s", path, number, line)
-                continue
-            if len(cells) != 2 or not cells[0] or not cells[1].strip("/ "):
-                raise DataError(f"{path}:{number}: {_FORM} The line is {line[:80]!r}.")
-            word, how = _key(cells[0]), cells[1]
-            if how.startswith("/") != how.endswith("/"):
-                raise DataError(
-                    f"{path}:{number}: put a slash on each side of the phonemes {how!r}."
-                )
-            if entries.setdefault(word, how) != how:
-                raise DataError(f"{path}:{number}: {word!r} is given twice. Keep one.")
-        return cls(entries)
+        return cls(read_entries(path))
 
     def transcribe(self, text: str, config: TextConfig, *, lower: bool = False) -> str:
         """`lower` puts all but the entries in lower case."""
@@ -114,21 +88,3 @@ def _clitic_sound(phonemes: str, clitic: str) -> str:
     if clitic == "s" and phonemes.endswith(tuple("ptkfθ")):
         return "s"
     return _CLITIC_SOUNDS.get(clitic, "")
-
-
-def _cells(line: str) -> list[str]:
-    """The parts of a line, also as a spreadsheet saves it. A comment or an empty row has none."""
-    if line.lstrip('"').startswith("#") or re.fullmatch("(?i)sep=.?", line):
-        return []
-    line = re.sub(r"\s#\s.*", "", line)
-    # A spreadsheet puts each part in a cell, or the whole line in its first one.
-    outside_quotes = re.sub('"[^"]*"', "", line)
-    separator = next((mark for mark in "=\t;|," if mark in outside_quotes), "=")
-    if separator == "=":
-        line = line.rstrip(",;").replace("\t", " ")
-    row = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-    cells = [cell.strip() for cell in row]
-    cells = cells[:1] + [cell for cell in cells[1:] if cell]
-    if len(cells) == 1 and cells[0] != line and "=" in cells[0]:
-        return [cell.strip() for cell in cells[0].split("=")]
-    return cells if any(cells) else []

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
@@ -32,7 +33,11 @@ class Reading:
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self.spans = list(spans)
-        self._starts = [0, *accumulate(len(span.spoken) for span in self.spans)]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Where each span starts in the spoken text, and where the last one ends."""
+        return [0, *accumulate(len(span.spoken) for span in self.spans)]
 
     @property
     def written(self) -> str:
@@ -56,6 +61,15 @@ class Reading:
             if span.kind == "plain"
             for space in re.finditer(r"\s+", span.spoken)
         )
+
+    def is_small_letter(self, place: int) -> bool:
+        """Whether what is spoken from here on was written with one. `Mr.` and `5` were not."""
+        index = bisect_right(self._starts, place) - 1
+        if index >= len(self.spans):
+            return False
+        span, offset = self.spans[index], place - self._starts[index]
+        text = span.spoken[offset : offset + 2] if offset else span.written[:2]
+        return text.lstrip()[:1].islower()
 
     def rewritten_ranges(self) -> list[tuple[int, int]]:
         """Where the spoken text holds something that was read as a whole."""

@@ -42,22 +42,17 @@ def split_sentences(text: str, language: str) -> list[str]:
 
 def sentences_of(paragraph: Reading) -> list[Reading]:
     """Abbreviations and ordinals have been written out, so their dots are no longer in the way."""
-    text = paragraph.spoken
     ends = [0]
-    for end in _SENTENCE_END.finditer(text):
-        if _ends_sentence(end, text[ends[-1] : ends[-1] + 2].lstrip()):
+    for end in _SENTENCE_END.finditer(paragraph.spoken):
+        needs_space = end["marks"].isascii() or end["marks"] == "…"
+        if needs_space and not end["space"]:
+            continue
+        # A small letter begins a sentence only for a writer who uses no capitals.
+        is_bare_mark = len(end["marks"]) == 1 and not end["closers"]
+        uses_no_capitals = is_bare_mark and paragraph.is_small_letter(ends[-1])
+        if uses_no_capitals or not paragraph.is_small_letter(end.end()):
             ends.append(end.end())
     return paragraph.cut(ends)
-
-
-def _ends_sentence(end: "regex.Match[str]", opening: str) -> bool:
-    needs_space = end["marks"].isascii() or end["marks"] == "…"
-    if needs_space and not end["space"]:
-        return False
-    if not end.string[end.end() : end.end() + 1].islower():
-        return True
-    # A small letter follows. That begins a sentence only for a writer who uses no capitals.
-    return opening[:1].islower() and len(end["marks"]) == 1 and not end["closers"]
 
 
 def lines_of(sentence: Reading, limit: int) -> list[Reading]:

@@ -96,6 +96,8 @@ class Language:
         With `names_follow`, as after `U.S.`, a capital alone is no proof of that.
         """
         word = Place(after=place.after.lstrip(" \"'«»)(¿¡")).next_as_written
+        if len(word) == 2 and word.isupper() and not place.after.isupper():
+            return ""  # as in "Pennsylvania Ave. NW"
         begins = word[:1].isupper() and (not names_follow or word.lower() in self.openers)
         return "." if place.is_last or begins else ""
 

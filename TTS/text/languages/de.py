@@ -22,6 +22,7 @@ _BEFORE_EN = words(
     "am im vom zum zur beim dem den des einem einen einer eines seinem seinen seiner seines ihrem "
     "ihren ihrer ihres meinem meinen meiner jeden jedem jeder diesem diesen dieser unserem"
 )
+_BEFORE_LABELS = words("nr. nummer abs. art. s. § seite platz")
 _BEFORE_CARDINALS = words("ist bin bist sind war wird wurde werde seite nummer nr. um")
 
 
@@ -39,7 +40,8 @@ class German(Language):
 
     titles = table(
         "dr.=Doktor, prof.=Professor, hr.=Herr, Hrn.=Herrn, Fr.=Frau, St.=Sankt, "
-        "z. b.=zum Beispiel, d. h.=das heißt, u. a.=unter anderem, z. t.=zum Teil, "
+        "z. b.=zum Beispiel, Z. B.=zum Beispiel, d. h.=das heißt, u. a.=unter anderem, "
+        "z. t.=zum Teil, "
         "v. a.=vor allem, u. u.=unter Umständen, i. d. r.=in der Regel, bzw=beziehungsweise, "
         "ca.=circa, ggf.=gegebenenfalls, evtl.=eventuell, inkl.=inklusive, zzgl.=zuzüglich, "
         "vgl.=vergleiche, bspw.=beispielsweise, bzgl.=bezüglich, geb.=geboren, max.=maximal, "
@@ -75,7 +77,7 @@ class German(Language):
             Rule(r"(?<![\d.,])([0-3]?\d)\.([01]?\d)\.(?!\d)", self._day_and_month),
             Rule(rf"(?<![\w.,:])(\d{{1,3}})\.(?= {LETTER}| ?[-/] ?\d|, \d+\.)", self._ordinal),
             Rule(
-                r"(?<![\d.,])(\d{1,4})(er|ern|-?mal|-?fach\w*|-\w+ig\w*|ste[mnrs]?)\b",
+                r"(?<![\d.,])(\d{1,4})(er|ern|-?mal|-?fach[a-z]*|-[a-zäöüß]+ig[a-z]*|ste[mnrs]?)\b",
                 self._suffixed,
             ),
         ]
@@ -95,7 +97,7 @@ class German(Language):
     def cardinal(self, number: int, place: Place = ALONE) -> str:
         noun = place.next
         is_noun = place.next_as_written[:1].isupper() and place.previous not in self.numbered
-        if number != 1 or not is_noun or place.previous.endswith("."):
+        if number != 1 or not is_noun or place.previous in _BEFORE_LABELS:
             return self.spell(number)
         if noun == "uhr":
             return "ein"
@@ -163,6 +165,8 @@ class German(Language):
         is_announced = place.previous in _BEFORE_E | _BEFORE_EN or place.previous == "der"
         is_label = place.previous in _BEFORE_CARDINALS or place.previous in self.numbered
         begins_sentence = self.full_stop(place, names_follow=True)
+        if begins_sentence and place.previous in ("am", "vom", "zum"):
+            return self.ordinal(int(match[1]), place) + "."
         if place.before.strip() and (begins_sentence or (is_label and not is_announced)):
             return None
         if begins_sentence:  # an item of a list

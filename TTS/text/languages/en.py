@@ -1,12 +1,17 @@
 """English."""
 
 import re
+from decimal import Decimal
 
 from TTS.text.languages.base import ALONE, Language, Number, ending
 from TTS.text.rules.rule import Match, Place, Rule, join, table, words
 
 _DENOMINATORS = {2: ("half", "halves"), 4: ("quarter", "quarters")}
 _GROUPED = r"(?<![\d.])(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})"
+_SAINTS = words(
+    "andrew andrews anne edmunds francis george helens james john joseph lawrence louis luke "
+    "martin mary michael nicholas patrick paul peter petersburg thomas"
+)
 _BEFORE_YEARS = words("in since by until from of the during before after year circa and to")
 
 
@@ -24,7 +29,7 @@ class English(Language):
         "Hon.=honorable, sgt=sergeant, capt=captain, Col.=colonel, Gov.=governor, Sen.=senator, "
         "Rep.=representative, Pres.=president, Fr.=father, Cpl.=corporal, Adm.=admiral, "
         "Mt=mount, Ft=fort, vs=versus, e.g.=for example, i.e.=that is, cf.=compare, "
-        "approx.=approximately, incl.=including, viz.=namely"
+        "approx.=approximately, incl.=including, viz.=namely, w/=with, w/o=without"
     )
     abbreviations = table(
         "etc=et cetera, jr=junior, Sr.=senior, co.=company, ltd=limited, esq.=esquire, "
@@ -80,6 +85,8 @@ class English(Language):
             Rule(rf"{_GROUPED}(?i:st|nd|rd|th)\b", self._ordinal),
             Rule(r"(?:'|(?<![\d.,]))(\d{1,3}0)'?s\b(?!\. ?\d)", self._decade),
             Rule(r"""(?<![\d.])(\d)['′] ?(\d\d?)(?:["″]|'')""", self._height),
+            Rule(r"(?<![\d.,])(\d\d?) ?ft\.? (\d\d?) ?in\b(?:\.(?= [a-z]|,))?", self._feet),
+            Rule(r"(?<=\d)-(ft|lb|oz|km|kg)\b(?:\.(?= [a-z]))?", self._unit_as_adjective),
             Rule(r"(?<![\d.,])(\d{1,4}) ?in\.(?= [a-z]|,)", self._inches),
             Rule(r"(?<![\d.,])(\d{1,3})¢", self._cents),
         ]
@@ -159,6 +166,13 @@ class English(Language):
     def _height(self, match: Match, place: Place) -> str:
         return f"{self.integer(match[1])} foot {self.integer(match[2])}"
 
+    def _feet(self, match: Match, place: Place) -> str:
+        feet = self.counted(Number(match[1]), self.cldr.unit("length-foot"))
+        return f"{feet} {self.counted(Number(match[2]), self.cldr.unit('length-inch'))}"
+
+    def _unit_as_adjective(self, match: Match, place: Place) -> str:
+        return self.cldr.unit(self.cldr.unit_symbols[match[1]])(Decimal(1))
+
     def _inches(self, match: Match, place: Place) -> str:
         return self.counted(Number(match[1]), self.cldr.unit("length-inch"))
 
@@ -176,7 +190,7 @@ class English(Language):
             return f"drive{dot}" if after_name and not before_name else None
         # The capital of a sentence's first word does not make it a name: "Visit St. Paul".
         opens_sentence = len(earlier) < 2 or earlier[-2].endswith((".", "!", "?"))
-        if after_name and not (before_name and opens_sentence):
+        if after_name and not (before_name and (opens_sentence or place.next in _SAINTS)):
             return f"street{dot}"
         return (
             "saint"

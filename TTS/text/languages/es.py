@@ -21,11 +21,12 @@ class Spanish(Romance):
         "sr=señor, sra=señora, srta=señorita, sres.=señores, dr=doctor, dra=doctora, D.=don, "
         "Dña.=doña, prof.=profesor, lic.=licenciado, ing.=ingeniero, Sta.=santa, Sto.=santo, "
         "av.=avenida, avda.=avenida, p. ej.=por ejemplo, aprox.=aproximadamente, "
-        "núm.=número, pág.=página, págs.=páginas, dpto.=departamento"
+        "núm.=número, pág.=página, págs.=páginas, dpto.=departamento, C/=calle"
     )
     abbreviations = table(
         "etc=etcétera, ud.=usted, uds.=ustedes, vd.=usted, ee. uu.=Estados Unidos, "
-        "EEUU=Estados Unidos, a. c.=antes de Cristo, d. c.=después de Cristo, Cía.=compañía"
+        "EEUU=Estados Unidos, a. c.=antes de Cristo, d. c.=después de Cristo, Cía.=compañía, "
+        "a. m.=a eme, p. m.=pe eme"
     )
     before_numbers = table(
         "n.º=número, nº=número, n°=número, no.=número, p.=página, art.=artículo, cap.=capítulo, "
@@ -70,7 +71,7 @@ class Spanish(Romance):
 
     def bare_number(self, number: int, place: Place) -> str:
         is_hour = number == 1 and place.previous == "la"
-        return "una" if is_hour else self.cardinal(number, place)
+        return "una" if is_hour else super().bare_number(number, place)
 
     def gendered_ordinal(self, number: int, *, feminine: bool) -> str:
         if number in _ORDINALS:

@@ -65,6 +65,7 @@ class French(Romance):
             Rule(r"(?<![\d.,])([01]?\d|2[0-4]) ?h(?: ?([0-5]\d))?(?![\w'])", self._clock),
             Rule(rf"(?<![\d.,])(?P<digits>\d{{1,6}}){_ORDINAL_ENDING}", self._ordinal),
             Rule(r"(?<!\d)0\d(?:[ .]\d\d){4}(?!\d)", self._telephone),
+            *super().number_rules(),
         ]
 
     def word_rules(self) -> list[Rule]:

@@ -4,7 +4,7 @@ import re
 
 from TTS.text.languages.base import ALONE
 from TTS.text.languages.romance import Romance
-from TTS.text.rules.rule import Place, Rule, join, table, words
+from TTS.text.rules.rule import Match, Place, Rule, join, table, words
 
 
 class Italian(Romance):
@@ -54,6 +54,7 @@ class Italian(Romance):
         clock = r"(?:(?<=alle )|(?<=ore )|(?<=\ble ))([01]?\d|2[0-4])[.,]([0-5]\d)(?!\d)"
         return [
             Rule(clock, lambda match, place: self.time(int(match[1]), int(match[2]), place)),
+            Rule(r"(?<![\d.,])(\d\d?)a(?= [^\W\d])", self._feminine_ordinal),
             *super().number_rules(),
         ]
 
@@ -70,6 +71,9 @@ class Italian(Romance):
     def time(self, hour: int, minute: int, place: Place) -> str:
         hours = "una" if hour == 1 else self.cardinal(hour)
         return join(hours, f"e {self.cardinal(minute)}" if minute else "")
+
+    def _feminine_ordinal(self, match: Match, place: Place) -> str:
+        return self.gendered_ordinal(int(match[1]), feminine=True)
 
     def day(self, day: int) -> str:
         return "primo" if day == 1 else self.cardinal(day)

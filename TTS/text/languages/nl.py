@@ -34,6 +34,7 @@ class Dutch(Language):
     numbered = words("deel hoofdstuk wereldoorlog artikel fase klasse type")
     rulers = words("willem karel lodewijk filips hendrik leopold albert elizabeth paulus napoleon")
 
+    units = table("u.=duration-hour, uur=duration-hour")
     scales = table("mln=6, mld=9")
     currencies = table("euro=EUR")
     currency_word = -1

@@ -32,12 +32,16 @@ class OtherLanguage(Language):
         minus, _, self.decimal_word = _MINUS_AND_DECIMAL_MARK.get(self.code, "").partition(" ")
         self.signs = {"-": minus} if minus else {}
 
-    def cardinal(self, number: int, place: Place = ALONE) -> str:
+    def spell(self, number: int, kind: str = "cardinal", **grammar: object) -> str:
+        """Empty if there are no words for it."""
         if not self._keep_digits:
             # Each of num2words' languages fails in its own way on a number that it lacks.
             with suppress(ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError):
-                return self.spell(number).strip() or str(number)
-        return str(number)
+                return super().spell(number, kind).strip()
+        return ""
+
+    def cardinal(self, number: int, place: Place = ALONE) -> str:
+        return self.spell(number) or str(number)
 
     def number(self, number: Number, place: Place = ALONE) -> str:
         if number.fraction and not self.decimal_word:

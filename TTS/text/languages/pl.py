@@ -33,7 +33,11 @@ _MASCULINE_PLURALS = re.compile(
     r"(?:ki|lata|dni|nie|[^u]ty|[lr]ary|metry|ce|domy|razy|koje|chody|ony|ardy|ramy|litry|psy|"
     r"ery|ole|ele|lmy|pady|oły|ory|[^i]a|o)$"
 )
-_FEMININE_IN_KI = words("książki córki butelki szklanki łyżki łyżeczki sztuki bramki matki paczki")
+_FEMININE_PLURALS = words(
+    "książki córki butelki szklanki łyżki łyżeczki sztuki bramki matki paczki kobiety gazety karty "
+    "noce ulice ręce strony tony linie opinie kolacje"
+)
+_COLLECTIVE = {2: "dwoje", 3: "troje", 4: "czworo", 5: "pięcioro", 6: "sześcioro", 7: "siedmioro"}
 _MEN = re.compile(
     r"(?:ludzi|mężczyzn|uczniów|[nk]tów|ników|ców|stów|rzy|[ne]rów|orów|gości|synów|braci|panów|"
     r"polaków|czycieli)$"
@@ -144,7 +148,7 @@ class Polish(Slavic):
         if not noun or noun in _NO_NOUNS:
             return "m"
         if count != 1:
-            is_masculine = _MASCULINE_PLURALS.search(noun) and noun not in _FEMININE_IN_KI
+            is_masculine = _MASCULINE_PLURALS.search(noun) and noun not in _FEMININE_PLURALS
             return "m" if is_masculine or not noun.endswith(("y", "i", "e")) else "f"
         feminine = {"g": "yi", "p": "yi", "i": "ą"}.get(case, "aę")
         if noun.endswith((*feminine, "ść", "noc")) or noun in (
@@ -157,6 +161,8 @@ class Polish(Slavic):
         return "n" if noun.endswith(("o", "e", "um")) and case in "na" else "m"
 
     def cardinal(self, number: int, place: Place = ALONE) -> str:
+        if place.next == "dzieci" and number in _COLLECTIVE and self.case(place) in "na":
+            return _COLLECTIVE[number]
         counts_men = number > 1 and _MEN.search(place.next) and place.next not in _NOT_MEN
         if counts_men and number < 1000 and not re.search("(?:metr|litr|dolar)ów", place.next):
             return self.declined(number, "g", "m")

@@ -70,8 +70,8 @@ class Portuguese(Romance):
         return "".join(millions) + ending(rest, r"\bum", "uma")
 
     def bare_number(self, number: int, place: Place) -> str:
-        is_hour = place.previous in ("às", "à") and not self.counts(place)
-        return self.cardinal(number, ALONE.followed_by("horas") if is_hour else place)
+        is_hour = place.previous == "às" and not self.counts(place)
+        return super().bare_number(number, ALONE.followed_by("horas") if is_hour else place)
 
     def time(self, hour: int, minute: int, place: Place) -> str:
         hours = self.cardinal(hour, ALONE.followed_by("horas"))

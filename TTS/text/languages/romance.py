@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from TTS.text.languages.base import ALONE, Language, Number
-from TTS.text.rules.rule import Match, Place, Rule, join
+from TTS.text.rules.rule import Match, Place, Rule, join, words
 
 if TYPE_CHECKING:
     from TTS.text.cldr import Noun
+
+# After these, a degree sign stands for the ordinal sign that most keyboards lack.
+_ARTICLES = words("il al del nel dal sul el o no do ao le au du un um suo mio su mi seu meu")
 
 
 class Romance(Language):
@@ -24,7 +27,10 @@ class Romance(Language):
     last_roman_ordinal = 10  # a higher Roman numeral is read as a cardinal
 
     def number_rules(self) -> list[Rule]:
-        return [Rule(r"(?<![\d.,])(\d{1,4})\.?([ºª]|°(?= [^\W\d]{2}))(s?)(?![CF]\b)", self._marked)]
+        return [
+            Rule(r"(?<![\d.,])(\d{1,4})\.?([ºª]|°(?= [^\W\d]{2}))(s?)(?![CF]\b)", self._marked),
+            Rule(r"(?<![\d.,])(\d{1,3})[. ]000[. ]000 ([^\W\d]{3,20}[sie])\b", self._millions),
+        ]
 
     def counts(self, place: Place) -> bool:
         """Whether a noun follows."""
@@ -32,6 +38,12 @@ class Romance(Language):
             bool(place.next)
             and place.next not in self.no_nouns
             and place.previous not in self.numbered
+        )
+
+    def bare_number(self, number: int, place: Place) -> str:
+        """A word in the singular is not what a larger number counts: it may follow a year."""
+        return self.cardinal(
+            number, place if number == 1 or place.next.endswith(("s", "x")) else ALONE
         )
 
     def is_feminine(self, place: Place) -> bool:
@@ -84,11 +96,18 @@ class Romance(Language):
             return self.gendered_ordinal(number, feminine=place.previous in self.queens)
         return self.ordinal(number, place)
 
+    def _millions(self, match: Match, place: Place) -> str | None:
+        """Whole millions take "of" before their noun."""
+        if not self.counts(place.followed_by(match[2])):
+            return None
+        return self.millions_of(self.cardinal(int(match[1]) * 10**6), match[2])
+
     def _marked(self, match: Match, place: Place) -> str | None:
         """`1º` and `2.ª`. People also type the degree sign for the first, and the reverse."""
         if match[2] != "ª" and re.match(r" ?[CF]\b", place.after):
             return None
-        if match[2] == "°" and not self.counts(place):
+        is_announced = not place.previous or place.previous in _ARTICLES
+        if match[2] == "°" and not (is_announced and self.counts(place)):
             return None
         number = int(match[1])
         if match[2] == "ª" or match[3]:

@@ -86,7 +86,7 @@ class Russian(Slavic):
         return [
             Rule(rf"{years} ?(?P<noun>гг?\.|гг?\b|год(?:а[мх]?|ами|у|ом|ов|ы)?\b)", self._years),
             Rule(r"(?<![\d.,])(\d{1,6})-([а-я]{1,3})\b", self._suffixed),
-            Rule(r"(?<![\d.,])(\d{1,3})-(?=[а-я]{4})(\w+)", self._compound),
+            Rule(r"(?<![\d.,])(\d{1,3})-([а-яё]{4,})", self._compound),
             *super().number_rules(),
         ]
 
@@ -101,6 +101,12 @@ class Russian(Slavic):
     def declined(self, number: int, case: Case, gender: Gender) -> str:
         spelt = self.spell(number, case=case, gender=gender, animate=False)
         return re.sub(r"^одн\w+ (?=тысяч)", "", spelt)
+
+    def case(self, place: Place) -> Case:
+        case = super().case(place)
+        if place.previous == "в" and re.match(r"(?: \w+ах)? от\b", place.after):
+            return "p"  # a distance: "в трёх километрах от дома"
+        return "a" if case == "n" and re.fullmatch(r"\w{3,}[ую]", place.next) else case
 
     def gender(self, noun: str, count: int, case: Case = "n") -> Gender:
         if noun in _MASCULINE or noun in _NO_NOUNS:

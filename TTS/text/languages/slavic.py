@@ -52,7 +52,7 @@ class Slavic(Language):
         return self.prepositions.get(place.previous, "g")
 
     def counted(self, number: Number, noun: "Noun", place: Place = ALONE) -> str:
-        case, name = self.case(Place(place.before)), noun(number.value)
+        case, name = self.case(place.without_noun()), noun(number.value)
         if number.fraction:
             return f"{self.number(number, Place(place.before))} {name}"
         if len(number.whole) > LONGEST_NUMBER:

@@ -67,6 +67,7 @@ class Quantities:
         telephones = (
             r"\+\d{1,3}(?:[ .-]\(?\d{1,4}\)?){2,6}\d{0,6}",
             r"\+\d{9,15}",
+            r"0\d{1,4}[ /-]\d{5,8}|0\d{2,4}(?:[ -]\d{2,4}){2,3}",
             r"(?:1-)?(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}",
             r"\d{3}-(?!\d\d00)\d{4}",
         )
@@ -87,6 +88,7 @@ class Quantities:
         rules = [Rule(r"-(?=[$€£]? ?\d|\.\d)|\+(?=\d)", self._sign)]
         if self._language.has_grammar:
             rules = [
+                Rule(rf"(?P<currency>[$€£])(?P<low>\d{{1,3}})-{amount}{scale}(?!\w)", self._money),
                 Rule(r"(?<!-)[-—](?!-)", self._dash),
                 *rules,
                 Rule(r"(?<=\d):(?=\d)", lambda *_: self._language.ratio_word),
@@ -159,7 +161,7 @@ class Quantities:
         """The number, with its scale if it has one, and the noun."""
         language, number = self._language, parse_number(match)
         scale = match.groupdict().get("scale")
-        power = self._scales.get(scale) or _MONEY_SCALES[scale] if scale else 0
+        power = (self._scales.get(scale) or _MONEY_SCALES[scale]) if scale else 0
         if power == 3 and len(number.fraction) <= 3:
             thousands = number.whole + number.fraction.ljust(3, "0")
             number, power = Number(thousands.lstrip("0") or "0"), 0
@@ -175,9 +177,10 @@ class Quantities:
             return ""
         if not symbol.isalpha() or place.after.startswith("."):
             return "."
-        return self._language.full_stop(
-            place, names_follow=self._language.code == "de" and symbol.istitle()
-        )
+        if len(symbol) <= 2 and re.match(r" [\d$€£]", place.after):
+            return "."  # so short a symbol has no dot of its own
+        nouns_follow = self._language.code == "de" and symbol.istitle()  # as in "5 Min. Pause"
+        return self._language.full_stop(place, names_follow=nouns_follow)
 
     def _scaled(self, match: Match, place: Place) -> str:
         return self._amount(match, None, place) + self._closing(match, place, match["scale"])
@@ -210,6 +213,8 @@ class Quantities:
         else:
             words = self._amount(match, noun, place)
         minus = language.signs.get("-", "-") if groups.get("minus") else ""
+        if groups.get("low"):  # as in $3-5 million
+            words = join(language.integer(match["low"]), language.range_word, words)
         last = sign if groups.get("dot") else groups.get("scale") or ""
         return join(minus, words) + self._closing(match, place, last)
 

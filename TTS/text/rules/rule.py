@@ -39,6 +39,10 @@ class Place(NamedTuple):
     def is_last(self) -> bool:
         return not self.after.strip(" \"'«»)]")
 
+    def without_noun(self) -> "Place":
+        """For a match that holds its own noun: hides the next word, unless it is a preposition."""
+        return self if len(self.next) <= 2 else Place(self.before)
+
     def followed_by(self, noun: str) -> "Place":
         return Place(self.before, f" {noun}")
 

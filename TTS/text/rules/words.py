@@ -55,15 +55,18 @@ class Abbreviations:
     def rule(self) -> Rule:
         # There may be a space after an inner dot, as in `z. B.`, and a dot after a bare key.
         choices = re.sub(r"\\\.(?:\\ )?(?![|)])", r"\\. ?", any_of(self.keys))
-        return Rule(rf"(?<![\w'])(?i:{choices})(?:(?<=\.)|(?![\w'])\.?)", self._read)
+        return Rule(
+            rf"(?<![\w'])(?<!\b{LETTER}\.)(?i:{choices})(?:(?<=[./])|(?![\w'])\.?)", self._read
+        )
 
     def _read(self, match: Match, place: Place) -> str | None:
         written, language = match[0].replace(" ", ""), self._language
         exact = [written, written.rstrip(".")]
         # Capitals without a dot are another abbreviation, as in DR Congo.
         is_acronym = written.isupper() and "." not in written and not place.after.isupper()
-        any_case = [] if is_acronym else [key.lower() for key in exact]
         follows_name = place.next_as_written[:1].isupper()
+        are_initials = follows_name and re.fullmatch(r"(?:[A-Z]\.){2,}", written)
+        any_case = [] if is_acronym or are_initials else [key.lower() for key in exact]
         if re.match(r" ?\d", place.after):
             for key in (*exact, *any_case):
                 if key in self._before_numbers:

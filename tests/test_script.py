@@ -1,0 +1,245 @@
+"""All the text stages together: what reaches the model, lexicons, reports and `tts text`."""
+
+import json
+import subprocess
+import sys
+import unicodedata
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from TTS.config.schema import TextConfig
+from TTS.errors import DataError
+from TTS.synthesis.script import NothingToSay, Script
+from TTS.text.doubts import doubts
+from TTS.text.frontend import MAX_CHARACTERS, transcribe
+from TTS.text.lexicon import Lexicon
+from TTS.text.reading import Span
+from TTS.text.symbols import SymbolTable
+
+ENGLISH = TextConfig()
+ENTRIES = {"SQL": "sequel", "nguyen": "/wˈɪn/", "café": "kaffay, please"}
+
+
+def script_for(entries=None, **keys):
+    config = TextConfig(**keys)
+    table = SymbolTable.default(config)
+    spec = SimpleNamespace(config=SimpleNamespace(text=config), table=table, longest_text=56)
+    return Script(spec, Lexicon(entries or {}))
+
+
+def symbols(script, text, **options):
+    return ["".join(line.symbols) for lines in script.sentences(text, **options) for line in lines]
+
+
+def phonemes(text, language, **keys):
+    return transcribe(text, TextConfig(phoneme_language=language, **keys))
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"text_rules": "mozilla_2021"}, {"text_cleaner": "no_cleaners"}]
+)
+def test_a_number_is_never_cut_into_other_numbers(keys):
+    lines = [
+        line
+        for (*lines,) in script_for(**keys).sentences("It cost $12,500,000 in all.")
+        for line in lines
+    ]
+    assert "$12,500,000" in " ".join(line.text for line in lines).split()
+    assert "mˈɪliən" in "".join(symbol for line in lines for symbol in line.symbols)
+
+
+def test_a_number_longer_than_a_line_is_cut_between_its_words():
+    lines = symbols(script_for(use_phonemes=False), "777,777,777,777")
+    assert len(lines) > 1 and max(map(len, lines)) <= 57
+    whole = transcribe("777,777,777,777", TextConfig(use_phonemes=False))
+    assert " ".join(line[:-1] for line in lines) == whole
+
+
+def test_each_written_word_has_its_own_symbols():
+    script = script_for(use_phonemes=False)
+    ((line,),) = script.sentences("Run **10 km**, Dr. Lee")
+    words = [(word, "".join(line.symbols[a:b])) for word, a, b in script.word_tokens(line)]
+    assert words == [
+        ("Run", "Run"),
+        ("10", "ten"),
+        ("km,", "kilometers"),
+        ("Dr.", "doctor"),
+        ("Lee", "Lee"),
+    ]
+
+
+def test_the_marks_of_other_scripts_reach_a_stored_voice_as_marks_that_it_has():
+    assert [line[-1] for line in symbols(script_for(phoneme_language="hi"), "घर गया। वह आई।")] == [
+        ".",
+        ".",
+    ]
+    assert (
+        phonemes("سلام، خوبی؟", "fa")
+        == phonemes("سلام, خوبی?", "fa")
+        != phonemes("سلام خوبی", "fa")
+    )
+
+
+def test_stress_marks_capitals_and_french_hyphens_are_honoured():
+    assert phonemes("за́мок замо́к зам+ок з+амок", "ru") == "zˈɑmʌk zamˈok zamˈok zˈɑmʌk"
+    assert phonemes("IŞIK İYİ", "tr") == phonemes("ışık iyi", "tr")
+    assert "atˈil" in phonemes("Y a-t-il", "fr-fr")
+    assert phonemes("10am", "en-us") == "tˈɛn ˈeɪ ˈɛm"
+
+
+def test_braces_hold_phonemes_or_else_words():
+    assert transcribe("Say {this word} aloud.", ENGLISH) == transcribe(
+        "Say this word aloud.", ENGLISH
+    )
+    assert transcribe("Go {L EH1 F T}, {h ə l oʊ}!", ENGLISH) == "ɡˈoʊ lˈɛft, həloʊ!"
+    parts = ["Go (", Span.of_phonemes("x", "zɪp"), ") ", Span.of_words("y", "now"), "."]
+    assert symbols(script_for(), parts) == ["ɡˈoʊ zɪp nˈaʊ."]
+
+
+@pytest.mark.config_key("phoneme_input")
+def test_transcripts_in_ipa_are_taken_as_they_are():
+    assert transcribe("həlˈoʊ wˈɜːld.", ENGLISH) == "həlˈoʊ wˈɜːld."
+    assert "phoneme_input" in doubts("həlˈoʊ wˈɜːld.", ENGLISH)[0]
+    stated = TextConfig(phoneme_input=True, phoneme_language="cmn")
+    assert transcribe("/ma55 ma51/", stated) == "ma55 ma51" != transcribe("ma55 ma51", ENGLISH)
+    assert doubts("ma55 ma51", stated) == []
+
+
+@pytest.mark.config_key("phoneme_format")
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("en-us", 'A well-known "voice", is it?!'), ("es", "¿Qué tal?"), ("de", "Ich, die U-Bahn.")],
+)
+def test_the_piper_format_is_what_piper_gives(language, text):
+    piper = pytest.importorskip("piper.phonemize_espeak")
+    (theirs,) = piper.EspeakPhonemizer().phonemize(language, text)
+    ours = phonemes(text, language, phoneme_format="piper")
+    assert list(ours) == theirs
+    assert ours == unicodedata.normalize("NFD", ours) != phonemes(text, language)
+
+
+@pytest.mark.parametrize(
+    ("language", "keys", "text", "told"),
+    [
+        ("ja", {}, "学校に行く。", "kana"),
+        ("cmn", {}, "妈", "pinyin"),
+        ("en-us", {}, "Say ж", "'ж'"),
+        ("en-us", {}, "a ^ b", "'^' would be lost"),
+        ("sw", {}, "ni -5", "'-' would be lost"),
+        ("am", {"use_phonemes": False}, "123456789", "has no words in am"),
+        ("en", {"use_phonemes": False, "text_cleaner": "english_cleaners"}, "Hi 😀", "lost"),
+    ],
+)
+def test_what_is_lost_or_spoilt_is_reported(language, keys, text, told):
+    (message,) = doubts(text, TextConfig(phoneme_language=language, **keys))
+    assert told in message
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("fa", "می‌روم، ۱۲"),
+        ("ja", "ラーメンです。"),
+        ("ru", "Объём: 5 м², «за́мок»"),
+        ("en-us", "Café, 5%"),
+    ],
+)
+def test_ordinary_text_raises_no_doubt(language, text):
+    assert doubts(text, TextConfig(phoneme_language=language)) == []
+
+
+@given(st.characters(categories=["L", "N"]), st.sampled_from(["en-us", "nl"]), st.booleans())
+def test_no_letter_or_digit_vanishes_unreported(character, language, use_phonemes):
+    config = TextConfig(phoneme_language=language, use_phonemes=use_phonemes)
+    text = f"one {character} two"
+    assert transcribe(text, config) != transcribe("one two", config) or doubts(text, config)
+
+
+def test_limits_and_empty_texts_are_refused():
+    with pytest.raises(DataError, match="limit is 2,000,000"):
+        script_for().sentences("a" * (MAX_CHARACTERS + 1))
+    with pytest.raises(NothingToSay):
+        symbols(script_for(), "." * 20_000)
+
+
+def test_lexicon_entries_match_whole_words_with_their_endings():
+    lexicon = Lexicon({"nguyen": "/wˈɪn/", "don": "dawn", "o'neil": "oh kneel", "US": "U S"})
+    assert lexicon.transcribe("Nguyen's", ENGLISH) == "wˈɪnz"
+    for text, meant in [
+        ("don't", "don't"),
+        ("Don's", "dawn's"),
+        ("O’Neil", "oh kneel"),
+        ("us", "us"),
+    ]:
+        assert lexicon.transcribe(text, ENGLISH) == transcribe(meant, ENGLISH)
+    hindi = TextConfig(phoneme_language="hi", use_phonemes=False)
+    assert Lexicon({"घर": "x"}).transcribe("घर घरों", hindi) == "x घरों"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff# mine\r\nSQL=sequel\r\n\r\nnguyen = /wˈɪn/ # a name\r\n"
+        "cafe\u0301 = kaffay, please".encode(),
+        "Word\tPronunciation\nSQL\tsequel\t\nnguyen\t/wˈɪn/\ncafé\tkaffay, please\n\t\n".encode(
+            "utf-16"
+        ),
+        'SQL,sequel\nnguyen,/wˈɪn/\n"café","kaffay, please"\n,\nSQL,sequel'.encode(),
+        "Notes;IPA;Word\nx;sequel;SQL\n;/wˈɪn/;nguyen\n;kaffay, please;café".encode(),
+        "sep=;\nSQL;sequel;\nnguyen;/wˈɪn/;\ncafé;kaffay, please;".encode(),
+        '"SQL = sequel",\nnguyen\u00a0=\u00a0/wˈɪn/,\n"café = kaffay, please",'.encode(),
+    ],
+)
+def test_a_lexicon_is_read_however_it_was_saved(saved, tmp_path):
+    (path := tmp_path / "lexicon.txt").write_bytes(saved)
+    text = "The word SQL, Nguyen, café."
+    assert Lexicon.read(path).transcribe(text, ENGLISH) == Lexicon(ENTRIES).transcribe(
+        text, ENGLISH
+    )
+
+
+@pytest.mark.parametrize("line", ["low", "a = /x", "a,b", "/a/ = b", "hi = other", "= x"])
+def test_an_unclear_lexicon_line_is_named(line, tmp_path):
+    (path := tmp_path / "lexicon.txt").write_text(f"hi = high\n{line}\n")
+    with pytest.raises(DataError, match=r"lexicon\.txt:2"):
+        Lexicon.read(path)
+
+
+def test_tts_text_shows_each_stage(config, cli, tmp_path):
+    (lexicon := tmp_path / "lexicon.txt").write_text("SQL = sequel")
+    command = [
+        "text",
+        "--config_path",
+        config(),
+        "--lexicon",
+        lexicon,
+        "--text",
+        "**SQL** is $2. No",
+    ]
+    shown = cli(*command).out
+    for part in ("SQL is $2. No", "SQL -> sequel (lexicon)", "$2 -> two dollars", "/sˈiːkwəl/"):
+        assert part in shown
+    assert "UTF-8" in cli(*command[:-1], "caf\udce9", status=2).err
+    assert "--model_path" in cli("text", "--text", "a", status=2).err
+
+
+@pytest.mark.slow
+def test_tts_text_gives_the_tokens_that_the_voice_reads(trained, cli):
+    from TTS import Voice
+
+    shown = json.loads(cli("text", "--model_path", trained.path, "--text", "At 5.", "--json").out)
+    ((line,),) = Voice.load(trained.path).script.sentences("At 5.")
+    assert shown["sentences"][0][0]["tokens"] == line.tokens
+
+
+def test_plain_words_load_no_library_for_numbers_or_markup():
+    program = (
+        "import sys; from TTS.config.schema import TextConfig; import TTS.synthesis.script as s; "
+        "s.frontend.transcribe('Hello, Dr. Lee.', TextConfig(use_phonemes=False)); "
+        "print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert not loaded & {"babel", "num2words", "markdown_it", "phonemizer", "torch", "scipy"}
