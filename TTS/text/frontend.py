@@ -171,6 +171,8 @@ def _as_piper_writes(phonemes: str) -> str:
     """One mark closes a clause and none opens it, and accents are symbols of their own."""
 
     def one_mark(marks: re.Match[str]) -> str:
+        if marks[0] == "??" and 0 < marks.start() < marks.end() < len(marks.string):
+            return marks[0]  # inside a word, espeak-ng 1.51 writes this for a sound that it lacks
         if ".." in marks[1] and marks.end() < len(marks.string):
             return ", " * (marks.start() > 0)  # a hesitation, after which the sentence goes on
         strongest = next(mark for mark in "?!.,:;" if mark in marks[1])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from TTS.text.reading import Span
-from TTS.text.rules.rule import table
+from TTS.text.rules.rule import HIDDEN, table
 
 # Letters that some alphabets share with IPA, such as ə, ɛ, ɔ, ŋ and ð, prove nothing.
 _ONLY_IPA = re.compile("[ˈˌːɐɑɒɕɘɚɜɝɞɟɡɤɥɦɪɫɬɭɯɰɳɴɵɹɻɽɾʀʁʂʃʈʊʌʎʏʐʑʒʝᵻ]")
@@ -52,12 +52,12 @@ def find_phonemes(text: str, code: str) -> Iterator[tuple[int, Span]]:
             phonemes = "".join(braced.split()) if are_sounds else braced.strip()
         else:
             phonemes = from_arpabet(braced.split())
-        if phonemes and "\ufffc" not in match[0]:
+        if phonemes and HIDDEN not in match[0]:
             yield match.start(), Span.of_phonemes(match[0], phonemes)
 
 
 def find_symbols(text: str, code: str) -> Iterator[tuple[int, Span]]:
     """In character mode, `{x y}` names symbols of the table, and stays as it is written."""
     if "{" in text:
-        for match in re.finditer(r"\{[^{}\ufffc]+\}", text):
+        for match in re.finditer(rf"\{{[^{{}}{HIDDEN}]+\}}", text):
             yield match.start(), Span.of_phonemes(match[0], match[0])

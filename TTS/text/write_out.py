@@ -13,13 +13,12 @@ from TTS.text.languages import get_language
 from TTS.text.languages.base import Language
 from TTS.text.punctuation import normalize, plain_typography
 from TTS.text.reading import Reading, Span
-from TTS.text.rules.rule import Place, Rule
+from TTS.text.rules.rule import HIDDEN, Place, Rule
 from TTS.text.rules.words import Abbreviations, address_rules, letter_rules, sign_rules
 
 Claim = tuple[int, Span]  # a span, and where it starts in the written text
 Finder = Callable[[str, str], Iterator[Claim]]  # given the text and the language's code
 
-_HIDDEN = "\ufffc"
 _CONTEXT = 48  # characters on each side of a match that a rule sees
 
 # Most sentences need no rule. These find that out quickly, and keep CLDR from being loaded.
@@ -164,7 +163,7 @@ class _Page:
             return
         pieces, done = [], 0
         for start, span in claims:
-            pieces += [self.unclaimed[done:start], _HIDDEN * len(span.written)]
+            pieces += [self.unclaimed[done:start], HIDDEN * len(span.written)]
             done = start + len(span.written)
             self._claims.append((start, span._replace(written=self._written[start:done])))
         self.unclaimed = "".join([*pieces, self.unclaimed[done:]])

@@ -3,7 +3,7 @@
 import re
 
 from TTS.text.languages.base import ALONE, Language, ending
-from TTS.text.rules.rule import LETTER, Match, Place, Rule, join, table, words
+from TTS.text.rules.rule import HIDDEN, LETTER, Match, Place, Rule, join, table, words
 from TTS.text.rules.words import ROMAN_NUMERAL, roman_value
 
 # Gender is told from a noun's ending, which also covers its compounds.
@@ -44,8 +44,8 @@ class German(Language):
         "z. t.=zum Teil, "
         "v. a.=vor allem, u. u.=unter Umständen, i. d. r.=in der Regel, bzw=beziehungsweise, "
         "ca.=circa, ggf.=gegebenenfalls, evtl.=eventuell, inkl.=inklusive, zzgl.=zuzüglich, "
-        "vgl.=vergleiche, bspw.=beispielsweise, bzgl.=bezüglich, geb.=geboren, max.=maximal, "
-        "mind.=mindestens, sog.=sogenannte, nr.=Nummer, tel.=Telefon, Dipl.=Diplom, "
+        "vgl.=vergleiche, bspw.=beispielsweise, bzgl.=bezüglich, geb.=geboren, "
+        "sog.=sogenannte, nr.=Nummer, tel.=Telefon, Dipl.=Diplom, "
         "Ing.=Ingenieur, eigtl.=eigentlich, lt.=laut"
     )
     abbreviations = table(
@@ -54,6 +54,7 @@ class German(Language):
         "MwSt.=Mehrwertsteuer, Mio.=Millionen, Mrd.=Milliarden, Abt.=Abteilung, Hbf=Hauptbahnhof"
     )
     before_numbers = table(
+        "max.=maximal, mind.=mindestens, "
         "S.=Seite, Abs.=Absatz, Art.=Artikel, Abb.=Abbildung, Kap.=Kapitel, Bd.=Band"
     )
     openers = words(
@@ -75,7 +76,10 @@ class German(Language):
     def number_rules(self) -> list[Rule]:
         return [
             Rule(r"(?<![\d.,])([0-3]?\d)\.([01]?\d)\.(?!\d)", self._day_and_month),
-            Rule(rf"(?<![\w.,:])(\d{{1,3}})\.(?= {LETTER}| ?[-/] ?\d|, \d+\.)", self._ordinal),
+            Rule(
+                rf"(?<![\w.,:])(\d{{1,3}})\.(?= {LETTER}| ?[-/] ?[\d{HIDDEN}]|, \d+\.)",
+                self._ordinal,
+            ),
             Rule(
                 r"(?<![\d.,])(\d{1,4})(er|ern|-?mal|-?fach[a-z]*|-[a-zäöüß]+ig[a-z]*|ste[mnrs]?)\b",
                 self._suffixed,
@@ -115,7 +119,9 @@ class German(Language):
             return stem + "n" * (gender != "m" or place.word_before(2) in _DATIVE)
         if previous in _BEFORE_E or not place.next:
             return stem
-        if previous in _BEFORE_EN or re.search(r"\b(?:am|vom|im|den) \d+\. ?\S* ?$", place.before):
+        if previous in _BEFORE_EN or re.search(
+            r"(?i)\b(?:am|vom|im|den) \d+\. ?\S* ?$", place.before
+        ):
             return stem + "n"
         if previous in _DATIVE or previous == "bis":
             return stem + ("r" if gender == "f" else "n" if previous == "bis" else "m")

@@ -8,6 +8,7 @@ from TTS.text.rules.rule import Match, Place, Rule, join, table, words
 
 _DENOMINATORS = {2: ("half", "halves"), 4: ("quarter", "quarters")}
 _GROUPED = r"(?<![\d.])(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})"
+_DAY_OR_ZONE = ("day", "eastern", "central", "mountain", "pacific", "ber", "uary")
 _SAINTS = words(
     "andrew andrews anne edmunds francis george helens james john joseph lawrence louis luke "
     "martin mary michael nicholas patrick paul peter petersburg thomas"
@@ -33,21 +34,22 @@ class English(Language):
     )
     abbreviations = table(
         "etc=et cetera, jr=junior, Sr.=senior, co.=company, ltd=limited, esq.=esquire, "
-        "inc.=incorporated, Corp.=corporation, Bros.=brothers, dept.=department, Ave=avenue, "
+        "inc.=incorporated, Corp.=corporation, Bros.=brothers, dept.=department, Ave.=avenue, "
         "Rd=road, Blvd=boulevard, Ln.=lane, Hwy=highway, ft.=feet, misc.=miscellaneous, "
-        "govt.=government, Ph.D.=P H D, et al.=et al, Jan.=January, Feb.=February, Apr.=April, "
+        "govt.=government, Ph.D.=P H D, et al.=et al, Feb.=February, Apr.=April, "
         "Aug.=August, Sept.=September, Oct.=October, Nov.=November, Dec.=December, "
         "Mon.=Monday, Tue.=Tuesday, Tues.=Tuesday, Wed.=Wednesday, Thu.=Thursday, "
         "Thurs.=Thursday, Fri.=Friday"
     )
     before_numbers = table(
-        "No.=number, no.=number, nos.=numbers, p.=page, pp.=pages, vol.=volume, fig.=figure, "
+        "no.=number, nos.=numbers, p.=page, pp.=pages, vol.=volume, fig.=figure, "
         "ch.=chapter, sec.=section, apt.=apartment, ext.=extension, tel.=telephone, ca.=circa, "
-        "c.=circa, est.=established, Art.=article"
+        "c.=circa, est.=established, Art.=article, Jan.=January, Mar.=March"
     )
     openers = words(
         "the a an he she it they we i you this that these those there then but and so his her "
-        "their our my in on at if when what why how who as after now no yes please do don is"
+        "their our my in on at if when what why how who as after now no yes please do don is "
+        "from for with to by it all some many most one"
     )
     numbered = words(
         "war chapter part act scene volume book section article phase stage type class title "
@@ -87,8 +89,8 @@ class English(Language):
             Rule(r"""(?<![\d.])(\d)['′] ?(\d\d?)(?:["″]|'')""", self._height),
             Rule(r"(?<![\d.,])(\d\d?) ?ft\.? (\d\d?) ?in\b(?:\.(?= [a-z]|,))?", self._feet),
             Rule(r"(?<=\d)-(ft|lb|oz|km|kg)\b(?:\.(?= [a-z]))?", self._unit_as_adjective),
-            Rule(r"(?<![\d.,])(\d{1,4}) ?in\.(?= [a-z]|,)", self._inches),
-            Rule(r"(?<![\d.,])(\d{1,3})¢", self._cents),
+            Rule(r"(?<![\d.,])(\d{1,4})(?:\.(\d+))? ?in\.(?= [a-z]|,)", self._inches),
+            Rule(r"(?<![\d.,])(\d\d?)(¢|p\b)", self._cents),
         ]
 
     def word_rules(self) -> list[Rule]:
@@ -154,7 +156,8 @@ class English(Language):
     def _twelve_hours(self, match: Match, place: Place) -> str:
         minute = int(match["minute"] or 0)
         clock = join(self.cardinal(int(match["hour"])), self.cut_short(minute) if minute else "")
-        dot = self.full_stop(place, names_follow=True) if match["dot"] else ""
+        names_day_or_zone = place.next_as_written.isupper() or place.next.endswith(_DAY_OR_ZONE)
+        dot = self.full_stop(place, names_follow=names_day_or_zone) if match["dot"] else ""
         return f"{clock} {match['half'].upper()} M{dot}"
 
     def _ordinal(self, match: Match, place: Place) -> str:
@@ -174,10 +177,12 @@ class English(Language):
         return self.cldr.unit(self.cldr.unit_symbols[match[1]])(Decimal(1))
 
     def _inches(self, match: Match, place: Place) -> str:
-        return self.counted(Number(match[1]), self.cldr.unit("length-inch"))
+        return self.counted(Number(match[1], match[2] or ""), self.cldr.unit("length-inch"))
 
     def _cents(self, match: Match, place: Place) -> str:
-        return self.counted(Number(match[1]), self.forms(self.cents["*"]))
+        return self.counted(
+            Number(match[1]), self.forms(self.cents["GBP" if match[2] == "p" else "*"])
+        )
 
     def _saint_or_street(self, match: Match, place: Place) -> str | None:
         """`St.` and `Dr.` are a street and a drive after a name, and titles before one."""

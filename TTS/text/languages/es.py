@@ -29,7 +29,7 @@ class Spanish(Romance):
         "a. m.=a eme, p. m.=pe eme"
     )
     before_numbers = table(
-        "n.º=número, nº=número, n°=número, no.=número, p.=página, art.=artículo, cap.=capítulo, "
+        "n.º=número, nº=número, n°=número, No.=número, p.=página, art.=artículo, cap.=capítulo, "
         "tel.=teléfono, vol.=volumen"
     )
     openers = words("el la los las un una él ella yo no es en pero y luego después se por")

@@ -21,7 +21,7 @@ class Dutch(Language):
         "m.b.t.=met betrekking tot, i.p.v.=in plaats van, i.v.m.=in verband met, ca.=circa, "
         "t.o.v.=ten opzichte van, m.a.w.=met andere woorden, t.a.v.=ter attentie van, "
         "n.a.v.=naar aanleiding van, d.m.v.=door middel van, incl.=inclusief, excl.=exclusief, "
-        "evt.=eventueel, nl.=namelijk, ong.=ongeveer, zgn.=zogenaamde, max.=maximaal, "
+        "evt.=eventueel, nl.=namelijk, ong.=ongeveer, zgn.=zogenaamde, "
         "nr.=nummer, blz.=bladzijde, t/m=tot en met"
     )
     abbreviations = table(
@@ -29,7 +29,9 @@ class Dutch(Language):
         "z.s.m.=zo spoedig mogelijk, v.chr.=voor Christus, n.chr.=na Christus, jl.=jongstleden, "
         "a.s.=aanstaande, p.p.=per persoon"
     )
-    before_numbers = table("p.=pagina, pag.=pagina, art.=artikel, tel.=telefoon, nr=nummer")
+    before_numbers = table(
+        "p.=pagina, pag.=pagina, art.=artikel, tel.=telefoon, nr=nummer, max.=maximaal"
+    )
     openers = words("de het een hij zij ze we wij ik je u dat dit die er daar dan maar en in op")
     numbered = words("deel hoofdstuk wereldoorlog artikel fase klasse type")
     rulers = words("willem karel lodewijk filips hendrik leopold albert elizabeth paulus napoleon")

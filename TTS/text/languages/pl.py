@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from TTS.text.languages.base import ALONE, MANY, ending
-from TTS.text.languages.slavic import Case, Gender, Slavic, by_case
+from TTS.text.languages.slavic import DIRECT, Case, Gender, Slavic, by_case
 from TTS.text.rules.rule import Match, Place, Rule, join, table, words
 from TTS.text.rules.words import ROMAN_NUMERAL, roman_value
 
@@ -31,18 +31,20 @@ _ADJECTIVE: dict[Case, str] = {
 }
 _MASCULINE_PLURALS = re.compile(
     r"(?:ki|lata|dni|nie|[^u]ty|[lr]ary|metry|ce|domy|razy|koje|chody|ony|ardy|ramy|litry|psy|"
-    r"ery|ole|ele|lmy|pady|oły|ory|[^i]a|o)$"
+    r"złote|owie|ery|ole|ele|lmy|pady|oły|ory|[^i]a|o)$"
 )
 _FEMININE_PLURALS = words(
     "książki córki butelki szklanki łyżki łyżeczki sztuki bramki matki paczki kobiety gazety karty "
     "noce ulice ręce strony tony linie opinie kolacje"
 )
+_FEMININE_LOCATIVES = words("klasie wojnie stronie minucie godzinie połowie lidze rundzie")
 _COLLECTIVE = {2: "dwoje", 3: "troje", 4: "czworo", 5: "pięcioro", 6: "sześcioro", 7: "siedmioro"}
 _MEN = re.compile(
     r"(?:ludzi|mężczyzn|uczniów|[nk]tów|ników|ców|stów|rzy|[ne]rów|orów|gości|synów|braci|panów|"
     r"polaków|czycieli)$"
 )
 _NOT_MEN = words("punktów centów funtów procentów kolorów numerów listów mostów testów komputerów")
+_AFTER_HOURS = ("", "rano", "wieczorem", "w", "po", "nad")
 _NO_NOUNS = words("i a na za do od o po dla lub oraz albo to się nie że")
 
 
@@ -79,7 +81,7 @@ class Polish(Slavic):
     titles = table(
         "np.=na przykład, tzn.=to znaczy, tj.=to jest, tzw.=tak zwany, m.in.=między innymi, "
         "dr=doktor, prof.=profesor, mgr=magister, inż.=inżynier, ks.=ksiądz, św.=święty, "
-        "al.=aleja, pl.=plac, im.=imienia, wg=według, nr=numer, ds.=do spraw, zob.=zobacz, "
+        "al.=aleja, pl.=plac, wg=według, nr=numer, ds.=do spraw, zob.=zobacz, "
         "woj.=województwo, ww.=wyżej wymieniony"
     )
     abbreviations = table(
@@ -89,6 +91,7 @@ class Polish(Slavic):
     before_numbers = table("ok.=około, str.=strona, s.=strona, tel.=telefon, art.=artykuł")
     openers = words("on ona oni my ja to ale a i w na potem nie tam wtedy")
     numbered = words("rozdział tom część numer nr strona str.")
+    centuries = words("wojna wojny wojnie wojnę wojną")
     rulers = words("jan paweł pawła zygmunt władysław kazimierz mieszko august henryk karol ludwik")
 
     prepositions = by_case(
@@ -123,21 +126,17 @@ class Polish(Slavic):
     def word_rules(self) -> list[Rule]:
         return [
             Rule(rf"{ROMAN_NUMERAL} (?P<noun>w\.|wiek(?:u|iem)?\b)", self._century),
-            Rule(rf"{ROMAN_NUMERAL}(?= [Ww]ojn)", lambda m, p: self.ordinal(roman_value(m[0]), p)),
-            Rule(
-                r"\b[Uu]l\.", lambda _, p: "ulicy" if p.previous in self.prepositions else "ulica"
-            ),
+            Rule(r"\b[Uu]l\.", self._street),
         ]
+
+    def case(self, place: Place) -> Case:
+        return "a" if len(place.next) > 3 and place.next.endswith("ę") else super().case(place)
 
     def declined(self, number: int, case: Case, gender: Gender) -> str:
         spelt = self.spell(number)
-        if number == 1:
-            return (
-                "jeden"
-                if case in "na" and gender == "m"
-                else ending(_adjective("jedny", case, gender), "ne", "no")
-            )
-        if case in "na":
+        if number == 1 and (case not in DIRECT or gender != "m"):
+            return ending(_adjective("jedny", case, gender), "ne", "no")
+        if case in DIRECT:
             return ending(spelt, "dwa", "dwie") if gender == "f" else spelt
         forms = [_oblique(word) for word in spelt.split()]
         if case == "i":
@@ -151,17 +150,12 @@ class Polish(Slavic):
             is_masculine = _MASCULINE_PLURALS.search(noun) and noun not in _FEMININE_PLURALS
             return "m" if is_masculine or not noun.endswith(("y", "i", "e")) else "f"
         feminine = {"g": "yi", "p": "yi", "i": "ą"}.get(case, "aę")
-        if noun.endswith((*feminine, "ść", "noc")) or noun in (
-            "klasie",
-            "wojnie",
-            "stronie",
-            "minucie",
-        ):
+        if noun.endswith((*feminine, "ść", "noc")) or noun in _FEMININE_LOCATIVES:
             return "f"
-        return "n" if noun.endswith(("o", "e", "um")) and case in "na" else "m"
+        return "n" if noun.endswith(("o", "e", "um")) and case in DIRECT else "m"
 
     def cardinal(self, number: int, place: Place = ALONE) -> str:
-        if place.next == "dzieci" and number in _COLLECTIVE and self.case(place) in "na":
+        if place.next == "dzieci" and number in _COLLECTIVE and self.case(place) in DIRECT:
             return _COLLECTIVE[number]
         counts_men = number > 1 and _MEN.search(place.next) and place.next not in _NOT_MEN
         if counts_men and number < 1000 and not re.search("(?:metr|litr|dolar)ów", place.next):
@@ -196,6 +190,8 @@ class Polish(Slavic):
 
     def bare_number(self, number: int, place: Place) -> str:
         is_year = 1800 <= number <= 2100 and (not place.next or place.next in _NO_NOUNS)
+        if place.previous == "o" and number <= 24 and place.next in _AFTER_HOURS:
+            return self.time(number, 0, place)
         if place.previous == "roku" and number >= 1000:
             return self._ordinal(number, self._case_of_time(place.word_before(2)))
         if is_year and place.previous in ("w", "od", "do", "z", "po"):
@@ -263,6 +259,9 @@ class Polish(Slavic):
         decade = ending(self._ordinal(int(match[2]), "n"), "y", suffix)
         is_century_next = place.next_as_written.isupper()
         return f"{match[1]} {decade}" + ("" if is_century_next else self.full_stop(place))
+
+    def _street(self, match: Match, place: Place) -> str:
+        return "ulicy" if place.previous in self.prepositions else "ulica"
 
     def _dotted(self, match: Match, place: Place) -> str:
         return self.ordinal(int(match[1]), place)

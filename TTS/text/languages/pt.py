@@ -19,11 +19,12 @@ class Portuguese(Romance):
         "sr=senhor, sra=senhora, sr.ª=senhora, srta=senhorita, dr=doutor, dra=doutora, "
         "dr.ª=doutora, prof.=professor, profa.=professora, prof.ª=professora, eng.=engenheiro, "
         "D.=dom, Sta.=santa, Sto.=santo, av.=avenida, R.=rua, p. ex.=por exemplo, "
-        "aprox.=aproximadamente, pág.=página, págs.=páginas, exmo.=excelentíssimo"
+        "aprox.=aproximadamente, séc.=século,"
+        " pág.=página, págs.=páginas, exmo.=excelentíssimo"
     )
     abbreviations = table(
         "etc=et cetera, a.c.=antes de Cristo, d.c.=depois de Cristo, ltda.=limitada, "
-        "lda.=limitada, Cia.=companhia, séc.=século"
+        "lda.=limitada, Cia.=companhia"
     )
     before_numbers = table(
         "n.º=número, nº=número, n°=número, n.=número, p.=página, art.=artigo, cap.=capítulo, "

@@ -10,8 +10,9 @@ from TTS.text.rules.rule import Match, Place, Rule, join, words
 if TYPE_CHECKING:
     from TTS.text.cldr import Noun
 
-# After these, a degree sign stands for the ordinal sign that most keyboards lack.
+# After an article or before these nouns, a degree sign stands for the ordinal sign.
 _ARTICLES = words("il al del nel dal sul el o no do ao le au du un um suo mio su mi seu meu")
+_RANKED = words("posto piano anno grado lugar piso año andar ano étage")
 
 
 class Romance(Language):
@@ -106,7 +107,7 @@ class Romance(Language):
         """`1º` and `2.ª`. People also type the degree sign for the first, and the reverse."""
         if match[2] != "ª" and re.match(r" ?[CF]\b", place.after):
             return None
-        is_announced = not place.previous or place.previous in _ARTICLES
+        is_announced = place.previous in _ARTICLES or place.next in _RANKED
         if match[2] == "°" and not (is_announced and self.counts(place)):
             return None
         number = int(match[1])

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from TTS.text.languages.base import ALONE, MANY, Number, ending
-from TTS.text.languages.slavic import PART, Case, Gender, Slavic, by_case
+from TTS.text.languages.slavic import DIRECT, PART, Case, Gender, Slavic, by_case
 from TTS.text.rules.rule import Match, Place, Rule, join, table, words
 from TTS.text.rules.words import ROMAN_NUMERAL, roman_value
 
@@ -45,8 +45,8 @@ class Russian(Slavic):
 
     titles = table(
         "т. е.=то есть, т. к.=так как, т. н.=так называемый, в т. ч.=в том числе, "
-        "напр.=например, см.=смотри, проф.=профессор, акад.=академик, им.=имени, "
-        "г-н=господин, г-жа=госпожа, тов.=товарищ, ок.=около"
+        "напр.=например, см.=смотри, проф.=профессор, акад.=академик, "
+        "г-н=господин, г-жа=госпожа, тов.=товарищ"
     )
     abbreviations = table(
         "т. д.=так далее, т. п.=тому подобное, и др.=и другие, и пр.=и прочее, н. э.=нашей эры, "
@@ -54,7 +54,7 @@ class Russian(Slavic):
     )
     before_numbers = table(
         "д.=дом, кв.=квартира, стр.=страница, с.=страница, рис.=рисунок, гл.=глава, "
-        "тел.=телефон, ст.=статья, корп.=корпус, п.=пункт"
+        "тел.=телефон, ст.=статья, корп.=корпус, п.=пункт, ок.=около"
     )
     openers = words("он она они мы я вы это но а и в на потом затем там тогда")
     numbered = words("глава том часть номер № д. кв. дом страница")
@@ -87,6 +87,7 @@ class Russian(Slavic):
             Rule(rf"{years} ?(?P<noun>гг?\.|гг?\b|год(?:а[мх]?|ами|у|ом|ов|ы)?\b)", self._years),
             Rule(r"(?<![\d.,])(\d{1,6})-([а-я]{1,3})\b", self._suffixed),
             Rule(r"(?<![\d.,])(\d{1,3})-([а-яё]{4,})", self._compound),
+            Rule(r"(?<![\d.,])(\d\d?) ?коп\b\.?", self._kopecks),
             *super().number_rules(),
         ]
 
@@ -116,7 +117,7 @@ class Russian(Slavic):
         feminine = {"g": "ыи", "d": "еи", "p": "и", "i": "й"}.get(case, "аяую")
         if noun in _FEMININE or noun.endswith(tuple(feminine)):
             return "f"
-        return "n" if noun.endswith(("о", "е")) and case in "na" else "m"
+        return "n" if noun.endswith(("о", "е")) and case in DIRECT else "m"
 
     def oblique_noun(self, noun: "Noun", case: Case, nominative: str, *, is_single: bool) -> str:
         if case == "a":
@@ -142,6 +143,9 @@ class Russian(Slavic):
         if not number.fraction or len(number.fraction) > 3 or len(number.whole) > 12:
             return super().number(number, place)
         case, whole = self.case(Place(place.before)), int(number.whole or 0)
+        if number == Number("1", "5") and place.next and case in (*DIRECT, "g"):
+            direct = "полторы" if self.gender(place.next, 2) == "f" else "полтора"
+            return "полутора" if case == "g" else direct
         is_single = whole % 10 == 1 and whole % 100 != 11
         wholes = {"n": "целая", "a": "целую"}.get(case, "целой") if is_single else "целых"
         parts = self._parts(int(number.fraction), 10 ** len(number.fraction), case)
@@ -152,6 +156,8 @@ class Russian(Slavic):
         is_year = 1800 <= number <= 2100 and (not noun or noun in _NO_NOUNS)
         if is_year and previous in ("в", "с", "до", "от", "после", "к", "по"):
             return self._ordinal(number, self._case_of_time(place))
+        if previous == "по" and number == 1:
+            return self.declined(1, "d", self.gender(noun, 1, "d"))
         # A noun in the singular is not counted: "на 3 этаже", "в 5 классе".
         if previous in ("в", "во", "на") and len(noun) > 3 and noun.endswith("е") and number > 1:
             is_feminine = noun[:-1] in ("страниц", "глав", "минут", "школ", "квартир", "недел")
@@ -199,7 +205,7 @@ class Russian(Slavic):
 
     def _parts(self, count: int, denominator: int, case: Case) -> str:
         is_single = count % 10 == 1 and count % 100 != 11
-        own_case: Case = case if is_single or case not in "na" else "g"
+        own_case: Case = case if is_single or case not in DIRECT else "g"
         name = self._ordinal(denominator, own_case, "f", plural=not is_single)
         return f"{self.declined(count, case, 'f')} {name}"
 
@@ -248,6 +254,10 @@ class Russian(Slavic):
         elif key == "м" and (suffix == "ым" or place.next.endswith(("ом", "ем"))):
             case = "i"
         return self._ordinal(number, case, gender, plural)
+
+    def _kopecks(self, match: Match, place: Place) -> str:
+        dot = self.full_stop(place) if match[0].endswith(".") else ""
+        return self.counted(Number(match[1]), self.forms(self.cents["RUB"]), place) + dot
 
     def _compound(self, match: Match, place: Place) -> str:
         """As in `5-летний`."""

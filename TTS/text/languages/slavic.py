@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Case = Literal["n", "g", "d", "a", "i", "p"]
 Gender = Literal["m", "f", "n"]
 
+DIRECT = ("n", "a")  # the cases in which a number keeps its plain form
 PART = Decimal("1.5")  # a count that takes the genitive singular
 
 _START_OF_RANGE = re.compile(r"\d[\d,]* ?[-—] ?$")
@@ -53,8 +54,10 @@ class Slavic(Language):
 
     def counted(self, number: Number, noun: "Noun", place: Place = ALONE) -> str:
         case, name = self.case(place.without_noun()), noun(number.value)
+        if number == Number("1", "5") and case == "g" and self.code == "ru":
+            name = noun(MANY)  # "полутора" takes the plural
         if number.fraction:
-            return f"{self.number(number, Place(place.before))} {name}"
+            return f"{self.number(number, place.followed_by(name))} {name}"
         if len(number.whole) > LONGEST_NUMBER:
             return f"{self.number(number)} {name}"
         count = int(number.whole)

@@ -6,14 +6,15 @@ from decimal import Decimal
 
 from TTS.text.cldr import CURRENCY_CODES, Noun
 from TTS.text.languages.base import LONGEST_NUMBER, MANY, Language, Number
-from TTS.text.rules.rule import LETTER, Match, Place, Rule, any_of, join
+from TTS.text.rules.rule import HIDDEN, LETTER, Match, Place, Rule, any_of, join
 
 VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _DENOMINATORS = {*range(2, 11), 12, 16, 32, 64, 100}  # so 9/11 and 20/21 are no fractions
 _ONE_LETTER_UNITS = set("mghlLstVWмгчлтВ")  # other single letters are more often words or labels
+_ALSO_WORDS = {"ha", "mi", "W", "В"}  # "nel 2020 ha vinto" has no hectares
 _MONEY_SCALES = {"k": 3, "K": 3, "m": 6, "M": 6, "B": 9}
 _END_OF_SYMBOL = rf"(?![\w²³]|['-]{LETTER})"
-_NUMBER_BEFORE = re.compile(r"(?<![\d.,-])(\d[\d.,:]*)(?:%|°|[ap]m)? ?$")
+_NUMBER_BEFORE = re.compile(r"(?<![\d.,-])(\d[\d.,:]*)(?:%|°| ?[ap]\.?m\.?)? ?$")
 _NUMBER_AFTER = re.compile(r" ?[$€£]?(\d[\d.,:]*)(?![\d.,:]|-\d)")
 
 
@@ -67,6 +68,7 @@ class Quantities:
         telephones = (
             r"\+\d{1,3}(?:[ .-]\(?\d{1,4}\)?){2,6}\d{0,6}",
             r"\+\d{9,15}",
+            r"\(\d{2,3}\) ?\d{4,5}-\d{4}",
             r"0\d{1,4}[ /-]\d{5,8}|0\d{2,4}(?:[ -]\d{2,4}){2,3}",
             r"(?:1-)?(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}",
             r"\d{3}-(?!\d\d00)\d{4}",
@@ -92,16 +94,17 @@ class Quantities:
                 Rule(r"(?<!-)[-—](?!-)", self._dash),
                 *rules,
                 Rule(r"(?<=\d):(?=\d)", lambda *_: self._language.ratio_word),
-                Rule(r"(?<=\d)(?: ?[x*] ?|\\\*)(?=\d)", lambda *_: self._language.signs["×"]),
+                Rule(r"(?<=\d)(?: ?[x*] ?(?=\d)|x\b)", lambda *_: self._language.signs["×"]),
                 Rule(
                     rf"(?<![\d/.,])(?:(?P<whole>\d{{1,4}})(?:[ -]|(?=[{VULGAR_FRACTIONS}])))?"
                     rf"(?P<part>\d\d?[/⁄]\d{{1,3}}(?![\d/])|[{VULGAR_FRACTIONS}])"
-                    rf"(?: ?(?P<unit>{any_of(self._units)}){_END_OF_SYMBOL})?",
+                    rf"(?: ?(?P<unit>{any_of(self._units)}){_END_OF_SYMBOL}(?:\.(?= [a-z]))?)?",
                     self._fraction,
                 ),
             ]
         if self._cldr.is_known:
             rules += [
+                Rule(r"(?<![\d.,])(?P<whole>\d+)(?P<currency>€)(?P<fraction>\d\d)\b", self._money),
                 Rule(rf"(?<!\w){currency} ?(?P<minus>-)?{amount}{scale}(?!\w)", self._money),
                 Rule(rf"{amount}{scale} ?{currency}(?!\w)(?P<dot>\.)?", self._money),
                 Rule(rf"{currency}(?<!{LETTER}){amount}", self._money),
@@ -111,6 +114,7 @@ class Quantities:
                 ),
                 Rule(rf"{self._number}{worded_scale}(?!\w)", self._scaled),
                 Rule(rf"(?P<unit>%)(?P<space>){self._number}", self._measure),  # as in Turkish
+                Rule(rf"(?<={HIDDEN})/({any_of(self._units)}){_END_OF_SYMBOL}", self._rate),
                 Rule("[$€£¥₽₹]", self._lone_currency),
             ]
         return [*rules, Rule(self._number, self._plain)]
@@ -177,8 +181,8 @@ class Quantities:
             return ""
         if not symbol.isalpha() or place.after.startswith("."):
             return "."
-        if len(symbol) <= 2 and re.match(r" [\d$€£]", place.after):
-            return "."  # so short a symbol has no dot of its own
+        if symbol.isascii() and re.match(r" [\d$€£]", place.after):
+            return "."  # before a number, only "руб. 50 коп." and its like go on
         nouns_follow = self._language.code == "de" and symbol.istitle()  # as in "5 Min. Pause"
         return self._language.full_stop(place, names_follow=nouns_follow)
 
@@ -191,6 +195,9 @@ class Quantities:
             return None  # the 1960s, or a label such as 5t
         if place.before[-1:].isalpha() and symbol.isalpha() and place.before[-1] != "x":
             return None  # part of a name, such as A4h
+        goes_on = place.next not in ("", "de", "di") and not match.groupdict().get("dot")
+        if symbol in _ALSO_WORDS and goes_on and self._language.code in ("es", "it", "pl", "ru"):
+            return None
         words = self._amount(match, self._cldr.unit(self._units[symbol]), place)
         return words + self._closing(match, place, symbol)
 
@@ -217,6 +224,10 @@ class Quantities:
             words = join(language.integer(match["low"]), language.range_word, words)
         last = sign if groups.get("dot") else groups.get("scale") or ""
         return join(minus, words) + self._closing(match, place, last)
+
+    def _rate(self, match: Match, place: Place) -> str | None:
+        unit = self._cldr.unit(self._units[match[1]])(Decimal(1))
+        return f"{self._language.per_word} {unit}" if self._language.per_word else None
 
     def _lone_currency(self, match: Match, place: Place) -> str | None:
         code = self._signs.get(match[0])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 Match = re.Match[str]
 LETTER = r"[^\W\d_]"
+HIDDEN = "\ufffc"  # what a pattern sees in place of each character that an earlier rule has read
 
 _NEXT_WORD = re.compile(rf" ?({LETTER}+)")
 

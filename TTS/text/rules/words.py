@@ -3,7 +3,7 @@
 import re
 
 from TTS.text.languages.base import Language
-from TTS.text.rules.rule import LETTER, Match, Place, Rule, any_of, join
+from TTS.text.rules.rule import HIDDEN, LETTER, Match, Place, Rule, any_of, join
 
 # Endings that are also words, such as `it` and `no`, count only in an address that proves itself.
 _DOMAINS = "com org net edu gov info io ai dev app co uk eu de fr nl pl ru pt br ch ca".split()
@@ -64,7 +64,7 @@ class Abbreviations:
         exact = [written, written.rstrip(".")]
         # Capitals without a dot are another abbreviation, as in DR Congo.
         is_acronym = written.isupper() and "." not in written and not place.after.isupper()
-        follows_name = place.next_as_written[:1].isupper()
+        follows_name = place.after.lstrip(" -")[:1].isupper()
         are_initials = follows_name and re.fullmatch(r"(?:[A-Z]\.){2,}", written)
         any_case = [] if is_acronym or are_initials else [key.lower() for key in exact]
         if re.match(r" ?\d", place.after):
@@ -118,7 +118,7 @@ def letter_rules(language: Language) -> list[Rule]:
     cased_letter = "[A-Za-zÀ-ÖØ-öø-žΑ-ωА-я]"
     rules = [
         Rule(rf"(?<![\w.])(?:{cased_letter}\.){{1,8}}{cased_letter}(?!\w)\.?", dotted),
-        Rule(rf"(?<![\w'°-])({cased_letter})\.(?= ?{LETTER})", initial),
+        Rule(rf"(?<![\w'°{HIDDEN}-])({cased_letter})\.(?= ?{LETTER})", initial),
     ]
     if language.has_grammar:
         rules.insert(0, Rule(rf"{ROMAN_NUMERAL}(?![\w']|-{LETTER}{{3}})", roman))
@@ -130,6 +130,8 @@ def sign_rules(language: Language) -> list[Rule]:
         return []
 
     def slash(match: Match, place: Place) -> str:
+        if re.search(r"\d $", place.before) and re.match(r" \d", place.after):
+            return language.signs["÷"]
         is_rate = re.search(r"\d[ \w$€£]{0,8}$", place.before) and place.after[:1].islower()
         return language.per_word if is_rate else " "
 
