@@ -29,8 +29,7 @@ def timed(texts: list[str], language: str, use_phonemes: bool) -> dict[str, Any]
     """This is all that the other checkout runs, so it uses only what every version has."""
     config = TextConfig(phoneme_language=language, use_phonemes=use_phonemes)
     times = []
-    for _ in range(1 if use_phonemes else 3):
-        transcribe("Dr. A, 1.", config)  # loads what is loaded once
+    for _ in range(3):  # the best of these leaves out what is loaded only once
         start = time.process_time()
         results = [transcribe(text, config) for text in texts]
         times.append(time.process_time() - start)
