@@ -6,6 +6,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from TTS.system.device import send
+
 
 class Padding:
     """Moves between padded (B, T, D) tensors and the (N, D) rows that are real."""
@@ -18,9 +20,7 @@ class Padding:
 
     def to_device(self, tensor: Tensor) -> Tensor:
         """Copy a CPU tensor to the batch's device, without making CUDA wait."""
-        if self.device.type != "cuda":  # An Apple GPU may read the tensor after it is freed.
-            return tensor.to(self.device)
-        return tensor.pin_memory().to(self.device, non_blocking=True)
+        return send(tensor, self.device)
 
     def rounded(self, multiple: int) -> "Padding":
         """The same clips, padded further to a multiple of `multiple`."""

@@ -26,6 +26,7 @@ class Trial:
     problem: str | None = None  # why the path cannot be used
     error: float | None = None  # relative to the plain path
     seconds: float = math.inf  # of one pass through the decoder, if it was timed
+    wrong: bool = False  # It ran, and its results were not those of the plain path.
 
 
 def clock(device: torch.device) -> float:
@@ -54,9 +55,10 @@ class Trials:
                 path.runner.strict = True
             error = self._error(path)
             if not math.isfinite(error):
-                return Trial(name, "its results are not finite")
+                return Trial(name, "its results are not finite", wrong=True)
             if error > parity.TOLERANCES[self.precision]:
-                return Trial(name, f"it differs from the plain path by {error:.2g}", error)
+                problem = f"it differs from the plain path by {error:.2g}"
+                return Trial(name, problem, error, wrong=True)
             seconds = self._seconds(path, timed_clips) if timed_clips else math.inf
             return Trial(name, None, error, seconds)
         except Exception as failure:  # Compilers and drivers raise errors of every type.

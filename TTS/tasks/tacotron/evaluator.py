@@ -64,7 +64,7 @@ class Evaluator:
             self.recognizer = Recognizer(language, self.config.recognizer)
 
     @torch.no_grad()
-    def losses(self, r: int) -> dict[str, float]:
+    def losses(self, r: int, frame_limit: int | None = None) -> dict[str, float]:
         """On all ranks. Each clip counts once, and the batch size changes nothing."""
         ranks, dataset = self.stepper.ranks, self.dataset
         self.objective.eval()
@@ -75,8 +75,11 @@ class Evaluator:
         sums = torch.zeros(len(self.objective.names), device=self.stepper.device)
         batches = self.loader.batches(dataset, (own_shard(step, ranks.rank) for step in steps))
         for index, (step, batch) in enumerate(zip(steps, batches, strict=True), 1):
+            size = max(1, frame_limit // batch.mels.shape[1]) if frame_limit else len(batch)
+            pieces = [batch.part(start, start + size) for start in range(0, len(batch), size)]
             with self.stepper.autocast():
-                shares = self.objective(batch.to(self.stepper.device), r, totals)[1]
+                passes = [self.objective(x.to(self.stepper.device), r, totals)[1] for x in pieces]
+            shares = torch.stack(passes).sum(0)
             sums += shares if len(step[ranks.rank]) else 0
             if self.spec.config.run.print_eval:
                 share = float(shares[self.objective.names.index("postnet_loss")])

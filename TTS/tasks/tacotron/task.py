@@ -22,7 +22,7 @@ from TTS.errors import DataError
 from TTS.legacy.configs import config_after
 from TTS.legacy.open import open_weights
 from TTS.model.tacotron2 import Tacotron2
-from TTS.system.device import wants_pinned_memory
+from TTS.system.device import limited_gpu_memory, wants_pinned_memory
 from TTS.tasks.tacotron import warm_start
 from TTS.tasks.tacotron.batch_limits import frame_limits
 from TTS.tasks.tacotron.compute_path import earlier_path
@@ -71,6 +71,8 @@ class TacotronTask(Task):
         self._set_speaker_means(model, corpus)
         size = sum(weight.numel() for weight in model.parameters())
         log.info("Model: %s, %s parameters.", config.model.model_size, f"{size:,}")
+        limit_gb = config.training.memory_limit_gb
+        setup.cleanup.enter_context(limited_gpu_memory(setup.device, limit_gb))
         kept_path = earlier_path(setup.start, setup.device)
         self.stepper = Stepper(model.to(setup.device), config, setup.ranks, setup.device, kept_path)
         self.updater = self.stepper.updater
@@ -117,7 +119,9 @@ class TacotronTask(Task):
         return [self.train.clips[index].entry.audio for index in np.concatenate(batch.shards)]
 
     def evaluate(self, state: TrainState) -> dict[str, float]:
-        return self.evaluator.losses(self._r(state))
+        r = self._r(state)
+        limits = [limit for stage, limit in self.frame_limits.items() if stage.r == r]
+        return self.evaluator.losses(r, frame_limit=min(limits, default=None))
 
     def judge(self, state: TrainState) -> Judgement:
         return self.evaluator.free_running(self._r(state), state.step)

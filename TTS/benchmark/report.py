@@ -1,0 +1,101 @@
+"""What the benchmark found, as a table to read and as JSON to paste. Neither names the user."""
+
+import platform
+from dataclasses import asdict, dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from TTS.benchmark.workload import Workload
+
+
+@dataclass(frozen=True)
+class Row:
+    path: str
+    precision: str
+    ranks: int = 1
+    error: float | None = None  # the worst relative one against the plain path
+    frames_per_second: int | None = None
+    peak_gpu_memory_mb: int | None = None
+    problem: str | None = None  # why it has no speed
+    wrong: bool = False  # It ran, and its results were not those of the plain path.
+
+
+@dataclass(frozen=True)
+class Report:
+    machine: dict[str, Any]
+    workload: Workload
+    error_against_cpu: float | None  # of the plain path on a GPU
+    rows: list[Row]
+    seconds: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def table(self) -> str:
+        """In Markdown, with columns that also line up in a terminal."""
+        load = self.workload
+        lines = [
+            f"{self.machine['device_name']}, torch {self.machine['torch']}, "
+            f"{self.machine['threads']} thread(s).",
+            f"The {load.model_size} model at r = {load.r}: {load.batch_size} clips a rank, each of "
+            f"{load.tokens} tokens and {load.frames} frames.",
+        ]
+        if self.error_against_cpu is not None:
+            lines.append(f"The plain path differs from the CPU's by {self.error_against_cpu:.0e}.")
+        cells: list[tuple[str, ...]] = [("Path", "Precision", "Ranks", "Error", "Frames/s", "Note")]
+        cells += [_cells(row) for row in self.rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        cells.insert(1, tuple("-" * width for width in widths))
+        table = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells]
+        return "\n".join([*lines, "", *table])
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    error = "" if row.error is None or row.path == "plain" else f"{row.error:.0e}"
+    speed = "" if row.frames_per_second is None else f"{row.frames_per_second:,}"
+    return row.path, row.precision, str(row.ranks), error, speed, row.problem or ""
+
+
+def describe_machine(device: torch.device) -> dict[str, Any]:
+    processor = _processor_name()
+    machine = {
+        "device": device.type,
+        "device_name": processor,
+        "processor": processor,
+        "instructions": torch.backends.cpu.get_cpu_capability(),
+        "threads": torch.get_num_threads(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "python": platform.python_version(),
+        "tts": _version("tacotron2-trainer"),
+        "torch": str(torch.__version__),
+    }
+    if device.type == "cuda":
+        card = torch.cuda.get_device_properties(device)
+        machine |= {
+            "device_name": card.name,
+            "gpus": torch.cuda.device_count(),
+            "capability": f"{card.major}.{card.minor}",
+            "gpu_memory_mb": card.total_memory // 2**20,
+            "cuda": torch.version.cuda,
+            "triton": _version("triton"),
+        }
+    return machine
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _processor_name() -> str:
+    """On Linux, Python's own answer is only the architecture."""
+    listing = Path("/proc/cpuinfo")
+    for line in listing.read_text("utf-8").splitlines() if listing.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
