@@ -1,0 +1,155 @@
+"""Whole runs on the stand-in: training, resuming and speaking, and what a card can lack."""
+
+from device_fixtures import CUDA, tiny_model  # isort: skip
+
+import json
+import math
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+import torch
+from helpers import assert_same_weights, rows, stored
+
+from TTS import Voice, train
+from TTS.benchmark import run as benchmark_run
+from TTS.benchmark import workload
+from TTS.errors import ConfigError, SetupError
+from TTS.synthesis.torch_engine import TorchEngine
+from TTS.system.precision import suggested_precision
+from TTS.tasks.tacotron.losses import Objective
+from TTS.training.updater import Updater
+
+pytest_plugins = ["device_fixtures"]
+pytestmark = [
+    pytest.mark.usefixtures("short_trials"),
+    pytest.mark.filterwarnings("ignore::RuntimeWarning"),
+]
+# A clip has two or three decoder steps, since the stand-in is slow.
+BRIEF = {"device": "cuda", "r": 16, "gradual_training": None, "batch_size": 2, "run_eval": False}
+BRIEF |= {"save_step": 1}
+
+
+@pytest.fixture(autouse=True)
+def _low_loss_scale(monkeypatch):
+    """From torch's own, fp16 would spend these short runs on skipped steps."""
+    monkeypatch.setattr(torch.amp, "GradScaler", partial(torch.amp.GradScaler, init_scale=16.0))
+
+
+@pytest.fixture
+def updates(gpu, monkeypatch):
+    """For each update, its waits for the device and its copies from unpinned memory."""
+    update, counts = Updater.update, []
+
+    def counted(*args, **kwargs):
+        gpu.reset_counts()
+        update(*args, **kwargs)
+        counts.append((gpu.waits.total(), gpu.unpinned_copies))
+
+    monkeypatch.setattr(Updater, "update", counted)
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("precision", "keys"),
+    [("fp32", {"optimizer": "radam"}), ("bf16", {"optimizer": "muon"}), ("fp16", {})],
+)
+def test_tacotron_trains_resumes_and_speaks(config, gpu, updates, precision, keys):
+    settings = config(**BRIEF, **keys, precision=precision, compute_path="graphs")
+    unbroken = train(settings, max_steps=2)
+    resumed = train(settings, restore_path=unbroken.path / "checkpoint_1.pth.tar", max_steps=2)
+    assert_same_weights(stored(resumed.path), stored(unbroken.path))
+    assert stored(resumed.path)["training"]["setting"]["compute path"] == "graphs"
+    assert [row.get("skipped", False) for row in rows(unbroken.path)] == [False, False]
+    assert min(waits for waits, _ in updates) == 1  # Recording a new shape's graphs waits too.
+    assert not any(unpinned for _, unpinned in updates)
+    voice = Voice.load(resumed.path, device="cuda")
+    assert np.isfinite(voice.speak("Hi.", guards=False).mel).all()
+
+
+@pytest.mark.skipif(not find_spec("triton"), reason="needs Triton")
+def test_a_step_on_triton_equals_a_plain_one(config, gpu):
+    first, second = (
+        rows(train(config(**BRIEF | {"batch_size": 1}, compute_path=name), max_steps=1).path)[0]
+        for name in ("plain", "triton")
+    )
+    assert gpu.launches["energies_backward"]
+    for name in ("loss", "grad_norm"):
+        assert second[name] == pytest.approx(first[name], rel=1e-4)
+
+
+def test_speaking_waits_once_a_step(gpu):
+    engine, counts = TorchEngine(tiny_model().to(CUDA).eval()), []
+    for steps in (2, 5):
+        stream = engine.start([[1, 2, 3]], [0], None, 2)
+        gpu.reset_counts()
+        for _ in range(steps):
+            stream.step(np.ones((1, 3), bool), np.ones((2, 1, 24), np.float32))
+        counts.append((gpu.waits.total(), gpu.unpinned_copies))
+    assert counts == [(2, 0), (5, 0)]
+
+
+def test_cudnns_shortage_splits_training_and_evaluation(config, gpu, monkeypatch):
+    forward, probed = Objective.forward, []
+
+    def with_room_for_one_long_clip(self, batch, *rest):
+        clips, frames, _ = batch.mels.shape
+        probed.append(frames)  # The first batch is the probe's, with the longest clips.
+        if clips > 1 and clips * frames > probed[0]:
+            raise RuntimeError("GET was unable to find an engine to execute this computation")
+        return forward(self, batch, *rest)
+
+    monkeypatch.setattr(Objective, "forward", with_room_for_one_long_clip)
+    keys = {"run_eval": True, "eval_split_size": 12, "epochs": 1, "compute_path": "fused"}
+    run = train(config(**BRIEF | keys))
+    assert "1 of the longest clips fit" in (run.path / "train.log").read_text("utf-8")
+    assert math.isfinite(rows(run.path, "eval")[0]["loss"])
+
+
+def test_the_memory_limit_and_tf32_last_as_long_as_the_run(config, gpu):
+    seen = set()
+    gpu.watch = lambda operator, _: (
+        operator is torch.ops.aten.mm.default
+        and seen.add((gpu.memory_fraction, torch.backends.cuda.matmul.allow_tf32))
+    )
+    train(config(**BRIEF, memory_limit_gb=4, precision="tf32", compute_path="plain"), max_steps=1)
+    assert seen == {(0.25, True)}
+    assert gpu.memory_fraction == 1 and not torch.backends.cuda.matmul.allow_tf32
+
+
+def test_the_benchmark_goes_on_after_a_path_runs_out_of_memory(cli, gpu, monkeypatch):
+    def no_room_for_the_fused_path(self, *arguments):
+        if self.tuned:
+            raise torch.OutOfMemoryError
+        return forward(self, *arguments)
+
+    forward = Objective.forward
+    monkeypatch.setattr(Objective, "forward", no_room_for_the_fused_path)
+    monkeypatch.setattr(workload, "ON_CUDA", replace(workload.ON_CUDA, tokens=3, frames=2))
+    monkeypatch.setattr(benchmark_run, "_ROW_SECONDS", 0)
+    monkeypatch.setattr(benchmark_run, "ladder", lambda _: ("fused", "plain"))
+    monkeypatch.setattr(benchmark_run, "native_precisions", lambda _: ["tf32"])
+    report = json.loads(cli("benchmark", "--model_size=tiny", "--batch_size=2", "--json").out)
+    fused, plain = report["rows"]
+    assert report["machine"]["capability"] == "9.0" and report["error_against_cpu"] < 1e-4
+    assert fused["error"] < 1e-4 and "lower --batch_size" in fused["problem"]
+    assert plain["frames_per_second"] > 0
+
+
+def test_an_old_card_is_not_given_bf16(config, gpu):
+    assert [suggested_precision(size) for size in ("standard", "small")] == ["bf16", "tf32"]
+    gpu.capability = (7, 5)
+    assert [suggested_precision(size) for size in ("standard", "small")] == ["fp32", "fp32"]
+    with pytest.raises(ConfigError, match='Use "fp32" or "fp16"'):
+        train(config(**BRIEF, precision="bf16"))
+
+
+def test_a_card_that_torch_has_no_kernels_for_is_named(config, gpu):
+    def no_kernels(*_):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    gpu.capability, gpu.watch = (12, 0), no_kernels
+    with pytest.raises(SetupError, match="sm_120, and this torch was built for sm_75"):
+        train(config(**BRIEF))
