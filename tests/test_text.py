@@ -106,6 +106,12 @@ def test_custom_symbols_and_blanks():
     assert table.encode("b!") == [8, 4, 8, 6, 8]
 
 
+def test_empty_marks_take_no_row():
+    config = TextConfig(characters=Characters(pad="", eos="", bos="", phonemes="ab"))
+    assert config.mark_count == 0
+    assert SymbolTable.default(config).extended("c").encode("ab") == [0, 1]
+
+
 def test_sentences_are_split_where_they_end():
     text = 'Dr. J. Smith paid 4.50. "Why?" Nobody knew\n\nThe end'
     assert split_sentences(text, "en") == [

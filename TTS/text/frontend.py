@@ -80,7 +80,7 @@ def read_paragraph(
         if config.phoneme_language[:2] in stress.LANGUAGES:
             phonemize = partial(espeak.phonemize, language=config.phoneme_language, stress=True)
             finders.append(partial(stress.find_stressed, phonemize=phonemize))
-    elif not config.use_phonemes and config.text_rules != "coqui":
+    elif not config.use_phonemes and not config.has_coqui_rules:
         finders.append(ipa.find_symbols)
     finders += [lexicon] if lexicon else []
     return read(parts, language_of(config), finders=finders, keep_digits=config.use_phonemes)
@@ -156,7 +156,7 @@ def _transcribe_as_then(text: str, config: TextConfig) -> str:
 
     if config.use_phonemes:
         return phonemize_as_then(clean_as_then(text, config), config, espeak.phonemize)
-    if config.text_rules == "coqui":
+    if config.has_coqui_rules:
         return clean_as_then(text, config)
     pieces = _BRACED.split(text)
     for index, piece in enumerate(pieces):

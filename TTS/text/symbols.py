@@ -18,8 +18,11 @@ _CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!'(),-.:;? "
 
 @dataclass(frozen=True)
 class SymbolTable:
+    """A model's symbols, in the order of their ids."""
+
     symbols: tuple[str, ...]
     add_marks: bool
+    marks: int = 3  # rows at the start, for padding, end and start, which no text can write
 
     @classmethod
     def default(cls, config: TextConfig) -> "SymbolTable":
@@ -30,19 +33,20 @@ class SymbolTable:
         else:
             body = [*(given.characters or _CHARACTERS), *(f"@{p}" for p in phonemes)]
         blank = [BLANK] * config.add_blank
-        return cls((given.pad, given.eos, given.bos, *body, *blank), config.add_marks)
+        marks = [mark for mark in (given.pad, given.eos, given.bos) if mark]
+        return cls((*marks, *body, *blank), config.add_marks, len(marks))
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        """Of duplicates the last wins. The three marks cannot be written in a text."""
-        return {symbol: i for i, symbol in enumerate(self.symbols) if i > BOS}
+        """Of duplicates the last wins. The marks cannot be written in a text."""
+        return {symbol: i for i, symbol in enumerate(self.symbols) if i >= self.marks}
 
     def missing(self, symbols: Iterable[str]) -> list[str]:
         return sorted(set(symbols) - self._ids.keys())
 
     def extended(self, symbols: Iterable[str]) -> "SymbolTable":
         new = [symbol for symbol in self.missing(symbols) if symbol not in self.symbols]
-        return SymbolTable((*self.symbols, *new), self.add_marks)
+        return SymbolTable((*self.symbols, *new), self.add_marks, self.marks)
 
     def encode(self, symbols: Sequence[str]) -> list[int]:
         """Leaves out what `missing` lists, which the caller reports."""

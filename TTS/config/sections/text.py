@@ -46,12 +46,22 @@ class TextConfig:
     phoneme_input: bool = option(False, "Texts are written in IPA already; espeak-ng is not used.")
     enable_eos_bos_chars: bool = option(False, "Put a start and an end mark around each text.")
     add_blank: bool = option(False, "Put a blank token before, between and after the tokens.")
-    text_rules: Literal["mozilla_2020", "mozilla_2021", "coqui"] | None = option(
+    text_rules: Literal["mozilla_2020", "mozilla_2021", "coqui", "coqui_0.27"] | None = option(
         None, "Clean text as that trainer did, faults included. Set by importing its checkpoint."
     )
     characters: Characters | None = option(
         None, "Your own symbol table. Either table grows by whatever the transcripts need."
     )
+
+    @property
+    def has_coqui_rules(self) -> bool:
+        return (self.text_rules or "").startswith("coqui")
+
+    @property
+    def mark_count(self) -> int:
+        """How many of padding, end and start the table begins with. An empty one has no row."""
+        given = self.characters or Characters()
+        return sum(map(bool, (given.pad, given.eos, given.bos)))
 
     @property
     def add_marks(self) -> bool:
