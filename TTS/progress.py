@@ -12,17 +12,22 @@ from rich.progress import track
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_LINES = 15
+
 
 def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+    """Yield the items, and show how far they have come."""
     if total == 0 or not log.isEnabledFor(logging.INFO):
         yield from items
-    elif sys.stderr.isatty():
+    elif sys.stderr and sys.stderr.isatty():
         yield from track(items, label, total, console=Console(stderr=True), transient=True)
     else:
         log.info("%s: %d to do", label, total)
-        shown = time.monotonic()
+        began = shown = time.monotonic()
         for done, item in enumerate(items, 1):
             yield item
-            if time.monotonic() - shown > 15:
-                shown = time.monotonic()
-                log.info("%s: %d/%d", label, done, total)
+            if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+                began = shown = time.monotonic()
+                minutes = (shown - began) / done * (total - done) / 60
+                left = f"about {minutes:.0f} min" if minutes >= 1 else "under a minute"
+                log.info("%s: %d/%d, %s left", label, done, total, left)

@@ -72,4 +72,6 @@ def alive(process):
 
 
 def loader_workers():
-    return [p for p in psutil.Process().children() if alive(p) and "serve()" in str(p.cmdline())]
+    return [
+        p for p in psutil.Process().children() if alive(p) and "worker_main" in str(p.cmdline())
+    ]

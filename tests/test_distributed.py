@@ -27,9 +27,18 @@ from helpers import (
 
 from TTS import TTSError, train
 
-pytestmark = linux_only
+pytestmark = [linux_only, pytest.mark.slow]
 
 KEYS = {"gradual_training": [[0, 5, 2], [12, 3, 5]], "save_step": 2, "epochs": 6}  # 3 + 3, then 2s
+
+DIE_IN_THIRD_EVALUATION = """
+import os
+if os.environ.get("RANK") == "1":
+    from TTS.tasks.tacotron.task import TacotronTask
+    evaluate = TacotronTask.evaluate
+    die = lambda: os.kill(os.getpid(), 9)
+    TacotronTask.evaluate = lambda task, state: evaluate(task, state) if state.epoch < 2 else die()
+"""
 
 
 def free_port():
@@ -57,6 +66,7 @@ def unbroken(tmp_path_factory, corpus):
     return run
 
 
+@pytest.mark.config_key("distributed.backend")
 def test_two_ranks_make_one_run(unbroken, config, capsys):
     assert [row["r"] for row in rows(unbroken.path)] == [5] * 6 + [3] * 8  # the clock counts ranks
     assert list(unbroken.path.parent.iterdir()) == [unbroken.path]
@@ -156,6 +166,7 @@ def test_a_killed_rank_restarts_in_the_same_folder(config, tmp_path, unbroken):
         ("launcher", signal.SIGINT, 0, "Asked to stop"),
     ],
 )
+@pytest.mark.config_key("distributed.timeout_seconds")
 def test_however_it_ends_no_process_is_left(config, tmp_path, victim, number, status, message):
     timeout = 6 if number == signal.SIGSTOP else 100
     path = config(
@@ -174,6 +185,19 @@ def test_however_it_ends_no_process_is_left(config, tmp_path, victim, number, st
     assert status or stored(run)["step"] == rows(run)[-1]["step"]
 
 
+def test_under_nohup_a_hang_up_changes_nothing_and_a_rank_lost_in_evaluation_costs_no_step(
+    config, tmp_path
+):
+    (tmp_path / "sitecustomize.py").write_text(DIE_IN_THIRD_EVALUATION)
+    env = os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"}
+    flags = ["--config_path", config(**KEYS | {"save_step": 999}), "--nproc", 2]
+    launcher = start("distribute.py", *flags, prefix=["nohup"], env=env)
+    run = wait_for_step(tmp_path, 1, launcher)
+    launcher.send_signal(signal.SIGHUP)
+    assert "Rank 1 was ended by SIGKILL" in finish(launcher, 1)
+    assert stored(run)["step"] == rows(run)[-1]["step"] == 8
+
+
 def test_bad_input_is_reported_once(config, capfd):
     with pytest.raises(TTSError, match="max_seq_len left out") as error:
         train(config(max_seq_len=2), nproc=2)
@@ -181,13 +205,19 @@ def test_bad_input_is_reported_once(config, capfd):
     assert "Traceback" not in capfd.readouterr().err
 
 
-def test_a_finished_rank_cannot_stall_the_launcher(config, tmp_path, monkeypatch):
+@pytest.mark.parametrize("launcher", ["ours", "torchrun"])
+def test_a_finished_rank_cannot_stall_its_launcher(config, tmp_path, monkeypatch, launcher):
     stall = "import atexit, os, time\nif 'RANK' in os.environ: atexit.register(time.sleep, 3600)"
     (tmp_path / "sitecustomize.py").write_text(stall)
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setenv("TMPDIR", str(temporary))
-    printed = finish(start("distribute.py", "--config_path", config(epochs=1), "--nproc", 2))
+    job = ["--config_path", config(epochs=1)]
+    if launcher == "torchrun":
+        flags = ["--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
+        finish(module("torch.distributed.run", *flags, ROOT / "train.py", *job))
+        return
+    printed = finish(start("distribute.py", *job, "--nproc", 2))
     assert "FutureWarning" not in printed
     assert not [path for path in temporary.rglob("*") if path.is_file()]
 
@@ -246,13 +276,14 @@ def test_two_machines_train_and_restart(machines, config, tmp_path, unbroken):
 def test_the_slurm_recipe_starts_and_then_continues(tmp_path):
     stand_ins = {
         "scontrol": "echo n1; echo n2",
-        "srun": 'SLURM_NODEID=1 "$@"',
+        "srun": 'printf "%s|%s|" "$1" "$TORCH_ELASTIC_SHUTDOWN_TIMEOUT"; shift; SLURM_NODEID=1 "$@"',
         "tts": 'printf "%s|" "$@"',
     }
     for name, body in stand_ins.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / name).chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_ID": "7", "SLURM_NNODES": "2"}
+    env["SLURM_CPUS_PER_TASK"] = "32"
     command = [
         shutil.which("bash"),
         ROOT / "recipes/slurm/train.sbatch",
@@ -263,7 +294,9 @@ def test_the_slurm_recipe_starts_and_then_continues(tmp_path):
     def submit():
         return subprocess.check_output(command, env=env | {"SLURM_JOB_NODELIST": "n"}, text=True)
 
-    assert submit().startswith("distribute|--node_rank|1|--config_path|c.json|")
+    assert submit().startswith(
+        "--cpus-per-task=32|280|distribute|--node_rank|1|--config_path|c.json|"
+    )
     (tmp_path / "my runs/a").mkdir(parents=True)
     (tmp_path / "my runs/a/config.json").touch()
     assert f"--continue_path|{tmp_path}/my runs/a|--nnodes|2|--rdzv_endpoint|n1:20007|" in submit()

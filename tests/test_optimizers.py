@@ -7,7 +7,9 @@ from TTS.distributed.group import Ranks
 from TTS.model.tacotron2 import Tacotron2
 from TTS.tasks.tacotron.stages import stage_at
 from TTS.tasks.tacotron.step import Stepper
-from TTS.training.optim.muon import orthogonalize
+from TTS.training.optim import muon
+from TTS.training.optim.muon import Muon, orthogonalize
+from TTS.training.optim.optimizers import build_optimizers
 from TTS.training.optim.radam import RAdam
 from TTS.training.optim.schedule import learning_rate
 
@@ -35,6 +37,51 @@ def test_orthogonalising_applies_the_quintic_to_singular_values(shape):
     for _ in range(5):
         s = 3.4445 * s - 4.7750 * s**3 + 2.0315 * s**5
     torch.testing.assert_close(orthogonalize(matrix), (u * s @ v).float(), atol=2e-3, rtol=0)
+
+
+def muon_steps(ranks):
+    torch.manual_seed(0)
+    weights = [torch.randn(shape) for shape in ((8, 30), (9, 4, 3), (20, 5))]
+    optimizer = Muon(weights, lr=0.1, weight_decay=0.1)
+    for _ in range(2):
+        for weight in weights:
+            weight.grad = torch.randn_like(weight)
+        optimizer.share_work(ranks)
+        optimizer.step()
+    return weights
+
+
+def test_ranks_that_share_muons_work_arrive_at_the_same_weights(monkeypatch):
+    alone, sent = muon_steps(Ranks()), []
+    whole = Ranks(0, 2)
+    with monkeypatch.context() as patch:  # a rank that owns every matrix sends what the sum must be
+        patch.setattr(muon, "_divide", lambda weights, _: [0] * len(weights))
+        whole.sum = lambda values: sent.append(values.clone()) or values
+        muon_steps(whole)
+    shares = [[], []]
+    for rank in (0, 1):
+        ranks, sums = Ranks(rank, 2), iter(sent)
+        ranks.sum = lambda values, s=sums, r=rank: shares[r].append(values) or next(s)
+        torch.testing.assert_close(muon_steps(ranks), alone, rtol=0, atol=0)
+    for first, second, total in zip(*shares, sent, strict=True):
+        assert first.any() and second.any() and torch.equal(first + second, total)
+
+
+@pytest.mark.config_key("muon_precision")
+def test_muon_rounds_to_bf16_only_if_asked_and_the_processor_has_it(monkeypatch):
+    def update(precision):
+        torch.manual_seed(0)
+        weight = torch.zeros(16, 24)
+        weight.grad = torch.randn(16, 24)
+        config = OptimizerConfig(optimizer="muon", lr=1, muon_precision=precision)
+        build_optimizers({"weight": weight}, config)[1].step()
+        return weight
+
+    monkeypatch.setattr(muon, "native_precisions", lambda _: ["fp32"])
+    exact = update("auto")
+    monkeypatch.setattr(muon, "native_precisions", lambda _: ["fp32", "bf16"])
+    assert torch.equal(update("fp32"), exact)
+    assert 0 < (update("auto") - exact).norm() / exact.norm() < 0.1
 
 
 def test_rates_and_stages_are_functions_of_the_position():

@@ -1,17 +1,32 @@
+import errno
 import os
 import resource
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import torch
-from helpers import assert_same_weights, finish, rows, start, stored, wait_for_step
+from helpers import (
+    ROOT,
+    assert_same_weights,
+    finish,
+    linux_only,
+    rows,
+    runs,
+    start,
+    stored,
+    wait_for_step,
+)
 
 from TTS import TTSError, Voice, train
 from TTS.checkpoint.folder import RunFolder
 from TTS.checkpoint.format import load_checkpoint, save_checkpoint
+from TTS.config.load import load_config
 from TTS.config.schema import RunConfig
+from TTS.data.corpus import read_corpus
 
 
 def course(run):
@@ -25,6 +40,7 @@ def copy(trained, tmp_path):
     return shutil.copytree(trained.path, tmp_path / "run [1]")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys",
     [{"noam_schedule": True}, {"optimizer": "muon", "prenet_type": "bn", "compute_path": "graphs"}],
@@ -58,6 +74,7 @@ def test_restoring_says_what_it_could_not_keep(trained, config, capsys):
     assert [row["step"] for row in rows(run.path)] == [6]
 
 
+@pytest.mark.slow
 def test_fine_tuning_copies_by_symbol_and_continues_in_its_own_folder(trained, config, capsys):
     symbols = {"phonemes": "zʃ§", "punctuations": " ."}
     path = config(characters=symbols, r=7, reinit_layers=["postnet"])
@@ -83,6 +100,7 @@ def test_fine_tuning_copies_by_symbol_and_continues_in_its_own_folder(trained, c
     )
 
 
+@pytest.mark.config_key("reinit_layers")
 def test_weights_that_cannot_fit_are_refused(trained, config, copy):
     with pytest.raises(TTSError, match="model_size"):
         train(config(model_size="small"), finetune_path=trained.path)
@@ -107,6 +125,66 @@ def test_torn_files_fall_back_and_are_kept(trained, copy, capsys):
     assert len(list(copy.glob("*.damaged-*"))) == 3
     assert_same_weights(stored(copy), stored(trained.path))
     assert course(copy) == course(trained.path)
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_zeroed_and_removed_mels_are_made_again(trained, config, tmp_path, capsys, workers):
+    keys = {"ema_decay": 0.9, "cache_path": tmp_path / "cache", "num_loader_workers": workers}
+    run, mels = train(config(**keys), max_steps=1), list(tmp_path.glob("cache/mels-*/*/*.f32"))
+    contents = [path.read_bytes() for path in mels]
+    for path, content in zip(mels, contents, strict=True):
+        path.write_bytes(bytes(len(content)))
+    train(continue_path=run.path, max_steps=5)
+    assert capsys.readouterr().err.count("are made again") == 1
+    assert_same_weights(stored(run.path), stored(trained.path, 5))
+    assert [path.read_bytes() for path in mels] == contents
+    corpus = read_corpus(load_config(run.path / "config.json"))
+    for path in mels:
+        path.unlink()
+    assert corpus.cache.read(corpus.eval[0].mel.key).tobytes() in contents
+
+
+def test_a_read_only_cache_is_used_if_complete_and_named_if_not(config, tmp_path, monkeypatch):
+    cache, original = tmp_path / "cache", Path.open
+    settings = load_config(config(cache_path=cache))
+    first = read_corpus(settings)
+
+    def read_only(path, mode="r", *arguments, **options):
+        if cache in path.parents and mode not in ("r", "rb"):
+            raise OSError(errno.EROFS, "Read-only file system")
+        return original(path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", read_only)
+    second = read_corpus(settings)
+    keys = [clip.mel.key for clip in first.train]
+    assert second.clips == first.clips and second.cache.statistics(keys).mean
+    next(cache.glob("mels-*/*/*.f32")).unlink()
+    with pytest.raises(TTSError, match=f"{cache}.*Read-only file system.*cache_path"):
+        read_corpus(settings)
+
+
+@linux_only
+@pytest.mark.slow
+@pytest.mark.parametrize("loss", ["closed pipe", "closed stream", "hang-up"])
+def test_losing_the_console_loses_nothing(config, tmp_path, loss):
+    epochs = 999 if loss == "hang-up" else 1
+    command = [sys.executable, ROOT / "train.py", "--config_path", config(epochs=epochs)]
+    ours, theirs = os.openpty() if loss == "hang-up" else os.pipe()
+    if loss == "closed stream":
+        command = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", *command]
+    process = subprocess.Popen(command, stdout=theirs, stderr=theirs)
+    try:
+        os.close(theirs)
+        while loss == "hang-up" and b"EPOCH: 1/" not in os.read(ours, 2**16):
+            pass
+        os.close(ours)
+        if loss == "hang-up":
+            process.send_signal(signal.SIGHUP)
+        assert process.wait(240) == 0
+    finally:
+        process.kill()
+    (run,) = runs(tmp_path)
+    assert stored(run)["step"] == len(rows(run)) >= 3
 
 
 def test_a_finished_run_says_how_to_go_on_and_keeps_its_old_config(copy, capsys):
@@ -168,6 +246,7 @@ def test_run_folders_are_unique_and_stay_inside_the_output_path(tmp_path):
     assert folders == set(tmp_path.iterdir()) and len(folders) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_signals_lose_nothing_and_a_folder_has_one_trainer(config, tmp_path, number):
     path = config(

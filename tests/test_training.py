@@ -1,21 +1,25 @@
 import json
 import math
+import re
 import sys
 
 import numpy as np
 import psutil
 import pytest
 import torch
-from helpers import linux_only, loader_workers, rows, stored
+from helpers import assert_same_weights, linux_only, loader_workers, rows, stored
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from TTS import TTSError, train
+from TTS.cli.main import main
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
-from TTS.system import memory
+from TTS.evaluation.verdict import MEANINGS
+from TTS.system import cgroups, memory, tuning
 from TTS.tasks.tacotron.batch_limits import largest_that_runs
 from TTS.tasks.tacotron.evaluator import Evaluator
 from TTS.tasks.tacotron.losses import Objective
+from TTS.tasks.tacotron.speech_distance import speech_distance
 from TTS.tasks.tacotron.step import Stepper
 from TTS.training.reporter import Reporter
 
@@ -49,6 +53,7 @@ def test_the_run_folder_follows_the_contract(trained):
     log = (trained.path / "train.log").read_text("utf-8")
     for name in ("postnet_loss", "decoder_loss", "stopnet_loss", "align_error", "ga_loss"):
         assert f"| > avg_{name}: " in log
+    assert "| > mean decoder_loss" in log and log.count(MEANINGS["not aligned yet"]) == 1
     assert "VERDICT: not aligned yet" in log and "EVAL BATCH" in log and "Warning" not in log
 
 
@@ -65,6 +70,8 @@ def test_tensorboard_has_scalars_pictures_and_audio(trained):
 
 
 @linux_only
+@pytest.mark.slow
+@pytest.mark.config_key("num_loader_workers")
 def test_workers_live_through_every_epoch_and_stage(config, monkeypatch):
     seen, descriptors = set(), []
 
@@ -82,6 +89,7 @@ def test_workers_live_through_every_epoch_and_stage(config, monkeypatch):
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_killed_worker_is_replaced(config, trained, monkeypatch, capsys):
     after_each_step(monkeypatch, lambda step: step == 4 and loader_workers()[0].kill())
     run = train(config(num_loader_workers=1))
@@ -119,6 +127,7 @@ def test_options_train_and_speak(config, keys):
     assert run.voice().speak("Hi").wave.any()
 
 
+@pytest.mark.slow
 def test_a_tiny_model_learns(config):
     keys = {"optimizer": "muon", "lr": 0.01, "frame_loss": "l1", "conv_dropout_rate": 0.1}
     run = train(config(epochs=40, eval_every_epochs=40, gradual_training=[[0, 5, 4]], **keys))
@@ -128,6 +137,30 @@ def test_a_tiny_model_learns(config):
     mels = run.voice().spec.normalizer.normalize(mels)
     best_constant = np.abs(mels - np.median(mels, 0)).mean()
     assert np.mean(losses[-3:]) < best_constant < np.mean(losses[:3])
+
+
+def test_speech_distance_forgives_pace_but_not_skipping_repeating_or_running_on():
+    sounds = np.random.default_rng(0).normal(size=(12, 8))
+    recorded = sounds.repeat(4, 0)
+
+    def distance(spoken, stopped=True):
+        return speech_distance([spoken], [recorded], [stopped])
+
+    assert distance(sounds.repeat(3, 0)) == pytest.approx(0, abs=1e-9)
+    assert distance(recorded + 0.1 * recorded.std(0)) == pytest.approx(0.1)
+    for faulty in (recorded[:32], np.concatenate([recorded[:24], recorded[8:]])):
+        assert 0.1 < distance(faulty) < distance(recorded[::-1])
+    assert distance(recorded, stopped=False) == pytest.approx(0.25)
+
+
+@pytest.mark.config_key("best_metric")
+def test_free_running_speech_can_choose_the_best_model(config):
+    run = train(config(best_metric="speech", epochs=3))
+    best = min(rows(run.path, "eval"), key=lambda row: row["speech_distance"])
+    chosen = torch.load(run.path / "best_model.pth.tar", weights_only=True)
+    assert chosen["step"] == best["step"]
+    assert chosen["training"]["position"]["best_score"] == best["speech_distance"]
+    assert not list(run.path.glob("best_model_*"))  # a change of r keeps the scale
 
 
 def poison(monkeypatch, when):
@@ -152,6 +185,7 @@ def test_a_non_finite_step_changes_nothing(config, monkeypatch):
     assert math.isfinite(rows(run.path)[2]["loss"])
 
 
+@pytest.mark.config_key("max_bad_steps")
 def test_repeated_non_finite_steps_stop_the_run_and_name_the_clips(config, monkeypatch, tmp_path):
     poison(monkeypatch, lambda call: call > 1)
     with pytest.raises(TTSError, match=r"(?s)2 steps in a row.*\.wav"):
@@ -184,6 +218,8 @@ def test_overdue_attention_is_reported(config, capsys):
     assert capsys.readouterr().err.count("Attention is overdue") == 1
 
 
+@pytest.mark.slow
+@pytest.mark.config_key("memory_limit_gb")
 def test_batches_are_split_to_fit_every_stage(config, monkeypatch, capsys):
     sizes, original = [], Objective.forward
     keys = {"gradual_training": [[0, 5, 11], [1, 1, 11]], "epochs": 2, "attention_rnn_dim": 256}
@@ -208,6 +244,41 @@ def test_low_memory_saves_and_warns(config, monkeypatch, capsys):
     run = train(config(), max_steps=3)
     assert capsys.readouterr().err.count("Memory is running out") == 1
     assert stored(run.path, 1)["step"] == 1
+
+
+def test_running_out_of_memory_splits_the_batch_and_goes_on(config, monkeypatch, capsys):
+    original, room = Objective.forward, [2]
+
+    def forward(self, batch, *arguments):
+        result = original(self, batch, *arguments)  # so that the statistics have already moved
+        if self.training and batch.tokens.any() and len(batch) > room[0]:
+            raise torch.OutOfMemoryError
+        return result
+
+    in_halves = train(config(grad_accumulation=2), max_steps=1)
+    monkeypatch.setattr(Objective, "forward", forward)
+    run = train(config(), max_steps=1)
+    assert "batches are now split further" in capsys.readouterr().err
+    assert_same_weights(stored(run.path), stored(in_halves.path))
+    room[0] = 0
+    with pytest.raises(TTSError, match="Memory ran out in step 2"):
+        train(continue_path=run.path)
+
+
+def test_threads_follow_the_tightest_cpu_quota(tmp_path, monkeypatch):
+    (tmp_path / "job/step").mkdir(parents=True)
+    (tmp_path / "self").write_text("0::/job/step\n")
+    (tmp_path / "job/step/cpu.max").write_text("max 100000\n")
+    assert cgroups.cpu_quota(tmp_path, tmp_path / "self") == math.inf
+    (tmp_path / "job/cpu.max").write_text("450000 100000\n")
+    monkeypatch.setattr(tuning, "cpu_quota", lambda: cgroups.cpu_quota(tmp_path, tmp_path / "self"))
+    monkeypatch.setattr(psutil, "cpu_count", lambda logical: 64)
+    monkeypatch.setattr(tuning.os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert (tuning.usable_cores(), tuning.default_threads(2)) == (4, 2)
+    (tmp_path / "cpu").mkdir()  # as version 1 of control groups has it
+    (tmp_path / "cpu/cpu.cfs_quota_us").write_text("50000\n")
+    (tmp_path / "cpu/cpu.cfs_period_us").write_text("100000\n")
+    assert tuning.usable_cores() == 1
 
 
 def test_a_parent_control_groups_limit_counts(tmp_path):
@@ -264,3 +335,9 @@ def test_an_error_in_a_step_saves_the_step_before(config, trained, monkeypatch, 
     torch.testing.assert_close(
         stored(run)["model"], stored(trained.path, 5)["model"], rtol=0, atol=0
     )
+
+
+def test_the_version_is_shown(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert re.fullmatch(r"tts \d+\.\d+\S*\n", capsys.readouterr().out)

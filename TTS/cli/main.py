@@ -1,9 +1,11 @@
 """The `tts` command."""
 
+import atexit
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib import import_module
+from contextlib import suppress
+from importlib import import_module, metadata
 from importlib.util import find_spec
 
 from TTS import console
@@ -20,6 +22,7 @@ COMMANDS = {name: import_module(module) for name, module in _MODULES.items() if 
 
 def build_parser() -> Parser:
     parser = Parser(prog="tts", description="Train a Tacotron2 voice, and speak with it.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {_version()}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         module.add_flags(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
@@ -27,9 +30,16 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _fill_closed_streams()
     args = build_parser().parse_args(argv)
     piped = getattr(args, "json", False) or getattr(args, "out_path", None) == "-"
-    return guarded(lambda: COMMANDS[args.command].run(args), piped=piped)
+    status = 1
+    try:
+        status = guarded(lambda: COMMANDS[args.command].run(args), piped=piped)
+    finally:
+        if args.command == "train" and "RANK" in os.environ and "WORLD_SIZE" in os.environ:
+            atexit.register(_exit_at_once, status)
+    return status
 
 
 def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
@@ -41,7 +51,7 @@ def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
         print(f"Error: {error}", file=sys.stderr)
         return error.exit_status
     except BrokenPipeError:  # its reader has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        console.discard(sys.stdout)
         return 1
     except OSError as error:
         if error.strerror is None:
@@ -52,3 +62,30 @@ def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
+
+
+def _version() -> str:
+    try:
+        return metadata.version("tacotron2-trainer")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _fill_closed_streams() -> None:
+    """After `>&-`, the next file to be opened would take the stream's number and its output."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "w" if number else "r"))
+
+
+def _exit_at_once(status: int) -> None:
+    """End a rank of torchrun or accelerate as ours end: before torch's teardown, which can stall.
+
+    It was the last exit handler to be registered, so it is the first to run.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)

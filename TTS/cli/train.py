@@ -41,4 +41,4 @@ def run(args: Namespace) -> None:
     asked = job(args)
     from TTS.tasks.table import run_job
 
-    run_job(asked)
+    run_job(asked, leave_group=False)  # the process is about to end

@@ -5,23 +5,29 @@ Any number of processes may share a cache, and deleting one costs only time.
 
 import hashlib
 import json
+import logging
 import os
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock
 
 from TTS.audio import processor
 from TTS.audio.io import BadAudio, read_audio
 from TTS.audio.normalization import Statistics, mel_settings
 from TTS.config.schema import AudioConfig, DataConfig, TextConfig
+from TTS.data.journal import Journal, writing_cache
+from TTS.data.mel_files import MelFile
+from TTS.errors import TrainingError
 from TTS.files import atomic_write
 from TTS.progress import progress
 from TTS.text import frontend
+
+log = logging.getLogger(__name__)
 
 
 def digest(value: Any) -> str:
@@ -30,43 +36,7 @@ def digest(value: Any) -> str:
 
 def cache_folder(config: DataConfig) -> Path:
     home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(config.cache_path or Path(home) / "tacotron2-trainer")
-
-
-class Journal:
-    """A dictionary kept as appended lines, so that a kill loses at most the last one.
-
-    Opening it waits for other processes, which thus do not compute the same things at once.
-    """
-
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self.path = path
-        self.values: dict[str, Any] = {}
-        self._lock = FileLock(path.with_suffix(".lock"))
-
-    def __enter__(self) -> "Journal":
-        self._lock.acquire()
-        self._file = self.path.open("a+b", buffering=0)
-        self._file.seek(0)
-        content = self._file.read()
-        for line in content.decode("ascii", "replace").splitlines():
-            try:
-                key, value = json.loads(line)
-            except (ValueError, TypeError):
-                continue  # torn
-            self.values[key] = value
-        if content and not content.endswith(b"\n"):
-            self._file.write(b"\n")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
-        self._lock.release()
-
-    def add(self, key: str, value: Any) -> None:
-        self.values[key] = value
-        self._file.write(json.dumps([key, value]).encode() + b"\n")
+    return Path(config.cache_path or Path(home) / "tacotron2-trainer").absolute()
 
 
 def transcriptions(texts: Sequence[str], text: TextConfig, data: DataConfig) -> list[str]:
@@ -88,79 +58,142 @@ class Mel(NamedTuple):
     frames: int
     sample_rate: int  # of the file
     channels: int
-    clipped: float
+    clipped: float  # the share of its samples
+
+
+class _Computed(NamedTuple):
+    mel: Mel
+    checksum: int | None  # None if the cache already had this mel
 
 
 class MelCache:
-    """A file of raw float32 log mels, not yet normalised, for each distinct recording."""
+    """A file of raw float32 log mels, not yet normalised, for each distinct recording.
+
+    `prepare` comes first. Every later read is checked, and a damaged mel is made again.
+    """
 
     def __init__(self, audio: AudioConfig, data: DataConfig) -> None:
         settings = [mel_settings(audio), audio.do_trim_silence, audio.trim_db, audio.resample]
         self.folder = cache_folder(data) / f"mels-{digest([processor.VERSION, settings])}"
         self.num_mels = audio.num_mels
         self._processor = processor.AudioProcessor(audio)
+        self._files: dict[str, MelFile] = {}  # these two are by key, for what has been prepared
+        self._recordings: dict[str, str] = {}
+        self._warned = False
 
     def path(self, key: str) -> str:
         return f"{self.folder}/{key[:2]}/{key}.f32"
 
+    def file(self, key: str) -> MelFile:
+        return self._files[key]
+
     def read(self, key: str) -> np.ndarray:  # (T, M)
-        return np.fromfile(self.path(key), np.float32).reshape(-1, self.num_mels)
+        mel = self.file(key).read()
+        return self.rebuild(key) if mel is None else mel
 
     def prepare(self, files: Sequence[str], threads: int) -> list[Mel | str]:
-        """For each file its mel, or why it has none."""
+        """For each audio file its mel, or why it has none."""
         stamps = [_stamp(file) for file in files]
-        with Journal(self.folder / "index.jsonl") as journal:
-            known = journal.values
-            by_stamp = dict(zip(stamps, files, strict=True))
-            new = {s: file for s, file in by_stamp.items() if not self._whole(known.get(s))}
-            by_content = {row[0]: row for row in known.values()} if new else {}
+        with Journal(self.folder / "index.jsonl") as index, self._checksums() as checksums:
+            by_stamp = {stamp: Mel(*row) for stamp, row in index.values.items()}
+            by_key = {mel.key: mel for mel in by_stamp.values()}
+
+            def is_ready(mel: Mel | None) -> bool:
+                if mel is None or not self._has_right_size(mel):
+                    return False
+                return mel.key in checksums.values or checksums.write_error is not None
+
+            def look_up(key: str) -> Mel | None:
+                return by_key[key] if is_ready(by_key.get(key)) else None
+
+            def compute(file: str) -> _Computed | str:
+                return self._compute(file, look_up)
+
+            wanted = dict(zip(stamps, files, strict=True))
+            new = {
+                stamp: file for stamp, file in wanted.items() if not is_ready(by_stamp.get(stamp))
+            }
             faults = {}
             pool = ThreadPoolExecutor(threads)
             try:
-                results = pool.map(lambda file: self._compute(file, by_content), new.values())
-                for stamp, result in zip(new, progress(results, len(new), "Mels"), strict=True):
+                results = progress(pool.map(compute, new.values()), len(new), "Mels")
+                for stamp, result in zip(new, results, strict=True):
                     if isinstance(result, str):
                         faults[stamp] = result
-                    else:
-                        journal.add(stamp, result)
+                        continue
+                    if result.checksum is not None:
+                        checksums.add(result.mel.key, result.checksum)
+                    index.add(stamp, result.mel)
+                    by_stamp[stamp] = by_key[result.mel.key] = result.mel
             finally:
                 pool.shutdown(cancel_futures=True)
-            return [faults.get(stamp) or Mel(*known[stamp]) for stamp in stamps]
+        for stamp in wanted.keys() - faults.keys():
+            mel = by_stamp[stamp]
+            self._remember(mel, checksums.values.get(mel.key))
+            self._recordings[mel.key] = wanted[stamp]
+        return [faults.get(stamp) or by_stamp[stamp] for stamp in stamps]
+
+    def rebuild(self, key: str) -> np.ndarray:
+        """Make a missing or damaged mel again from its recording, and return it."""
+        if not self._warned:
+            self._warned = True
+            log.warning("Mels in %s are missing or damaged, and are made again.", self.folder)
+        recording = self._recordings[key]
+        result = self._compute(recording, lambda _: None)
+        if not isinstance(result, str) and result.mel.key == key:
+            with self._checksums() as checksums:
+                checksums.add(key, result.checksum)
+            self._remember(result.mel, result.checksum)
+            if (mel := self.file(key).read()) is not None:
+                return mel
+        raise TrainingError(
+            f"The cached mel of {recording} is damaged and cannot be made again. Check that the "
+            "recording is as it was, and continue the run."
+        )
 
     def statistics(self, keys: Sequence[str]) -> Statistics:
         with Journal(self.folder / "statistics.jsonl") as journal:
             if (name := digest(keys)) not in journal.values:
                 mels = map(self.read, progress(keys, len(keys), "Statistics"))
                 measured = Statistics.measure(mels)
-                journal.add(name, [measured.mean, measured.std])
+                if journal.write_error is None:
+                    journal.add(name, [measured.mean, measured.std])
+                return measured
             return Statistics(*map(tuple, journal.values[name]))
 
-    def _whole(self, row: Sequence[Any] | None) -> bool:
+    def _checksums(self) -> Journal:
+        return Journal(self.folder / "checksums.jsonl")
+
+    def _remember(self, mel: Mel, checksum: int | None) -> None:
+        self._files[mel.key] = MelFile(self.path(mel.key), mel.frames, self.num_mels, checksum)
+
+    def _has_right_size(self, mel: Mel) -> bool:
         try:
-            return (
-                row is not None and os.stat(self.path(row[0])).st_size == 4 * row[1] * self.num_mels
-            )
+            return os.stat(self.path(mel.key)).st_size == 4 * mel.frames * self.num_mels
         except OSError:
             return False
 
-    def _compute(self, file: str, by_content: dict[str, Any]) -> Mel | str:
+    def _compute(self, file: str, look_up: Callable[[str], Mel | None]) -> _Computed | str:
+        """Write the file's mel, unless `look_up` finds one of the same content; or say why not."""
         path = Path(file)
         try:
             recording = read_audio(path)
             content = hashlib.sha256(recording.wave.tobytes())
             content.update(f"{recording.sample_rate} {recording.channels}".encode())
             key = content.hexdigest()[:32]
-            if self._whole(by_content.get(key)):
-                return Mel(*by_content[key])
-            mel = self._processor.log_mel(self._processor.prepare(recording, path))
+            if known := look_up(key):
+                return _Computed(known, checksum=None)
+            values = self._processor.log_mel(self._processor.prepare(recording, path))
         except BadAudio as error:
             return error.reason
-        with atomic_write(Path(self.path(key)), durable=False) as output:
-            output.write(mel.tobytes())
-        by_content[key] = Mel(
-            key, len(mel), recording.sample_rate, recording.channels, recording.clipped
-        )
-        return by_content[key]
+        raw = values.tobytes()
+        with (
+            writing_cache(self.folder),
+            atomic_write(Path(self.path(key)), durable=False) as output,
+        ):
+            output.write(raw)
+        mel = Mel(key, len(values), recording.sample_rate, recording.channels, recording.clipped)
+        return _Computed(mel, zlib.crc32(raw))
 
 
 def _stamp(file: str) -> str:

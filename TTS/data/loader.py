@@ -13,8 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 from TTS.audio.normalization import Normalizer
 from TTS.data.cache import MelCache, digest
 from TTS.data.corpus import Clip
+from TTS.data.mel_files import Request
 from TTS.data.speaker_vectors import SpeakerVectors
-from TTS.data.worker_main import Request
 from TTS.data.workers import Worker
 from TTS.errors import DataError, listing
 from TTS.system.device import send
@@ -78,6 +78,7 @@ class Dataset:
         self.speakers = vectors.of([c.entry for c in clips]) if vectors else self.speaker_ids
 
     def fingerprint(self) -> str:
+        """Changes with any clip's sound, text or speaker, so that a resume can tell."""
         return digest([(c.mel.key, c.transcription, c.entry.speaker) for c in self.clips])
 
 
@@ -93,6 +94,7 @@ class Loader:
             worker.close()
 
     def batches(self, dataset: Dataset, shards: Iterable[np.ndarray]) -> Iterator[Batch]:
+        """A batch for each array of clip numbers, in order. Each worker stays one batch ahead."""
         ahead: deque[Future[Batch]] = deque()
         for count, indices in enumerate(shards):
             worker = self._workers[count % len(self._workers)]
@@ -103,15 +105,19 @@ class Loader:
             yield ahead.popleft().result()
 
     def _load(self, worker: Worker, dataset: Dataset, indices: np.ndarray) -> Batch:
-        files = [self._cache.path(dataset.clips[i].mel.key) for i in indices]
-        frames = dataset.frames[indices]
-        request = Request(files, frames.tolist(), self._cache.num_mels, self._normalizer)
-        tokens = [torch.from_numpy(dataset.tokens[i].astype(np.int64)) for i in indices]
-        tensors = [
-            pad_sequence(tokens, batch_first=True),
-            torch.from_numpy(dataset.token_lengths[indices]),
-            torch.from_numpy(worker.load(request)),
-            torch.from_numpy(frames),
-            torch.from_numpy(dataset.speakers[indices]),
-        ]
-        return Batch(*(tensor.pin_memory() if self._pin else tensor for tensor in tensors))
+        keys = [dataset.clips[index].mel.key for index in indices]
+        mels, damaged = worker.load(Request(list(map(self._cache.file, keys)), self._normalizer))
+        for row in damaged:
+            mel = self._cache.rebuild(keys[row])
+            mels[row, : len(mel)] = self._normalizer.normalize(mel)
+        tokens = [torch.from_numpy(dataset.tokens[index].astype(np.int64)) for index in indices]
+        tensors = {
+            "tokens": pad_sequence(tokens, batch_first=True),
+            "token_lengths": torch.from_numpy(dataset.token_lengths[indices]),
+            "mels": torch.from_numpy(mels),
+            "frame_lengths": torch.from_numpy(dataset.frames[indices]),
+            "speakers": torch.from_numpy(dataset.speakers[indices]),
+        }
+        if self._pin:
+            tensors = {name: tensor.pin_memory() for name, tensor in tensors.items()}
+        return Batch(**tensors)

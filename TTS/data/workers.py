@@ -14,18 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
-from TTS.data.worker_main import Request, load_mels
+from TTS.data.mel_files import Answer, Request, load_mels
 from TTS.errors import TrainingError
 
 log = logging.getLogger(__name__)
-
-_START = """\
-import sys; sys.path[0] = sys.argv[1]
-from TTS.data.worker_main import serve
-try: serve()
-except BrokenPipeError: pass"""
 
 
 class Worker:
@@ -38,27 +30,23 @@ class Worker:
     @staticmethod
     def _start() -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [sys.executable, "-c", _START, str(Path(__file__).parents[2])],
+            [sys.executable, "-m", "TTS.data.worker_main"],
+            cwd=Path(__file__).parents[2],  # so that it imports this very package
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
         )
 
-    def load(self, request: Request) -> np.ndarray:
-        try:
-            return load_mels(request) if self.process is None else self._ask(request)
-        except (OSError, ValueError) as error:
-            raise TrainingError(
-                f"The mel cache cannot be read ({error}). Continue the run to build it again."
-            ) from None
+    def load(self, request: Request) -> Answer:
+        return load_mels(request) if self.process is None else self._ask(request)
 
-    def _ask(self, request: Request, *, retry: bool = True) -> np.ndarray:
+    def _ask(self, request: Request, *, retry: bool = True) -> Answer:
         assert self.process and self.process.stdin and self.process.stdout
         try:
             pickle.dump(request, self.process.stdin)
             self.process.stdin.flush()
-            answer = pickle.load(self.process.stdout)
+            return pickle.load(self.process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             if not retry:
                 raise TrainingError("Loader workers keep dying. Check the free memory.") from None
@@ -66,9 +54,6 @@ class Worker:
             self._stop()
             self.process = self._start()
             return self._ask(request, retry=False)
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
 
     def _stop(self) -> None:
         if self.process is not None:

@@ -20,13 +20,16 @@ TASKS: Tasks = {
 }
 
 
-def run_job(job: Job, options: LaunchOptions | None = None) -> Path | None:
+def run_job(
+    job: Job, options: LaunchOptions | None = None, *, leave_group: bool = True
+) -> Path | None:
     """Train in this process or, given launch options, in new ones.
 
-    Returns the run folder, which only rank 0 and its launcher know.
+    Returns the run folder, which only rank 0 and its launcher know. Under torchrun,
+    `leave_group` takes the process group down afterwards, so that the caller can train again.
     """
     if options is None:
-        return run_rank(job, TASKS)
+        return run_rank(job, TASKS, leave_group=leave_group)
     return launch("TTS.tasks.table", asdict(job), options)
 
 

@@ -10,6 +10,8 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from TTS.config.schema import OptimizerConfig
+from TTS.distributed.group import Ranks
+from TTS.training.optim.muon import Muon
 from TTS.training.optim.optimizers import build_optimizers
 from TTS.training.optim.schedule import learning_rate
 
@@ -76,6 +78,12 @@ class Part:
             if group.clip:
                 clip_grads_with_norm_(weights, group.clip, norms[-1])
         return torch.stack(norms)
+
+    def share_work(self, ranks: Ranks) -> None:
+        """Let the ranks divide the costly half of the coming `apply` among them."""
+        for optimizer, _ in self._optimizers:
+            if isinstance(optimizer, Muon):
+                optimizer.share_work(ranks)
 
     def apply(self, step: int, rate_factor: float = 1.0) -> None:
         """Move the weights along their gradients, and the average after them."""

@@ -119,6 +119,8 @@ class Reporter:
             lines.append(f"     | > avg_{name}: {value:.5f} ({change:+.5f})")
         if judgement.verdict:
             lines.append(f" > VERDICT: {judgement.verdict} ({judgement.grounds})")
+        if judgement.remark:
+            lines.append(f"   {judgement.remark}")
         log.info("\n".join(lines))
         values = losses | judgement.measures | judgement.scores
         with only_a_warning("Reporting an evaluation"):

@@ -70,6 +70,7 @@ class Judgement:
     measures: dict[str, float] = field(default_factory=dict)  # recorded, but not listed
     verdict: str | None = None
     grounds: str = ""  # printed after the verdict
+    remark: str = ""  # printed below it
 
 
 class CarryOver(NamedTuple):

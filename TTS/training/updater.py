@@ -1,6 +1,7 @@
 """One training step of any model, on every rank: from losses to new weights, or to none."""
 
 import copy
+import gc
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -80,10 +81,14 @@ class Updater:
             part.forward = self.ranks.wrap(part.forward, self.device)
 
     def disconnect(self) -> None:
-        """Drop the wrappers, so that none of them is the last to hold the process group."""
+        """Drop the wrappers before the process group ends.
+
+        torch can deadlock if a wrapper is the last to hold its group; see benchmarks/exit_stall.py.
+        """
         for part in self.parts.values():
             if isinstance(part.forward, DistributedDataParallel):
                 part.forward = part.forward.module
+                gc.collect()
 
     def autocast(self) -> AbstractContextManager[Any]:
         """The config's precision. `update` sets it; a forward pass outside of `update` needs it."""
@@ -160,6 +165,7 @@ class Updater:
         if part is not self.main:
             self._backups.append((part, copy.deepcopy(part.state_dict())))
         if math.isfinite(checksum + sum(norms)):
+            part.share_work(self.ranks)  # before any weight moves, since a rank may be lost here
             self.mid_update |= part is self.main
             part.buffers.accept(statistics, self.ranks.size)
             part.apply(self._step, self._rate_factor)

@@ -21,6 +21,11 @@ done
 hosts=$(scontrol show hostnames "$SLURM_JOB_NODELIST")
 endpoint="${hosts%%$'\n'*}:$((20000 + SLURM_JOB_ID % 10000))"
 
+# Let the ranks use the five minutes' notice to save; torch alone would give them 30 seconds.
+export TORCH_ELASTIC_SHUTDOWN_TIMEOUT=280
+
+# Some versions of srun do not inherit --cpus-per-task.
 # The inner shell runs on each node, where SLURM_NODEID has that node's number.
-srun bash -c 'exec tts distribute --node_rank "$SLURM_NODEID" "$@"' tts \
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+    bash -c 'exec tts distribute --node_rank "$SLURM_NODEID" "$@"' tts \
     "${start[@]}" --nnodes "$SLURM_NNODES" --rdzv_endpoint "$endpoint" --max_restarts 3 "$@"

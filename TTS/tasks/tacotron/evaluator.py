@@ -11,7 +11,7 @@ from TTS.checkpoint.spec import VoiceSpec
 from TTS.data.loader import Batch, Dataset, Loader
 from TTS.data.sampler import evaluation_steps, own_shard
 from TTS.data.transcripts.sentence_file import read_sentences
-from TTS.evaluation.verdict import NOT_ALIGNED, OVERDUE, FreeRunning
+from TTS.evaluation.verdict import MEANINGS, NOT_ALIGNED, OVERDUE, FreeRunning
 from TTS.files import atomic_write
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.synthesis.voice import Voice
@@ -57,7 +57,7 @@ class Evaluator:
             self.sentences = list(ENGLISH_SENTENCES)
         else:
             self.sentences = [clip.entry.text for clip in (held_out.clips or train.clips)[:4]]
-        self.recognizer, self._next_warning = None, 0
+        self.recognizer, self._next_warning, self._last_verdict = None, 0, ""
         if self.config.eval_cer and stepper.ranks.is_main:
             from TTS.evaluation.recognizer import Recognizer
 
@@ -122,7 +122,9 @@ class Evaluator:
             f"focus {measured.focus:.0%}, stop rate {measured.stop_rate:.0%}, "
             f"length ratio {measured.length_ratio:.2f}"
         )
-        return Judgement(scores, asdict(measured), measured.verdict, grounds)
+        is_news, self._last_verdict = measured.verdict != self._last_verdict, measured.verdict
+        remark = MEANINGS[measured.verdict] if is_news else ""
+        return Judgement(scores, asdict(measured), measured.verdict, grounds, remark)
 
     def show_samples(self, r: int, step: int, epoch: int, reporter: Reporter) -> None:
         if self.config.run_eval:

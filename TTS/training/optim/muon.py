@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from TTS.distributed.group import Ranks
 from TTS.system.precision import native_precisions
 
 _A, _B, _C = 3.4445, -4.7750, 2.0315  # each round maps a singular value s to As + Bs^3 + Cs^5
@@ -50,18 +51,60 @@ class Muon(torch.optim.Optimizer):
         device = weights[0].device
         wanted = precision == "auto" or device.type != "cpu"
         self._in_bf16 = wanted and "bf16" in native_precisions(device)
+        self._directions: dict[Tensor, Tensor] = {}  # what `share_work` has made ready
+
+    @torch.no_grad()
+    def share_work(self, ranks: Ranks) -> None:
+        """Orthogonalise only this rank's share of the matrices, and get the rest from the others.
+
+        The coming step is the same either way. In bf16 the work costs less than the exchange.
+        """
+        weights = self._weights_with_gradients()
+        if ranks.size == 1 or self._in_bf16 or not weights:
+            return
+        owners = _divide(weights, ranks.size)
+        own_or_zeros = [
+            self._direction(weight).flatten()
+            if owner == ranks.rank
+            else weight.new_zeros(weight.numel())
+            for weight, owner in zip(weights, owners, strict=True)
+        ]
+        self._directions = dict(zip(weights, ranks.sum_each(*own_or_zeros), strict=True))
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            for weight in group["params"]:
-                state = self.state[weight]
-                if not state:
-                    state["momentum"] = torch.zeros_like(weight)
-                momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
-                update = orthogonalize(
-                    weight.grad.lerp(momentum, _MOMENTUM).flatten(1), in_bf16=self._in_bf16
-                )
-                size = 0.2 * max(update.shape) ** 0.5  # that of an AdamW update, so lr is shared
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update.reshape(weight.shape), alpha=-group["lr"] * size)
+        (settings,) = self.param_groups
+        ready, self._directions = self._directions, {}
+        for weight in self._weights_with_gradients():
+            direction = ready[weight] if ready else self._direction(weight)
+            self.state[weight]["momentum"] = self._next_momentum(weight)
+            # This gives the update the size of AdamW's, so that the two can share one rate.
+            size = 0.2 * max(weight.flatten(1).shape) ** 0.5
+            weight.mul_(1 - settings["lr"] * settings["weight_decay"])
+            weight.add_(direction.reshape(weight.shape), alpha=-settings["lr"] * size)
+
+    def _weights_with_gradients(self) -> list[Tensor]:
+        return [weight for weight in self.param_groups[0]["params"] if weight.grad is not None]
+
+    def _next_momentum(self, weight: Tensor) -> Tensor:
+        assert weight.grad is not None
+        momentum = self.state.get(weight, {}).get("momentum")
+        if momentum is None:
+            momentum = torch.zeros_like(weight)
+        return momentum.lerp(weight.grad, 1 - _MOMENTUM)
+
+    def _direction(self, weight: Tensor) -> Tensor:
+        """The gradient with Nesterov's momentum, made nearly orthogonal. This changes nothing."""
+        assert weight.grad is not None
+        ahead = weight.grad.lerp(self._next_momentum(weight), _MOMENTUM)
+        return orthogonalize(ahead.flatten(1), in_bf16=self._in_bf16)
+
+
+def _divide(weights: Sequence[Tensor], ranks: int) -> list[int]:
+    """A rank for each matrix. The costliest go first, each to the rank with the least work."""
+    costs = [weight.numel() * min(weight.flatten(1).shape) for weight in weights]
+    owners, loads = [0] * len(weights), [0] * ranks
+    for index in sorted(range(len(weights)), key=costs.__getitem__, reverse=True):
+        owners[index] = loads.index(min(loads))
+        loads[owners[index]] += costs[index]
+    return owners
