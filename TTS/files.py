@@ -108,13 +108,14 @@ def decode_text(raw: bytes, name: object, language: str | None = None) -> str:
     import chardet
 
     page = _code_page(language)
-    # Without a line end, chardet takes a last accented letter for half a UTF-8 character.
-    sample = raw.rstrip(b"\x1a") + b"\n\n"
+    # chardet takes DOS's end-of-file mark for binary data, and an accented letter at the very end
+    # for half a UTF-8 character. In the bytes twice over, that letter is no longer at the end.
+    sample = 2 * raw.replace(b"\x1a", b"\n")
     found = chardet.detect(
         sample,
         include_encodings=[*_UNICODE_FORMS, page],
         no_match_encoding=page,
-        max_bytes=len(sample),
+        max_bytes=len(sample) + 1,  # by default it sees only the first 200 kB
         compat_names=False,
     )
     encoding = found["encoding"] or "utf-8"

@@ -2,10 +2,9 @@
 
 import io
 import logging
-import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -26,7 +25,6 @@ __all__ = [
     "read_audio",
     "read_blocks",
     "resample",
-    "stream_wav",
     "wav_bytes",
     "write_wav",
 ]
@@ -136,17 +134,3 @@ def write_wav(path: Path, wave: np.ndarray, sample_rate: int, *, keep_level: boo
     except OSError as error:
         remedy = "Free some space, or choose another path."
         raise DataError(f"Cannot write {path}: {error.strerror}. {remedy}") from None
-
-
-def stream_wav(
-    file: BinaryIO, waves: Iterable[np.ndarray], sample_rate: int, *, keep_level: bool = False
-) -> None:
-    """For a pipe: the length is left open, and each wave is sent as it comes."""
-    unknown, layout = 0x7FFFF000, (1, 1, sample_rate, 2 * sample_rate, 2, 16)  # mono 16-bit PCM
-    header = struct.pack(
-        "<4sI8sIHHIIHH4sI", b"RIFF", unknown + 36, b"WAVEfmt ", 16, *layout, b"data", unknown
-    )
-    for wave in waves:
-        file.write(header + pcm16(wave if keep_level else peak_normalized(wave)).tobytes())
-        file.flush()
-        header = b""

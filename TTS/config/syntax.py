@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,8 @@ _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|#[^\n]*|[{}\[\]:,]')
 
 @dataclass(frozen=True)
 class Document:
+    """A config file that has been parsed, but not yet checked against the schema."""
+
     name: str
     values: dict[str, Any]
     lines: dict[str, int] = field(default_factory=dict)  # dotted key -> line
@@ -32,13 +33,7 @@ def read_document(path: Path) -> Document:
         raise ConfigError(str(error)) from None
     text = _join_continued_lines(text)
     lines, problems = _locate_keys(text, path)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # its parser imports sre_parse
-        import commentjson
-    try:
-        values = commentjson.loads(text)
-    except Exception:  # it raises its parser's exception types as well as ValueError
-        values = _parse_without_comments(text, path)
+    values = _parse_without_comments(text, path)
     if not isinstance(values, dict):
         raise ConfigError(f"{path}:1: a config is one object. Put its keys inside {{ }}.")
     return Document(str(path), values, lines, problems)
@@ -59,6 +54,7 @@ def _join_continued_lines(text: str) -> str:
 
 
 def _locate_keys(text: str, path: Path) -> tuple[dict[str, int], list[str]]:
+    """The line of each dotted key, and a message for each key that is given twice."""
     lines: dict[str, int] = {}
     problems = []
     trail: list[str | int] = []
@@ -86,7 +82,7 @@ def _locate_keys(text: str, path: Path) -> tuple[dict[str, int], list[str]]:
 
 
 def _parse_without_comments(text: str, path: Path) -> Any:
-    """Blank comments and trailing commas in place, so that `json` can say where the fault is."""
+    """Blank comments and trailing commas in place, so that `json` gives a fault's true position."""
     text = _TOKEN.sub(lambda m: " " * len(m[0]) if m[0][0] in "/#" else m[0], text)
     text = re.sub(
         r'"(?:[^"\\\n]|\\.)*"|,(?=\s*[}\]])', lambda m: " " if m[0] == "," else m[0], text
@@ -95,7 +91,11 @@ def _parse_without_comments(text: str, path: Path) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         rest = text[error.pos : error.pos + 6]
-        if "escape" in error.msg:
+        if not text.strip():
+            remedy = "The file is empty; `tts init FOLDER` writes a config."
+        elif rest.startswith("```"):
+            remedy = "Remove the lines of backticks."
+        elif "escape" in error.msg:
             remedy = "Write paths with / or with doubled backslashes."
         elif rest.startswith("/*"):
             remedy = "Comments start with //."
