@@ -152,6 +152,11 @@ def test_a_header_settles_the_columns(read, header):
     assert [(e.text, e.speaker) for e in entries] == [(text, "ok") for text in TEXTS]
 
 
+def test_a_list_without_a_text_column_is_refused(read):
+    with pytest.raises(DataError, match="no column is named text"):
+        read(["file,speaker,seconds", *rows("{id},{other},1.5", ["Anna", "Ben"])])
+
+
 def test_single_words_are_text_beside_their_speaker(read):
     for order in ("{id}|{text}|{other}", "{id}|{other}|{text}"):
         assert [e.text for e in read(rows(order, ["eva", "max"], THINGS))] == THINGS

@@ -3,15 +3,21 @@ import shutil
 
 import numpy as np
 import pytest
+import scipy.signal
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from TTS.config.load import load_config
-from TTS.data.corpus import read_corpus
+from TTS.config.load import load_config, parse_config
+from TTS.data.cache import Mel
+from TTS.data.clips import Entry
+from TTS.data.corpus import Clip, Corpus, read_corpus
+from TTS.data.doubts import doubts, grouped
+from TTS.data.review import describe
 from TTS.data.sampler import training_steps
 
 
+@pytest.mark.config_key("max_bad_fraction")
 def test_check_lists_every_problem_and_training_refuses_too_many(own_corpus, config, cli):
     lines = (own_corpus / "metadata.csv").read_text().splitlines()
     first, second, third = (own_corpus / "wavs" / f"{line[:16]}.wav" for line in lines[:3])
@@ -88,6 +94,83 @@ def test_the_split_is_never_empty_and_never_overlaps(config, own_corpus):
     datasets = [{"path": own_corpus, "meta_file_val": "val.csv"}]
     listed = read_corpus(load_config(config(datasets=datasets, train_portion=0.5)))
     assert [clip.entry.line for clip in listed.train] == [3, 4, 5, 6, 7, 8]
+
+
+@pytest.mark.config_key("train_portion")
+def test_a_portion_takes_a_share_of_each_dataset_and_speaker(config, corpus, own_corpus):
+    lines = (own_corpus / "metadata.csv").read_text().splitlines()
+    named = [f"{line}|{'Al' if index < 8 else 'Bo'}" for index, line in enumerate(lines)]
+    (own_corpus / "metadata.csv").write_text("\n".join(named))
+    path = config(datasets=[{"path": corpus}, {"path": own_corpus}], run_eval=False)
+    clips = read_corpus(load_config(path, {"train_portion": 0.5})).train
+    assert [clip.entry.speaker for clip in clips] == ["speaker0"] * 7 + ["Al"] * 4 + ["Bo"] * 3
+
+
+def test_a_list_in_two_encodings_loses_only_its_garbled_row(config, own_corpus):
+    lines = (own_corpus / "metadata.csv").read_bytes().splitlines()
+    lines[0] += " The café.".encode()
+    lines[1] += " The café.".encode("cp1252")
+    (own_corpus / "metadata.csv").write_bytes(b"\n".join(lines))
+    (problem,) = read_corpus(load_config(config(own_corpus))).bad
+    assert problem.line == 1 and "wrong encoding" in problem.message
+
+
+def test_an_echo_and_a_misspelt_speaker_are_noticed(config, own_corpus, caplog):
+    def warnings():
+        caplog.clear()
+        describe(read_corpus(loaded := load_config(config(own_corpus))), loaded)
+        return caplog.text
+
+    assert "echo" not in warnings()
+    room = np.random.default_rng(0).normal(size=66150) * np.geomspace(1, 1e-4, 66150)
+    for wav in own_corpus.glob("wavs/*"):
+        wave = scipy.signal.fftconvolve(soundfile.read(wav)[0], room)
+        soundfile.write(wav, 0.8 * wave / np.abs(wave).max(), 22050)
+    lines = (own_corpus / "metadata.csv").read_text().splitlines()
+    named = [f"{line}|{'Al' if index else 'al'}" for index, line in enumerate(lines)]
+    (own_corpus / "metadata.csv").write_text("\n".join(named))
+    assert "of Al have a strong echo" in warnings() and "count as two speakers" in caplog.text
+
+
+def corpus_of(*rows):
+    """From (text, seconds), with no files."""
+    clips = [
+        Clip(Entry("a.wav", text, "Al", "list", line), text, Mel(str(line), frames, 22050, 1, 0.0))
+        for line, (text, seconds) in enumerate(rows, 1)
+        for frames in [int(seconds * 22050 / 256)]
+    ]
+    return Corpus(None, clips)
+
+
+def test_cries_and_an_echo_are_no_odd_pace_but_a_wrong_transcript_is():
+    usual = [("so " * count, 1.4 + 0.12 * count) for count in range(5, 40)]
+    rows = [("Au.", 1.9), ("No!", 2.6), ("Yes, I did.", 7.0), ("so " * 35, 1.5), *usual]
+    long, short = doubts(corpus_of(*rows), parse_config({}))
+    assert (long.line, short.line) == (3, 4) and "'Yes, I did.'" in long.message
+
+
+def test_check_notices_another_language():
+    dutch = "Dat is het wrak van een heel groot vliegtuig, denk ik zelf."
+    english = "That is the wreck of a very large aeroplane, I would think."
+    rows = [(f"{english} {'Oh. ' * count}", 4) for count in range(5)]
+    (stray,) = doubts(corpus_of(*rows, (dutch, 4)), parse_config({}), thorough=True)
+    assert stray.line == 6 and "looks like nl" in stray.message
+    (whole,) = doubts(corpus_of(*[(dutch, 4)] * 100), parse_config({}))
+    assert "look like nl, but are read as en-us" in whole.message
+
+
+def test_a_doubt_that_many_clips_share_is_shown_once():
+    found = doubts(corpus_of(*[("学校に行く。", 1)] * 9), parse_config({"phoneme_language": "ja"}))
+    (line,) = grouped(found)
+    assert len(found) == 9 and "kanji" in line and "8 more clips" in line
+
+
+@pytest.mark.parametrize(
+    "keys", [{"audio": {"stats_path": "gone.json"}}, {"test_sentences_file": "gone.txt"}]
+)
+def test_check_refuses_a_file_that_training_would(config, cli, keys):
+    path = config(use_phonemes=False, text_cleaner="basic_cleaners", **keys)
+    assert "gone." in cli("check", "--config_path", path, status=2).err
 
 
 def test_caches_follow_content_and_settings(config, own_corpus, tmp_path):

@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from TTS.data.clips import Entry, Problem, Source
@@ -75,6 +75,7 @@ def test_whatever_a_spreadsheet_writes_is_read_back(
     read, texts, order, extras, has_header, mark, quoting, end, encoding
 ):
     names = [name for name in order if name in {"audio", "text", *extras}]
+    assume(names[0] == "audio" or sum("|" in text for text in texts) < 2)  # else pipes could be it
     clips = [
         {"audio": audio, "text": f"{text}.", "speaker": speaker, "length": 2.5}
         for (audio, _), text, speaker in zip(EXPECTED, texts, ["Al", "Bo", "Al"], strict=True)

@@ -5,12 +5,18 @@ import logging
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from TTS.cli.flags import Parser
 from TTS.files import refuse_existing
 
+if TYPE_CHECKING:
+    from TTS.config.schema import Config
+    from TTS.data.corpus import Corpus
+
 log = logging.getLogger(__name__)
+
+_SUSPECTS_SHOWN = 20
 
 
 def add_flags(parser: Parser) -> None:
@@ -24,10 +30,13 @@ def add_flags(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     from TTS.config.load import load_config, parse_overrides
     from TTS.data import review
-    from TTS.data.corpus import read_corpus, require_usable, seconds
+    from TTS.data.corpus import read_corpus, require_usable
+    from TTS.data.doubts import doubts, grouped
 
-    refuse_existing(*([Path(args.plot)] if args.plot else []))
-    config, checkpoint = load_config(args.config_path, overrides := parse_overrides(args.set)), None
+    if args.plot:
+        refuse_existing(Path(args.plot))
+    overrides = parse_overrides(args.set)
+    config, checkpoint = load_config(args.config_path, overrides), None
     if args.model_path:
         from TTS.evaluation.ranking import rank_clips
         from TTS.legacy.open import open_weights
@@ -37,19 +46,10 @@ def run(args: Namespace) -> None:
         config = as_the_model_reads(config, checkpoint)
     corpus = read_corpus(config)
     review.describe(corpus, config, list_problems=False)
-    doubts = review.doubts(corpus, config)
-    problems = [*corpus.bad, *(problem for _, problem in corpus.filtered), *doubts]
-    clips: list[dict[str, Any]] = [
-        {
-            "audio": clip.entry.audio,
-            "text": clip.entry.text,
-            "phonemes": clip.transcription if config.text.use_phonemes else None,
-            "seconds": round(seconds(clip.mel, config), 3),
-            "speaker": clip.entry.speaker,
-        }
-        for clip in corpus.clips
-    ]
-    result = {"clips": clips, "problems": [asdict(problem) for problem in problems]}
+    unused = [*corpus.bad, *(problem for _, problem in corpus.filtered)]
+    doubtful = doubts(corpus, config, thorough=True)
+    clips = _clips(corpus, config)
+    result = {"clips": clips, "problems": [asdict(problem) for problem in unused + doubtful]}
     if checkpoint and clips:
         result["ranking"] = rank_clips(teacher_force(checkpoint, corpus))
     if args.plot and clips:
@@ -59,18 +59,53 @@ def run(args: Namespace) -> None:
     else:
         lines = review.histogram([clip["seconds"] for clip in clips], "seconds")
         lines += review.histogram([len(clip["text"]) for clip in clips], "characters")
-        lines += [*map(str, problems), *_suspects(result.get("ranking", []))]
+        lines += [*map(str, unused), *grouped(doubtful), *_suspects(result.get("ranking", []))]
         lines.append(
             f"{len(corpus.bad)} bad and skipped, {len(corpus.filtered)} left out by limits, "
-            f"{len(doubts)} used but worth a look."
+            f"{len(doubtful)} used but worth a look."
         )
         log.info("\n".join(lines))
     require_usable(corpus, config)
+    if checkpoint is None:  # a voice brings its own statistics and vectors
+        _open_other_files(corpus, config)
+
+
+def _clips(corpus: "Corpus", config: "Config") -> list[dict[str, Any]]:
+    from TTS.data.corpus import seconds
+
+    return [
+        {
+            "audio": clip.entry.audio,
+            "text": clip.entry.text,
+            "phonemes": clip.transcription if config.text.use_phonemes else None,
+            "seconds": round(seconds(clip.mel, config), 3),
+            "speaker": clip.entry.speaker,
+        }
+        for clip in corpus.clips
+    ]
+
+
+def _open_other_files(corpus: "Corpus", config: "Config") -> None:
+    """Every other file that the config names is read as training reads it, so both refuse alike."""
+    from TTS.audio.processor import AudioProcessor
+    from TTS.data.transcripts.sentence_file import read_sentences
+    from TTS.legacy.statistics import load_statistics
+
+    if config.audio.stats_path:
+        load_statistics(Path(config.audio.stats_path), config.audio)
+    if corpus.vectors:
+        corpus.vectors.of([clip.entry for clip in corpus.clips])
+    if config.evaluation.test_sentences_file:
+        read_sentences(Path(config.evaluation.test_sentences_file), config.text.phoneme_language)
+    style = config.evaluation.style_wav_for_test or config.model.gst.gst_style_input
+    if config.model.use_gst and isinstance(style, str):
+        AudioProcessor(config.audio).load(Path(style))
 
 
 def _suspects(ranking: list[dict[str, Any]]) -> list[str]:
-    return ["The clips that fit the model worst:"] * bool(ranking) + [
+    lines = [
         "{file}:{line}: suspicion {suspicion:.1f} (loss {loss:.3f}, misalignment "
         "{misalignment:.2f}): {text}".format(**row)
-        for row in ranking[:20]
+        for row in ranking[:_SUSPECTS_SHOWN]
     ]
+    return ["The clips that fit the model worst:", *lines] if lines else []

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,9 +17,15 @@ from TTS.data.speaker_vectors import SpeakerVectors
 from TTS.errors import ConfigError, DataError, listing
 from TTS.text.frontend import is_speakable
 
+# An accented letter or a curly quote of UTF-8 that was read as cp1252, as in "cafÃ©" or "itâ€™s".
+_SECOND_BYTES = re.escape(bytes(range(0x80, 0xC0)).decode("cp1252", "ignore"))
+_GARBLED = re.compile(f"[a-z][Ã-Å][{_SECOND_BYTES}]|Ã[{_SECOND_BYTES}][a-z]|â€|\ufffd")
+
 
 @dataclass(frozen=True, slots=True)
 class Clip:
+    """An entry whose text and audio have both been found usable."""
+
     entry: Entry
     transcription: str
     mel: Mel
@@ -26,6 +33,8 @@ class Clip:
 
 @dataclass
 class Corpus:
+    """All the clips of a config, and those that were left out."""
+
     cache: MelCache
     train: list[Clip] = field(default_factory=list)
     eval: list[Clip] = field(default_factory=list)
@@ -93,6 +102,7 @@ def _split(clips: list[Clip], size: int | None) -> tuple[list[Clip], list[Clip]]
 def _limit(
     data: DataConfig, low: str, high: str, value: float, unit: str
 ) -> tuple[str, str] | None:
+    """The key of the limit that `value` breaks, if any, and a message."""
     for key, broken in ((low, value < getattr(data, low)), (high, value > getattr(data, high))):
         if broken:
             return key, f"{value:.4g} {unit}: left out by {key} = {getattr(data, key):g}."
@@ -106,6 +116,7 @@ def _clips(
     index: int,
     meta: str | tuple[str, ...] | None,
 ) -> list[Clip]:
+    """The usable clips of one dataset's lists. The others are noted in `corpus`."""
     data, entries = config.data, []
     for entry in read_dataset(data.datasets[index], index, meta, config.text.phoneme_language):
         if isinstance(entry, Problem):
@@ -115,6 +126,11 @@ def _clips(
             corpus.bad.append(Problem.at(entry, message))
         elif not entry.text:
             corpus.bad.append(Problem.at(entry, "the transcript is empty. Write it."))
+        elif garbled := _GARBLED.search(entry.text):
+            message = (
+                f"{garbled[0]!r} was garbled by a wrong encoding. Retype it, and save as UTF-8."
+            )
+            corpus.bad.append(Problem.at(entry, message))
         elif limit := _limit(data, "min_seq_len", "max_seq_len", len(entry.text), "characters"):
             corpus.filtered.append((limit[0], Problem.at(entry, limit[1])))
         else:

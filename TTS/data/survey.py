@@ -16,12 +16,13 @@ import numpy as np
 
 from TTS import console
 from TTS.audio.io import AudioInfo, BadAudio, probe
-from TTS.config.schema import DatasetConfig
+from TTS.config.schema import DatasetConfig, TextConfig
 from TTS.data.clips import Entry, Problem
 from TTS.data.detect import detect_layout
 from TTS.data.language import LanguageGuesser, are_alike, base_code
 from TTS.data.readers import read_dataset
 from TTS.errors import ConfigError, DataError, listing
+from TTS.text.ipa import looks_like_ipa
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ class Survey:
 
     dataset: DatasetConfig
     language: str
+    is_ipa: bool  # the transcripts are phonemes already
     texts: list[str]
     speakers: int
     sample_rate: int  # the commonest
@@ -55,12 +57,18 @@ def survey_folder(
     dataset = detect_layout(root, language, given)
     with console.level(logging.ERROR):  # the code page may be wrong until the language is known
         entries, _ = _read(dataset, language)
-    language = _language([entry.text for entry in entries], language, expected_language)
+    texts = [entry.text for entry in entries]
+    if is_ipa := 2 * sum(map(looks_like_ipa, texts)) > len(texts):
+        log.info("The transcripts are in IPA, so the voice will take IPA as its input.")
+        language = language or expected_language or TextConfig().phoneme_language
+    else:
+        language = _language(texts, language, expected_language)
     entries, problems = _read(dataset, language)
     headers = _headers(entries)
     survey = Survey(
         dataset,
         language,
+        is_ipa,
         texts=[entry.text for entry in entries],
         speakers=len({entry.speaker for entry in entries}),
         sample_rate=Counter(header.sample_rate for header in headers).most_common(1)[0][0],

@@ -45,6 +45,10 @@ def audio_headings(cells: Sequence[str]) -> list[int]:
     return sorted(_matching(_AUDIO, cells), key=lambda index: _plain(cells[index]) == "id")
 
 
+def speaker_headings(cells: Sequence[str]) -> list[int]:
+    return _matching(_SPEAKER, cells)
+
+
 def named_roles(cells: Sequence[str]) -> list[Role] | None:
     """What a header says of each column but the audio's. None if it names no text."""
     texts = _matching(_TEXT, cells) or _matching(_OTHER_TEXT, cells)
@@ -53,7 +57,7 @@ def named_roles(cells: Sequence[str]) -> list[Role] | None:
     normalized = [index for index in texts if "normali" in _plain(cells[index])]
     raw = [index for index in texts if index not in normalized]
     roles = [Role.OFFSET if _plain(cell) == "offset" else Role.IGNORE for cell in cells]
-    for index in _matching(_SPEAKER, cells)[:1]:
+    for index in speaker_headings(cells)[:1]:
         roles[index] = Role.SPEAKER
     for index in normalized[-1:]:
         roles[index] = Role.NORMALIZED if raw else Role.TEXT

@@ -119,9 +119,10 @@ def _text_column(columns: list[_Column]) -> _Column:
     if not wordy:
         return next((column for column in columns if column.filled), columns[0])
     richest = max(column.variety for column in wordy)
+    has_sentences = any(column.share(is_label) < _MOST for column in wordy)
 
     def holds_labels(column: _Column) -> bool:
-        return column.share(is_label) >= _MOST and column.variety < richest
+        return column.share(is_label) >= _MOST and (has_sentences or column.variety < richest)
 
     for column in wordy:
         later = (other for other in wordy if other.index > column.index)

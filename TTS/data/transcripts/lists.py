@@ -17,7 +17,7 @@ from TTS.data.audio_files import AudioFinder, Missing, Wanted, files_under
 from TTS.data.clips import Entry, Problem, Source
 from TTS.data.transcripts.columns import Columns, Role
 from TTS.data.transcripts.formats import HEADER_LINE, parse_table_or_json
-from TTS.data.transcripts.headers import audio_headings, named_roles
+from TTS.data.transcripts.headers import audio_headings, named_roles, speaker_headings
 from TTS.data.transcripts.inference import AmbiguousColumn, Cells, infer_columns
 from TTS.data.transcripts.table import Row, Table
 from TTS.errors import DataError
@@ -174,6 +174,12 @@ class _Reading:
             columns = self._infer(undecided, rows)
         for item in undecided:
             item.columns = columns
+            if item.header and columns.roles.index(Role.TEXT) in speaker_headings(
+                item.header.cells
+            ):
+                raise DataError(
+                    f"{item.path}:{item.header.line}: no column is named text. Add one."
+                )
 
     def _stated_columns(self, item: _List) -> Columns | None:
         widths = sorted(len(row.cells) for row in item.rows) or [0]

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 DELIMITERS = {"|": "pipes", "\t": "tabs", ";": "semicolons", ",": "commas"}
@@ -12,11 +13,11 @@ MAX_LINE = 20_000
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 # A cell between pipes: either wholly in quotes, and then it may hold a pipe, or up to the next one.
 _PIPED_CELL = re.compile(r'(?:^|\|)("(?:[^"]|"")*"(?=\||$)|[^|]*)')
-# Excel's `sep=;` line, a row of empty cells, or the rule under a Markdown table's header.
-_BLANK = re.compile(r'sep=.|[\s|;,"]*|[-|: ]{5,}')
+# Excel's `sep=;` line, a row of empty cells, or Markdown's table rule or code fence.
+_BLANK = re.compile(r'sep=.|[\s|;,"]*|[-|: ]{5,}|```\w*')
 _AFTER_ID = re.compile(r'"?[^\s|;,"]+"?([|\t]|[;,](?! ))')
 _LIKELIEST_DELIMITERS = [
-    re.compile(mark) for mark in (r"(?<! )\|", "\t", r"\|", ";(?! )", ",(?! )", "[;,]")
+    re.compile(mark) for mark in (r"(?<! )\|", "\t", ";(?! )", r"\|", ",(?! )", "[;,]")
 ]
 _NUMBER = re.compile(r"[\d.]*")
 
@@ -109,8 +110,12 @@ def _has_bare_punctuation(line: str, delimiter: str) -> bool:
     if delimiter not in ",;":
         return False
     _, *cells = _QUOTED.sub('""', line).split(delimiter)
-    is_spaced = [cell.startswith(" ") for cell in cells if cell.strip()]
-    return any(is_spaced) and not is_spaced[0]
+    if not cells or cells[0].startswith(" "):
+        return False
+    return any(
+        after.startswith(" ") and before[-1:].isalnum() and not _NUMBER.fullmatch(after.strip())
+        for before, after in pairwise(cells)
+    )
 
 
 def too_long(number: int) -> Row:

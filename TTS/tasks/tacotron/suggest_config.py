@@ -126,6 +126,7 @@ def _data_keys(root: Path, survey: Survey, gpu: bool) -> Keys:
         "run_name": root.resolve().name or "voice",
         "datasets": [{k: v for k, v in asdict(survey.dataset).items() if v is not None}],
         "phoneme_language": survey.language,
+        "phoneme_input": survey.is_ipa,
         "use_speaker_embedding": survey.speakers > 1,
         "eval_split_size": min(64, max(1, len(survey.texts) // 25)),
         "max_audio_seconds": longest,
@@ -136,7 +137,7 @@ def _data_keys(root: Path, survey: Survey, gpu: bool) -> Keys:
 def _inherited_keys(base: Checkpoint, survey: Survey, batch_size: int) -> Keys:
     """The base voice's audio, text and model settings, without which its weights do not fit."""
     spec, config = base.spec, base.spec.config
-    text = replace(config.text, phoneme_language=survey.language)
+    text = replace(config.text, phoneme_language=survey.language, phoneme_input=survey.is_ipa)
     if base_code(survey.language) != base_code(config.text.phoneme_language):
         cleaner = "phoneme_cleaners" if text.use_phonemes else "multilingual_cleaners"
         text = replace(text, text_rules=None, text_cleaner=cleaner)  # the old ones may be English
@@ -158,7 +159,8 @@ def _inherited_keys(base: Checkpoint, survey: Survey, batch_size: int) -> Keys:
 def _planned_steps(minutes: float, *, standard: bool, fine_tuning: bool) -> int:
     known_minutes, known_steps = _STANDARD_PLAN if standard else _SMALL_PLAN
     steps = min(_MOST_STEPS, max(_FEWEST_STEPS, known_steps * (minutes / known_minutes) ** _GROWTH))
-    return round(steps * (_SHARE_WHEN_FINE_TUNING if fine_tuning else 1))
+    steps *= _SHARE_WHEN_FINE_TUNING if fine_tuning else 1
+    return int(round(steps, -3 if steps > 10_000 else -2))
 
 
 def _length_keys(config: Config, survey: Survey, steps: int, epochs: int | None) -> Keys:
