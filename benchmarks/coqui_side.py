@@ -1,6 +1,7 @@
 """The baseline's half of speed.py and coqui_parity.py. It runs in coqui-tts's environment."""
 
 import json
+import math
 import resource
 import sys
 import time
@@ -40,12 +41,14 @@ def new_model(**keys: Any) -> Any:
 
 
 @cache
-def trainer() -> tuple[Any, Callable[[dict[str, Any]], None]]:
+def trainer() -> tuple[Any, Callable[..., None]]:
     model = new_model()
     criterion, optimizer = model.get_criterion(), model.get_optimizer()
 
-    def update(batch: dict[str, Any]) -> None:
-        model.train().train_step(batch, criterion)[1]["loss"].backward()
+    def update(batch: dict[str, Any], precision: str = "fp32") -> None:
+        with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
+            loss = model.train().train_step(batch, criterion)[1]["loss"]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
@@ -53,10 +56,12 @@ def trainer() -> tuple[Any, Callable[[dict[str, Any]], None]]:
     return model, update
 
 
-def step(r: int, batch: int, tokens: int, frames: int) -> Callable[[], object]:
+def step(
+    r: int, batch: int, tokens: int, frames: int, precision: str = "fp32"
+) -> Callable[[], object]:
     model, update = trainer()
     model.decoder.set_r(r)
-    steps = -(-frames // r)
+    steps = math.ceil(frames / r)
     clips = dict.fromkeys(("speaker_ids", "d_vectors")) | {
         "text_input": torch.randint(129, (batch, tokens)),
         "text_lengths": torch.full((batch,), tokens),
@@ -65,7 +70,7 @@ def step(r: int, batch: int, tokens: int, frames: int) -> Callable[[], object]:
         "stop_targets": (torch.arange(steps) == steps - 1).float().repeat(batch, 1),
         "stop_target_lengths": torch.full((batch,), steps),
     }
-    return lambda: update(clips)
+    return lambda: update(clips, precision)
 
 
 def epoch(corpus: str) -> Callable[[], object]:

@@ -37,9 +37,9 @@ def new_model(config: Config) -> Tacotron2:
 
 
 @cache
-def stepper(size: str, path: str) -> Stepper:
-    keys = {"compute_path": path}
-    small = load_config(ROOT / "recipes/teacher_voice/config.json", keys)
+def stepper(size: str, path: str, precision: str) -> Stepper:
+    keys = {"compute_path": path, "precision": precision}
+    small = load_config(ROOT / "TTS/config/fast_recipe.json", keys)
     config = small if size == "small" else parse_config({}, keys)
     return Stepper(new_model(config), config, Ranks(), torch.device("cpu"))
 
@@ -51,12 +51,14 @@ def step(
     frames: int,
     size: str = "standard",
     path: str = "auto",
+    precision: str = "fp32",
     shortest_text: float = 1,
 ) -> Callable[[], object]:
     texts = torch.linspace(tokens, shortest_text * tokens, batch).round().long()
     lengths = [texts, torch.full((batch,), frames)]
     ids, mels = torch.randint(129, (batch, tokens)), torch.randn(batch, frames, 80)
-    clips, trainer = Batch(ids, lengths[0], mels, lengths[1], ids[:, 0] * 0), stepper(size, path)
+    clips = Batch(ids, lengths[0], mels, lengths[1], ids[:, 0] * 0)
+    trainer = stepper(size, path, precision)
     totals = Totals.of(lengths[1].numpy(), lengths[0].numpy(), r)
     return lambda: trainer.step(clips, r, totals, 1)
 
@@ -108,10 +110,15 @@ def main() -> None:
     with tuned_process(default_threads(1)):
         for line in sys.stdin:
             task = json.loads(line)
-            work, began = tasks[task.pop("task")](**task), time.perf_counter()
+            work = tasks[task.pop("task")](**task)
+            began, began_cpu = time.perf_counter(), time.process_time()
             work()
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            print(json.dumps({"seconds": time.perf_counter() - began, "peak_mb": peak}), flush=True)
+            measured = {
+                "seconds": time.perf_counter() - began,
+                "cpu_seconds": time.process_time() - began_cpu,
+                "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+            }
+            print(json.dumps(measured), flush=True)
 
 
 if __name__ == "__main__":

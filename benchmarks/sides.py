@@ -32,9 +32,11 @@ def coqui_python() -> Path:
 
 
 @contextmanager
-def side(name: str) -> Iterator[Side]:
+def side(name: str, threads: int | None = None) -> Iterator[Side]:
     python = coqui_python() if name == "coqui" else sys.executable
     env = {k: v for k, v in os.environ.items() if name != "coqui" or k != "PYTHONPATH"}
+    if threads:
+        env["OMP_NUM_THREADS"] = str(threads)
     command = [str(python), str(ROOT / f"benchmarks/{name}_side.py")]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env

@@ -1,32 +1,50 @@
 """Our speed and memory beside coqui-tts 0.28, in turns. Run it on a quiet Linux machine.
 
-    python benchmarks/speed.py [steps small speak memory epoch] [--rounds 3] [--clips 256]
+    python benchmarks/speed.py [PART ...] [--rounds 3] [--clips 256]
 
-The standard model in fp32, with the options of Mozilla's 2020 config, dropout and the optimiser.
+The standard model has the options of Mozilla's 2020 config, dropout and the optimiser.
+
+    steps   a training step at r = 2 and r = 7, in fp32
+    bf16    the step at r = 2 in bf16, against coqui-tts in fp32 and under autocast
+    cores   the small model's step on two threads, on one, and beside a busy process
+    paths   our compute paths in processor time on one thread, which a busy machine can measure
+    small   the small model's step against our plain path
+    speak, memory, epoch
+
+Only steps, bf16, speak, memory and epoch install coqui-tts.
 """
 
 import argparse
+import math
+import subprocess
+import sys
 from collections.abc import Callable
 from functools import partial
 from statistics import median
 
 import numpy as np
+import torch
 from common import ROOT, WORK, metrics, train
 from sides import Side, side
 
 from TTS.audio.io import write_wav
+from TTS.benchmark.report import describe_machine
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
 from TTS.data.sampler import training_steps
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.sentences import demo_sentences
+from TTS.system.precision import cpu_has_bf16
 
 CLIP = {"tokens": 70, "frames": 400}
+SMALL = {"size": "small", "r": 4, "batch": 16, "tokens": 65, "frames": 300}
 
 
-def in_turns(rounds: int, *tasks: Callable[[], dict[str, float]]) -> list[float]:
+def in_turns(
+    rounds: int, *tasks: Callable[[], dict[str, float]], clock: str = "seconds"
+) -> list[float]:
     """Median seconds, after one round to warm up."""
-    times = [[task()["seconds"] for task in tasks] for _ in range(1 + rounds)][1:]
+    times = [[task()[clock] for task in tasks] for _ in range(1 + rounds)][1:]
     return [median(column) for column in zip(*times, strict=True)]
 
 
@@ -36,7 +54,7 @@ def operations(r: int, batch: int, tokens: int, frames: int) -> float:
     attention = 1024 * 128 + tokens * (62 * 32 + 32 * 128 + 128 + 512)
     per_step = 80 * 256 + 256**2 + 4096 * (1792 + 2560) + 560 * 1536 + attention
     per_frame = 5 * (2 * 80 * 512 + 3 * 512**2)
-    return 6 * batch * (tokens * per_token + -(-frames // r) * per_step + frames * per_frame)
+    return 6 * batch * (tokens * per_token + math.ceil(frames / r) * per_step + frames * per_frame)
 
 
 def steps(ours: Side, theirs: Side, rounds: int) -> None:
@@ -51,9 +69,61 @@ def steps(ours: Side, theirs: Side, rounds: int) -> None:
         )
 
 
-def small(ours: Side, _: Side, rounds: int) -> None:
-    step = partial(ours, "step", r=4, batch=16, tokens=65, frames=300, size="small")
-    tuned, plain = in_turns(5 * rounds, step, partial(step, path="plain"))
+def bf16(ours: Side, theirs: Side, rounds: int) -> None:
+    if not cpu_has_bf16():
+        print("bf16: this processor has no instructions for it")
+        return
+    tasks = [
+        partial(one, "step", r=2, batch=32, precision=precision, **CLIP)
+        for one, precision in ((ours, "bf16"), (theirs, "fp32"), (theirs, "bf16"))
+    ]
+    us, them, autocast = in_turns(rounds, *tasks)
+    print(
+        f"step in bf16, r = 2, batch 32: {32 * CLIP['frames'] / us:.0f} frames/s, "
+        f"{them / us:.2f}x their fp32 and {autocast / us:.2f}x their autocast"
+    )
+
+
+def cores(rounds: int) -> None:
+    with side("our", threads=2) as two, side("our", threads=1) as one:
+        step = partial(two, "step", **SMALL)
+
+        def beside_a_busy_process() -> dict[str, float]:
+            with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+                try:
+                    return step()
+                finally:
+                    busy.kill()
+
+        tasks = (step, partial(one, "step", **SMALL), beside_a_busy_process)
+        both, single, disturbed = in_turns(5 * rounds, *tasks)
+    print(
+        f"small model's step: {both:.3f} s on two threads, {single / both:.2f}x as fast as on one, "
+        f"and {disturbed / both:.2f}x as long beside one busy process"
+    )
+
+
+def paths(rounds: int) -> None:
+    kinds = [("tuned", "fp32"), ("onednn", "fp32")] + [("onednn", "bf16")] * cpu_has_bf16()
+    with side("our", threads=1) as ours:
+        for label, load, count in (
+            ("standard, r = 2, batch 32", {"r": 2, "batch": 32, **CLIP}, rounds),
+            ("standard, r = 7, batch 64", {"r": 7, "batch": 64, **CLIP}, rounds),
+            ("small, r = 4, batch 16", SMALL, 4 * rounds),
+        ):
+            tasks = [partial(ours, "step", path=p, precision=t, **load) for p, t in kinds]
+            times = in_turns(count, *tasks, clock="cpu_seconds")
+            results = [
+                f"{path} in {precision} {seconds:.2f} s ({times[0] / seconds:.2f}x)"
+                for (path, precision), seconds in zip(kinds, times, strict=True)
+            ]
+            print(f"{label}:", ", ".join(results))
+
+
+def small(rounds: int) -> None:
+    with side("our") as ours:
+        step = partial(ours, "step", **SMALL)
+        tuned, plain = in_turns(5 * rounds, step, partial(step, path="plain"))
     print(f"small model's step: {tuned:.3f} against {plain:.3f} s plain, {plain / tuned:.2f}x")
 
 
@@ -128,20 +198,30 @@ def epoch(theirs: Side, clips: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["steps", "small", "speak", "memory", "epoch"])
+    usual = ["steps", "bf16", "cores", "paths", "small", "speak", "memory", "epoch"]
+    parser.add_argument("parts", nargs="*", default=usual)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--clips", type=int, default=256)
     args = parser.parse_args()
     WORK.mkdir(exist_ok=True)
+    print(
+        "{processor}, {instructions}, torch {torch}".format(**describe_machine(torch.device("cpu")))
+    )
+    alone = {"cores": cores, "paths": paths, "small": small}
+    beside_coqui = {"steps": steps, "bf16": bf16, "speak": speak}
     for part in args.parts:
-        if part == "memory":
-            memory()
-            continue
-        with side("our") as ours, side("coqui") as theirs:
-            if part == "epoch":
+        if part in alone:
+            alone[part](args.rounds)
+        elif part in beside_coqui:
+            with side("our") as ours, side("coqui") as theirs:
+                beside_coqui[part](ours, theirs, args.rounds)
+        elif part == "epoch":
+            with side("coqui") as theirs:
                 epoch(theirs, args.clips)
-            else:
-                {"steps": steps, "small": small, "speak": speak}[part](ours, theirs, args.rounds)
+        elif part == "memory":
+            memory()
+        else:
+            parser.error(f"{part} is not one of {', '.join(usual)}")
 
 
 if __name__ == "__main__":

@@ -1,57 +1,78 @@
-"""What each trick is worth: a step's time with that one turned off, over its time with all on.
+"""What each trick is worth: how much longer a step takes with that one turned off.
 
-    python benchmarks/tricks.py [--rounds 4]
+    python benchmarks/tricks.py [--rounds 6]
 
-Each figure is the fastest of the rounds, since noise only ever adds time. Texts differ in
-length by up to a fifth, as in real batches: torch's own LSTM is faster when they are all equal.
+Each round times every variant once, in processor time on one thread and in a shuffled order. A
+figure is the mean over the rounds of a variant's time divided by that with all tricks on, with its
+95% interval. Texts differ in length by up to a fifth, as in real batches: torch's own LSTM is
+faster when they are all equal.
 """
 
 import argparse
+import random
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 import our_side
 import torch
+from scipy import stats
 
 from TTS.model import decoder, encoder, layers
 from TTS.model.tuned import products, winograd
-from TTS.system.tuning import default_threads, tuned_process
+from TTS.system import onednn
+from TTS.system.tuning import tuned_process
+
+
+def torchs_lstm(lstm: Any, x: Any, padding: Any, _products: Any) -> Any:
+    return encoder.packed_lstm(lstm, x, padding)
+
 
 OFF: dict[str, Any] = {
     "nothing": nullcontext,
     "decoder loops": lambda: patch.object(decoder.Decoder, "has_tuned_loop", False),
+    "oneDNN's products": lambda: patch.object(onednn, "matmul", torch.matmul),
     "packed weights": lambda: patch.object(products.Repeated, "MIN_PACKED", 10**12),
     "Winograd": lambda: patch.object(winograd, "suits", lambda _: False),
     "dropout masks": lambda: patch.object(layers, "dropout", torch.nn.functional.dropout),
-    "encoder LSTM": lambda: patch.object(encoder, "bidirectional_lstm", encoder.packed_lstm),
+    "encoder LSTM": lambda: patch.object(encoder, "bidirectional_lstm", torchs_lstm),
 }
+
+
+def one_round(work: Callable[[], object]) -> dict[str, float]:
+    seconds = {}
+    for name in random.sample(list(OFF), len(OFF)):
+        with OFF[name]():
+            began = time.process_time()
+            work()
+            seconds[name] = time.process_time() - began
+    return seconds
+
+
+def report(label: str, work: Callable[[], object], count: int) -> None:
+    work()
+    rounds = [one_round(work) for _ in range(count)]
+    print(f"{label}, {count} rounds")
+    for name in list(OFF)[1:]:
+        costs = np.array([seconds[name] / seconds["nothing"] - 1 for seconds in rounds])
+        margin = stats.t.ppf(0.975, count - 1) * stats.sem(costs)
+        verdict = ", within the noise" if abs(costs.mean()) < margin else ""
+        print(f"  without {name}: {costs.mean():+.0%} ± {margin:.0%}{verdict}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=6)
     rounds = parser.parse_args().rounds
-    step = partial(our_side.step, shortest_text=0.8)
-    with tuned_process(default_threads(1)):
-        for label, work, count in (
-            ("standard, r = 2, batch 32, 20 tokens, 80 frames", step(2, 32, 20, 80), rounds),
-            (
-                "small, r = 4, batch 16, 65 tokens, 300 frames",
-                step(4, 16, 65, 300, "small"),
-                2 * rounds,
-            ),
-        ):
-            best = dict.fromkeys(OFF, float("inf"))
-            for name in list(OFF) * count:
-                with OFF[name]():
-                    began = time.perf_counter()
-                    work()
-                    best[name] = min(best[name], time.perf_counter() - began)
-            base = best.pop("nothing")
-            print(f"{label}:", ", ".join(f"{name} {t / base - 1:+.0%}" for name, t in best.items()))
+    step = partial(our_side.step, path="onednn", shortest_text=0.8)
+    with tuned_process(1):
+        report("standard, r = 2, batch 32, 20 tokens, 80 frames", step(2, 32, 20, 80), rounds)
+        small = step(4, 16, 65, 300, "small")
+        report("small, r = 4, batch 16, 65 tokens, 300 frames", small, 2 * rounds)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ import torch
 from TTS.config.schema import LossConfig, ModelConfig
 from TTS.data.loader import Batch
 from TTS.model.padding import Padding
-from TTS.model.paths import new_path
+from TTS.model.paths import PLAIN, new_path
 from TTS.model.tacotron2 import Tacotron2
-from TTS.model.tuned import winograd
+from TTS.model.tuned import parity, winograd
 from TTS.model.tuned.dropout import dropout_mask
 from TTS.model.tuned.graphs import GraphRunner
 from TTS.model.tuned.products import Repeated
@@ -195,6 +195,14 @@ def test_a_separate_stopnet_leaves_the_rest_alone(separate):
     network = model(separate_stopnet=separate)
     Objective(network, LossConfig(), tuned=True).predict(batch(), 2).stop_logits.sum().backward()
     assert (network.embedding.weight.grad is None) == separate
+
+
+def test_style_tokens_in_bf16_have_finite_gradients_with_few_bands():
+    network = Tacotron2(ModelConfig(model_size="tiny", use_gst=True), num_symbols=20, num_mels=20)
+    types = []  # oneDNN's fault does not show on every run, so the type is checked too.
+    network.style.convs[-1].register_forward_hook(lambda *call: types.append(call[-1].dtype))
+    results = parity.results(network, PLAIN, "bf16", parity.BRIEF)
+    assert all(x.isfinite().all() for x in results) and types == [torch.float32]
 
 
 def test_dropout_masks_have_their_rate():

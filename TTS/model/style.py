@@ -15,6 +15,14 @@ from TTS.model.tuned.chunks import pad_to
 _CHANNELS = (1, 32, 32, 64, 64, 128, 128)
 
 
+def _convolve(conv: nn.Module, x: Tensor) -> Tensor:
+    """A CPU does this in fp32: in bf16, its gradient is not finite where one band is left."""
+    if not x.is_cpu:
+        return conv(x)
+    with torch.autocast("cpu", enabled=False):
+        return conv(x)
+
+
 class StyleTokens(nn.Module):
     """Summarises a clip's mel, and lets the summary attend to the learned tokens."""
 
@@ -56,7 +64,7 @@ class StyleTokens(nn.Module):
             mels = pad_to(mels, 1, GPU_LENGTH_MULTIPLE)
         x = Padding(lengths, mels.shape[1], mels.device).zero(mels)[:, None]  # (B, C, T, M)
         for conv, norm in zip(self.convs, self.norms, strict=True):
-            x, lengths = conv(x), (lengths + 1) // 2
+            x, lengths = _convolve(conv, x), (lengths + 1) // 2
             padding = Padding(lengths, x.shape[2], x.device)
             rows = padding.pack(x.permute(0, 2, 3, 1).flatten(2))
             rows = F.relu(normalise(norm, rows.view(-1, x.shape[1]))).view(rows.shape)

@@ -107,16 +107,17 @@ class _Loop(torch.autograd.Function):
 
         size, score = tape.cells.shape[2], inputs.score
         d_gates = tape.gates.flatten(0, 1)  # The kernel has replaced the gates by their gradients.
+        d_rounded = d_gates.to(dtype)
         hidden, d_contexts = states[1:, :, :size].flatten(0, 1), d_states[1:, :, size:]
         d_queries_by_unit = d_queries.transpose(0, 1).flatten(1)
         # Kernels leave out the factor `score`, and may keep a total for each clip.
         gradients = _Inputs(
-            x=runner.products.rounded(tape.gates, inputs.w_input, dtype),
+            x=runner.products.rounded(d_rounded.view_as(tape.gates), inputs.w_input, dtype),
             values=tape.weights[1:, 0].permute(1, 2, 0) @ d_contexts.transpose(0, 1),
             keys=totals["d_keys"] * score[:, None, None],
             offsets=d_energies.sum(0),
-            w_input=runner.products.rounded(d_gates.T, inputs.x.flatten(0, 1), dtype),
-            w_state=runner.products.rounded(d_gates.T, states[:-1].flatten(0, 1), dtype),
+            w_input=runner.products.rounded(d_rounded.T, inputs.x.flatten(0, 1), dtype),
+            w_state=runner.products.rounded(d_rounded.T, states[:-1].flatten(0, 1), dtype),
             bias=d_gates.sum(0),
             w_query=runner.products.matmul(d_queries_by_unit, hidden) * score[:, None],
             location=totals["d_location"].sum_to_size(inputs.location.shape) * score[:, None],

@@ -70,10 +70,11 @@ class _Loop(torch.autograd.Function):
         )
         runner.run(work)
         d_gates = gates.flatten(0, 1)  # The kernel has replaced the gates by their gradients.
+        d_rounded = d_gates.to(dtype)
         gradients = _Inputs(
-            x=runner.products.rounded(gates, w_input, dtype),
-            w_input=runner.products.rounded(d_gates.T, x.flatten(0, 1), dtype),
-            w_hidden=runner.products.rounded(d_gates.T, hidden[:-1].flatten(0, 1), dtype),
+            x=runner.products.rounded(d_rounded.view_as(gates), w_input, dtype),
+            w_input=runner.products.rounded(d_rounded.T, x.flatten(0, 1), dtype),
+            w_hidden=runner.products.rounded(d_rounded.T, hidden[:-1].flatten(0, 1), dtype),
             bias=d_gates.sum(0),
         )
         return None, *gradients

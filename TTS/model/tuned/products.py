@@ -31,8 +31,8 @@ class Products:
         return layer(x)
 
     def rounded(self, a: Tensor, b: Tensor, dtype: torch.dtype) -> Tensor:
-        """`a @ b`, computed in `dtype` and returned in the type of `a`."""
-        return self.matmul(a.to(dtype), b.to(dtype)).to(a.dtype)
+        """`a @ b`, computed in `dtype` and returned in the type of `b`."""
+        return self.matmul(a.to(dtype), b.to(dtype)).to(b.dtype)
 
 
 class OneDnnProducts(Products):
