@@ -92,11 +92,15 @@ def main() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     model, _ = (hf_hub_download(REPOSITORY, MODEL + end) for end in ("", ".json"))
     with tempfile.TemporaryDirectory() as folder:
+        # An installed package has its bytecode, so both get that, even in a checkout.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
         wav = f"{folder}/speech.wav"
         ours = [*TTS, "synthesize", "--model_path", args.voice, "--out_path", wav, "--overwrite"]
         pipers = [sys.executable, "-m", "piper", "--model", model, "--output-file", wav]
         commands = partial(cold_command, ours), partial(cold_command, pipers)
         compare("A cold command", *commands, args.rounds)
+        del os.environ["PYTHONPYCACHEPREFIX"]
     piper, options = PiperVoice.load(model), onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # by default it would take every core, whatever our affinity
     piper.session = onnxruntime.InferenceSession(model, options)

@@ -87,6 +87,5 @@ class Server(uvicorn.Server):
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Uvicorn's own handler raises the signal again at the end, which looks like a crash."""
-        if self.should_exit and sig == signal.SIGINT:
-            raise KeyboardInterrupt
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # so the next Ctrl-C ends the process
         self.should_exit = True

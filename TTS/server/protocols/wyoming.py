@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from bisect import bisect_left
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any, Literal, cast
@@ -26,6 +27,7 @@ from TTS.server.requests import Fields, validated
 from TTS.server.studio import Order, Studio
 from TTS.synthesis.render import LEAD_IN
 from TTS.synthesis.ssml import is_ssml
+from TTS.text.punctuation import normalize
 from TTS.text.sentences import split_sentences
 
 MAX_CONNECTIONS = 256
@@ -151,7 +153,7 @@ class _Session:
         if SynthesizeChunk.is_type(event.type):
             text = stream.text + validated(_TextFields, event.data).text
             self._limits.require_length(text)
-            finished, rest = _finished_sentences(text, stream)
+            finished, rest = await asyncio.to_thread(_finished_sentences, text, stream)
             self._stream = replace(stream, text=rest)
             if finished:
                 await self._speak(replace(stream, text=finished), ends_audio=False)
@@ -216,10 +218,18 @@ def _finished_sentences(text: str, stream: Order) -> tuple[str, str]:
     sentences = split_sentences(text, stream.choice.served.language)
     if len(sentences) < 2:
         return "", text
-    # Splitting tidies the spaces, so the last sentence is found by counting the other characters.
-    visible = [index for index, character in enumerate(text) if not character.isspace()]
-    start = visible[-len("".join(sentences[-1].split()))]
+    # Splitting tidies the text. Its line breaks matter to Markdown, so the original is cut, at
+    # the place that has as many visible characters after it as the last sentence has.
+    length = _visible_length(sentences[-1])
+    start = bisect_left(range(len(text)), True, key=lambda i: _visible_length(text[i:]) <= length)
+    line_start = text.rfind("\n", 0, start) + 1
+    if not any(map(str.isalpha, text[line_start:start])):  # a list's "2." stays with its item
+        start = line_start
     return text[:start], text[start:]
+
+
+def _visible_length(text: str) -> int:
+    return len(normalize(text).replace(" ", ""))
 
 
 def _info(studio: Studio) -> Info:
