@@ -185,6 +185,7 @@ def test_speech_streams_to_a_pipe(trained, capsysbinary):
     )
 
 
+@pytest.mark.config_key("use_external_speaker_embedding_file", "external_speaker_embedding_file")
 def test_styles_and_speaker_vectors_from_a_file(config, corpus, tmp_path):
     wavs, file = sorted(corpus.glob("wavs/*")), tmp_path / "vectors.json"
     file.write_text(json.dumps({w.name: {"embedding": [i, 1, 0]} for i, w in enumerate(wavs)}))

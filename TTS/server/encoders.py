@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 import av
 import numpy as np
@@ -83,13 +83,15 @@ class _Pipe:
 class Compressed:
     """A lossy format, through the FFmpeg that comes with PyAV."""
 
-    def __init__(self, container: str, codec: str, rates: tuple[int, ...], sample_rate: int):
-        self._sample_rate, self._coded_rate = sample_rate, nearest_rate(sample_rate, rates)
-        self._pipe = _Pipe()
+    def __init__(
+        self, container: str, codec: str, rates: tuple[int, ...], sample_rate: int
+    ) -> None:
+        self._sample_rate, self._pipe = sample_rate, _Pipe()
         # An Ogg page holds a second by default, and nothing is sent until it is full.
         options = {"page_duration": "100000"} if container == "ogg" else {}
         self._file = av.open(self._pipe, "w", container, options | {"flush_packets": "1"})
-        self._stream = self._file.add_stream(codec, self._coded_rate, layout="mono")
+        stream = self._file.add_stream(codec, nearest_rate(sample_rate, rates), layout="mono")
+        self._stream = cast("av.AudioStream", stream)
         self._stream.bit_rate = _BIT_RATE
 
     def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
