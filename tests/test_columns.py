@@ -75,6 +75,7 @@ def test_a_speaker_is_never_taken_for_the_text(read, caplog, order, names):
         ["neutral", "angry"],
         ["", "", "", "retake"],
         ["train", "test"],
+        [f"EN{number:04}" for number in range(32)],
     ],
 )
 def test_lengths_and_remarks_are_neither_text_nor_speakers(read, cells):
@@ -122,6 +123,7 @@ def test_a_held_out_list_is_read_as_the_training_list_is(read, root):
     "cells",
     [
         [f"Une phrase traduite, numéro {word}." for word in THINGS[::-1]],
+        ["door slams", "sounds tired"],
         [f"Person {number}" for number in range(32)],
     ],
 )

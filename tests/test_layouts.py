@@ -23,9 +23,7 @@ LAYOUTS = {
     "ruslan": ({"metadata.csv": f"a|{TEXT}"}, "RUSLAN/a.wav", ANYONE),
     "piper": ({"metadata.csv": f"a|eva|{TEXT}"}, "wav/a.wav", "eva"),
     "coqui": (
-        {
-            "metadata_train.csv": f"audio_file|text|speaker_name|emotion\nx/a.wav|{TEXT}|eva|sad"
-        },
+        {"metadata_train.csv": f"audio_file|text|speaker_name|emotion\nx/a.wav|{TEXT}|eva|sad"},
         "x/a.wav",
         "eva",
     ),
@@ -73,6 +71,7 @@ LAYOUTS = {
     "mls": ({"train/transcripts.txt": f"19_4_0\t{TEXT}"}, "train/audio/19/4/19_4_0.opus", "MLS_19"),
     "plain": ({"transcripts.txt": f"a {TEXT}"}, "audio/a.wav", ANYONE),
     "jsut": ({"basic/transcript_utf8.txt": f"BASIC_1:{TEXT}"}, "basic/wav/BASIC_1.wav", ANYONE),
+    "jvs": ({"j1/x/transcripts_utf8.txt": f"V_1:{TEXT}"}, "j1/x/wav24kHz16bit/V_1.wav", "j1"),
     "librispeech": ({"19/4/19-4.trans.txt": f"19-4-0 {TEXT}"}, "19/4/19-4-0.flac", "19"),
     "festvox": ({"etc/txt.done.data": f'( a_1 "{TEXT}" )'}, "wav/a_1.wav", ANYONE),
     "nancy": ({"prompts.data": f'( a "{TEXT}" )'}, "wavn/a.wav", ANYONE),
@@ -166,6 +165,16 @@ def test_json_rows_may_differ_in_their_keys_but_not_start_within_a_file(found):
     for content in ("\n".join(rows), f"[{', '.join(rows)}]"):
         one, two, late = found({"manifest.json": content}, ["a.wav", "b.wav"])
         assert (one[1], two[1]) == ("One", "Two") and ":3: the clip starts at an offset" in late
+
+
+def test_one_json_object_may_map_ids_to_texts(found):
+    rows = found({"texts.json": '{"a.wav": "One",\n"b": {"text": "Two"}}'}, ["a.wav", "b.wav"])
+    assert rows == [("a.wav", "One", ANYONE), ("b.wav", "Two", ANYONE)]
+
+
+def test_neither_a_readme_nor_a_sidecar_is_taken_for_a_list(found):
+    rows = found({"a.txt": "a cat", "README.txt": "a is the best take"}, ["a.wav"])
+    assert rows == [("a.wav", "a cat", ANYONE)]
 
 
 @pytest.mark.parametrize("home", ["", "/old/disk/", "C:\\voices\\"])

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from TTS import console
+from TTS.audio.decoding import EXTENSIONS
 from TTS.config.schema import DatasetConfig
 from TTS.data.clips import Entry, Problem
 from TTS.data.kaldi import SegmentedRecordings
@@ -24,6 +25,7 @@ _SAMPLE_ROWS = 200
 _MAX_LISTS = 12
 _LIST_ENDINGS = (".csv", ".txt", ".tsv", ".psv", ".list", ".json", ".jsonl", ".data")
 _LIST_FOLDERS = ("", "filelists", "etc")
+_NO_LIST = re.compile(r"\.|readme|licen[cs]e|notes", re.IGNORECASE)
 _HELD_OUT_WORDS = ("val", "dev", "valid", "validation", "eval")
 _HELD_OUT_NAME = re.compile(r"(?<![a-z])(val|valid|validation|dev|eval|test)(?![a-z])")
 # Corpora that are known by a file or folder of theirs. They are tried before any other list.
@@ -36,7 +38,7 @@ _LANDMARKS = {
     "mls": "train/audio",
     "nancy": "prompts.data",
 }
-_IN_ANY_FOLDER = ("libri_tts", "librispeech", "festvox", "jsut", "audiofolder", "sidecar")
+_IN_ANY_FOLDER = ("libri_tts", "librispeech", "festvox", "jsut", "jvs", "audiofolder", "sidecar")
 # These faults mean that the layout was found, so no other reader may quietly take its place.
 _DECISIVE = (AmbiguousColumn, SegmentedRecordings)
 
@@ -44,10 +46,13 @@ _DECISIVE = (AmbiguousColumn, SegmentedRecordings)
 def _list_files(root: Path) -> list[str]:
     """The files that could be lists, the likeliest first and held-out ones last."""
     paths = [path for folder in _LIST_FOLDERS for path in sorted((root / folder).glob("*"))]
+    clips = {path.with_suffix("") for path in paths if path.suffix.lower() in EXTENSIONS}
     names = [
         path.relative_to(root).as_posix()
         for path in paths
-        if path.suffix.lower() in _LIST_ENDINGS and not path.name.startswith(".")
+        if path.suffix.lower() in _LIST_ENDINGS
+        and not _NO_LIST.match(path.name)
+        and path.with_suffix("") not in clips  # that is one clip's own transcript
     ]
 
     def unlikeliness(name: str) -> tuple[bool, bool]:

@@ -96,6 +96,13 @@ READERS: dict[str, Reader] = {
     ),
     "plain": replace(_ID_THEN_TEXT, lists=("transcripts.txt", "metadata.txt")),
     "jsut": replace(_ID_THEN_TEXT, lists=("transcript_utf8.txt",), everywhere=True),
+    "jvs": replace(
+        _ID_THEN_TEXT,
+        lists=("transcripts_utf8.txt",),
+        everywhere=True,
+        folder=lambda _: "wav24kHz16bit",
+        speaker=_speaker_of_folder,
+    ),
     "librispeech": replace(
         _ID_THEN_TEXT, lists=(".trans.txt",), everywhere=True, speaker=_speaker_of_id
     ),

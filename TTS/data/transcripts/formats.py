@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from TTS.data.transcripts.headers import named_roles
 from TTS.data.transcripts.table import MAX_LINE, Row, Table, parse_table, tidy, too_long
 from TTS.files import numbered_lines
 
@@ -28,20 +29,22 @@ def parse_id_then_text(text: str) -> Table:
 def _by_pattern(text: str, pattern: re.Pattern[str], expected: str) -> Table:
     rows = []
     for number, line in numbered_lines(text):
+        if line.startswith((";", "#")):  # a comment
+            continue
         if len(line) > MAX_LINE:
             rows.append(too_long(number))
         elif match := pattern.fullmatch(line):
             rows.append(Row(number, [tidy(cell) for cell in match.groups()]))
-        elif not line.startswith((";", "#")):
+        else:
             rows.append(Row(number, [""], f"expected {expected}. Correct the row."))
     return Table(rows)
 
 
 def parse_table_or_json(text: str) -> Table:
-    """A delimited table, or JSON objects: one on each line, or all in one array."""
+    """A delimited table, or JSON: an object on each line, an array of them, or `{id: text}`."""
     if not _JSON_START.match(text):
         return parse_table(text)
-    objects = _json_array(text) or [(n, _json_value(line)) for n, line in numbered_lines(text)]
+    objects = _json_document(text) or [(n, _json_value(line)) for n, line in numbered_lines(text)]
     keys = (key for _, values in objects if isinstance(values, dict) for key in values)
     names = list(dict.fromkeys(keys))[:_MAX_JSON_KEYS]
     rows = [Row(HEADER_LINE, names)] if names else []
@@ -55,10 +58,15 @@ def _json_value(text: str) -> Any:
         return None
 
 
-def _json_array(text: str) -> list[tuple[int, Any]]:
-    """Its items, numbered from 1 in place of lines. Empty if the text is no array."""
-    items = _json_value(text) if text.lstrip().startswith("[") else None
-    return list(enumerate(items or (), 1))
+def _json_document(text: str) -> list[tuple[int, Any]]:
+    """The clips of a file that is one JSON value, numbered from 1 in place of lines."""
+    whole = _json_value(text)
+    if isinstance(whole, dict) and not named_roles(list(whole)[:_MAX_JSON_KEYS]):
+        whole = [
+            {"id": name, **(clip if isinstance(clip, dict) else {"text": clip})}
+            for name, clip in whole.items()
+        ]
+    return list(enumerate(whole, 1)) if isinstance(whole, list) else []
 
 
 def _json_row(number: int, values: Any, names: list[str]) -> Row:

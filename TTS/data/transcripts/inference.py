@@ -13,7 +13,14 @@ from functools import cached_property
 import numpy as np
 
 from TTS.data.transcripts.columns import Columns, Role
-from TTS.data.transcripts.resemblance import is_label, is_measurement, is_remark, is_written_out
+from TTS.data.transcripts.resemblance import (
+    is_code,
+    is_label,
+    is_measurement,
+    is_phrase,
+    is_remark,
+    is_written_out,
+)
 from TTS.errors import DataError
 
 Cells = Sequence[str]
@@ -159,7 +166,9 @@ def _role(
         if may_be_speakers and not _follows_length(column, rows, seconds):
             return Role.SPEAKER
         return Role.NUMBER
-    return Role.SPEAKER if are_labels and column.repeats else None
+    if not column.repeats:
+        return Role.IGNORE if column.share(is_code) == 1 else None
+    return Role.SPEAKER if are_labels and column.share(is_phrase) < _REMARK_SHARE else None
 
 
 def _follows_length(column: _Column, rows: Sequence[Cells], seconds: SecondsOfRow) -> bool:

@@ -127,7 +127,7 @@ class _Reading:
 
     def _open(self, path: Path) -> _List:
         text = read_text(path, language=self.layout.language or self.source.language)
-        if self.source.max_rows and not text.lstrip().startswith("["):
+        if self.source.max_rows and path.suffix != ".json":  # which may be one long value
             text = "\n".join(text.split("\n", self.source.max_rows)[: self.source.max_rows])
         beside = path.parent.parent if path.parent.name == "etc" else path.parent  # as in Festvox
         homes = (str(self.source.root), str(beside))
@@ -146,6 +146,11 @@ class _Reading:
         titles, top = 0, item.rows[:_MAX_HEADING_ROWS]
         for index, row in enumerate(top):
             cells = row.cells
+            if row.line == HEADER_LINE:
+                if not named_roles(cells):
+                    raise DataError(f'{item.path}: its objects have no "text". Add it to each.')
+                item.header = row
+                return 1
             if any(self.finder.find(self._wanted(item, cell)) for cell in cells[:2]):
                 break
             is_wide = sum(map(bool, cells)) > 1

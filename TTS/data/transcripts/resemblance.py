@@ -66,8 +66,18 @@ def is_label(cell: str) -> bool:
     """A few words that are no sentence, or one long code such as a hash."""
     if _SENTENCE_END.search(cell) and not _SHORT_FORM_AT_END.search(cell):
         return False
-    is_code = cell.isascii() and " " not in cell
-    return is_code or (len(cell) <= _MAX_NAME_LENGTH and len(cell.split()) <= _MAX_NAME_WORDS)
+    is_one_word = cell.isascii() and " " not in cell
+    return is_one_word or (len(cell) <= _MAX_NAME_LENGTH and len(cell.split()) <= _MAX_NAME_WORDS)
+
+
+def is_code(cell: str) -> bool:
+    """A prompt's number or another id, such as `EN0042`."""
+    return re.fullmatch(r"[\w./-]+", cell, re.ASCII) is not None and any(map(str.isdigit, cell))
+
+
+def is_phrase(cell: str) -> bool:
+    """Several words in lower case, which is not how names are written."""
+    return " " in cell and cell.islower() and not any(map(str.isdigit, cell))
 
 
 def is_remark(cell: str) -> bool:
@@ -75,8 +85,7 @@ def is_remark(cell: str) -> bool:
     words = re.findall(r"[^\W\d_]+", cell.lower().replace("n/a", "na"))
     if cell.istitle() and len(words) > 1:  # "Anna De Vries"
         return all(word in _REMARKS for word in words)
-    is_phrase = " " in cell and cell.islower() and len(words) <= _MAX_NAME_WORDS
-    if is_phrase:
+    if is_phrase(cell):
         return any(word in _REMARKS and len(word) > 2 for word in words)
     is_numbered = any(map(str.isdigit, cell))  # "female_1" and "en_02" are speakers
     return bool(words) and not is_numbered and all(word in _REMARKS for word in words)

@@ -127,6 +127,7 @@ def _data_keys(root: Path, survey: Survey, gpu: bool) -> Keys:
         "datasets": [{k: v for k, v in asdict(survey.dataset).items() if v is not None}],
         "phoneme_language": survey.language,
         "phoneme_input": survey.is_ipa,
+        "phoneme_format": "piper",  # so that the voice can be exported for Piper
         "use_speaker_embedding": survey.speakers > 1,
         "eval_split_size": min(64, max(1, len(survey.texts) // 25)),
         "max_audio_seconds": longest,
