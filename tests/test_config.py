@@ -37,7 +37,9 @@ def test_comments_trailing_commas_and_encodings(load, encoding):
         ('{"run_name": "a\\\nb",\n"r": 0}', r"c.json:3: r is 0"),
         ("[" * 5000, "nested"),
         ("[]", "one object"),
-        ("", "c.json:1"),
+        ("", "c.json:1.*is empty"),
+        ('```json\n{"r": 2}\n```', "backticks"),
+        ('{"r": "2"}', "integer, without quotes"),
     ],
 )
 def test_syntax_errors_are_placed(load, text, message):
@@ -75,6 +77,7 @@ def test_all_problems_come_in_one_message(load):
         {"location_kernel": 4},
     ],
 )
+@pytest.mark.config_key("model")
 def test_unusable_keys_are_refused_by_name(values):
     with pytest.raises(ConfigError, match=f": {next(iter(values))} "):
         parse_config(values)

@@ -1,6 +1,7 @@
 """Checkpoints as other trainers wrote them, made here with tiny widths."""
 
 import collections
+import json
 import re
 import sys
 import types
@@ -12,8 +13,10 @@ import torch
 from helpers import rows, stored
 
 from TTS import TTSError, Voice, train
-from TTS.config.load import parse_config
+from TTS.config.load import load_config, parse_config
 from TTS.config.schema import TextConfig
+from TTS.legacy.open import open_weights
+from TTS.legacy.weights import convert_state_dict
 from TTS.model.tacotron2 import Tacotron2
 from TTS.text.frontend import transcribe
 from TTS.text.legacy_cleaners import clean_as_then
@@ -30,6 +33,7 @@ OLD_NAMES = [
     ("score", "v.linear_layer"),
     ("location_conv", "location_layer.location_conv1d"),
     ("location_dense", "location_layer.location_dense.linear_layer"),
+    ("agent", "ta"),
 ]
 AUDIO = {"num_mels": 20, "hop_length": 512, "griffin_lim_iters": 2}
 
@@ -184,6 +188,7 @@ def test_nothing_is_half_loaded_and_no_other_object_is_built(save, config, tmp_p
     [
         ("mozilla_2020", "cafe two dollars, fifty cents in one thousand nine hundred five aandb"),
         ("mozilla_2021", "cafe, two dollars fifty cents in nineteen oh five a and b"),
+        ("coqui_0.27", "café, two dollars fifty cents in nineteen oh five a and b"),
         ("coqui", "café, two dollars fifty cents in nineteen oh five a&b"),
     ],
 )
@@ -192,4 +197,115 @@ def test_each_era_cleans_text_its_own_way(era, cleaned):
         text_rules=era, text_cleaner="english_cleaners", use_phonemes=False, phoneme_language="en"
     )
     assert clean_as_then("Café: $2.50 in 1905 (a&b)", config) == cleaned
-    assert transcribe("see", TextConfig(text_rules=era)).endswith(" ") == (era != "coqui")
+    assert transcribe("see", TextConfig(text_rules=era)).endswith(" ") == era.startswith("mozilla")
+
+
+@pytest.mark.parametrize(("era", "cleaned"), [("2020", "five"), ("2021", "minus five")])
+def test_mozilla_read_a_minus_from_2021(era, cleaned):
+    assert clean_as_then("-5", TextConfig(text_rules=f"mozilla_{era}")) == cleaned
+
+
+NO_MARKS = {"pad": "", "eos": "", "bos": "", "punctuations": "", "phonemes": "", "is_sorted": False}
+COQUI = {"model": "Tacotron2", "model_size": "tiny", "r": 5, "audio": AUDIO, "use_phonemes": False}
+COQUI |= {"characters": NO_MARKS | {"characters": "_-!'. abcdefghijklmnopqrstuvwxyz"}}
+COQUI |= {"text_cleaner": "english_cleaners"}
+
+
+def tokens(voice, text):
+    return next(voice.script.sentences(text, guarded=False))[0].tokens
+
+
+@pytest.mark.parametrize(
+    ("keys", "spoken"),
+    [
+        ({}, "mister a and b!"),
+        ({"languages": []}, "mr. ab!"),  # version 0.28
+        ({"languages": [], "datasets": [{"language": "en"}]}, "mister a and b!"),
+    ],
+)
+def test_a_coqui_table_without_marks_keeps_its_ids(save, keys, spoken):
+    voice = Voice.load(save(old_state(32), config=COQUI | keys))
+    assert tokens(voice, "Mr. A&B!") == list(map(COQUI["characters"]["characters"].index, spoken))
+
+
+@pytest.mark.slow
+def test_such_a_model_is_fine_tuned_with_its_rows_in_place(save, config):
+    path = save(state := old_state(32), config=COQUI)
+    run = train(config(lr=1e-9), finetune_path=path, max_steps=1)
+    rows_now = stored(run.path)["model"]["embedding.weight"]
+    torch.testing.assert_close(rows_now[:32], state["embedding.weight"])
+    assert tokens(run.voice(), "a!") == [6, 2]
+
+
+def test_a_coqui_config_trains_a_new_model(tmp_path, caplog):
+    caplog.set_level("INFO")
+    keys = {
+        "model": "tacotron2",
+        "optimizer": "AdamW",
+        "optimizer_params": {"betas": [0.9, 0.998], "weight_decay": 0.01},
+        "lr_scheduler": "NoamLR",
+        "lr_scheduler_params": {"warmup_steps": 90},
+        "scheduler_after_epoch": False,
+        "use_phonemes": True,
+        "phonemizer": "gruut",
+        "phoneme_language": "de",
+        "max_text_len": float("inf"),
+        "eval_split_size": 0.01,
+        "characters": {"pad": "<PAD>", "eos": "<EOS>", "bos": "<BOS>", "blank": "<BLNK>"},
+        "datasets": [{"formatter": "thorsten", "path": "x", "meta_file_val": "", "language": ""}],
+    }
+    (path := tmp_path / "config.json").write_text(json.dumps(keys))
+    config = load_config(path)
+    optimizer = config.optimizer
+    assert (optimizer.optimizer, optimizer.wd, optimizer.warmup_steps) == ("adamw", 0.01, 90)
+    assert (config.data.datasets[0].name, config.text.text_rules) == ("thorsten", None)
+    assert "no effect: phonemizer, eval_split_size, optimizer_params.betas." in caplog.text
+    path.write_text('{"lr_scheduler": [[0, 1]]}')  # a slip in one of ours
+    with pytest.raises(TTSError, match="Did you mean lr_schedule"):
+        load_config(path)
+
+
+def test_a_published_german_config_loads_with_notes(save, config, caplog):
+    caplog.set_level("INFO")
+    keys = {"text_cleaner": "german_phoneme_cleaners", "phoneme_language": "de"}
+    settings = config(audio={"num_freq": 1025, "fft_size": 1024}, use_phonemes=False, **keys)
+    imported = open_weights(save(old_state(181)), settings).spec.config
+    assert "stands in for it" in caplog.text and "disagrees with fft_size" in caplog.text
+    for loaded in (imported, load_config(settings)):
+        assert (loaded.audio.fft_size, loaded.audio.stft_pad_mode) == (1024, "reflect")
+        assert transcribe("Nur 3 Tage.", loaded.text) == "nur drei tage."
+
+
+@pytest.mark.parametrize(("mixing", "era"), [("add", "mozilla_2020"), ("concat", "mozilla_2021")])
+@pytest.mark.parametrize("audio", [{"fft_size": 1024}, {"num_freq": 513}])
+def test_the_shapes_decide_the_era(save, config, mixing, era, audio):
+    path = save(old_state(speakers=2, use_speaker_embedding=True, speaker_mixing=mixing))
+    loaded = open_weights(path, config(use_speaker_embedding=True, audio=audio)).spec.config
+    assert (loaded.text.text_rules, loaded.model.speaker_mixing) == (era, mixing)
+
+
+def test_a_style_that_was_added_gives_the_same_frames_when_joined(save, config):
+    keys = {"use_forward_attn": True, "transition_agent": True}
+    gst = {"gst_embedding_dim": 32, "gst_num_heads": 2}
+    style = Tacotron2(
+        parse_config({"model_size": "tiny", "use_gst": True, "gst": gst}).model,
+        num_symbols=129,
+        num_mels=20,
+    ).style
+    state = old_state(**keys)
+    own = {k: v for k, v in style.state_dict().items() if not k.startswith("usual")}
+    path = save(state | {f"gst_layer.encoder.{name}": tensor for name, tensor in own.items()})
+    imported = open_weights(path, config(use_gst=True, audio={"fft_size": 1024}, **keys))
+    joined = imported.spec.new_model().eval()
+    joined.load_state_dict(imported.model)
+
+    # A model that adds its speaker's vector stands in for one that adds its style's.
+    keys |= {"model_size": "tiny", "r": 5, "use_speaker_embedding": True, "speaker_mixing": "add"}
+    added = Tacotron2(parse_config(keys).model, num_symbols=129, num_mels=20, num_speakers=1).eval()
+    mels, frames = torch.randn(1, 20, 20), torch.tensor([20])
+    batch = (torch.arange(3, 12)[None], torch.tensor([9]), mels, frames, 5)
+    with torch.no_grad():
+        vector = 5 * joined.style(mels, frames, None)
+        joined.style.value.weight *= 5
+        added.load_state_dict(convert_state_dict(state) | {"speaker_embedding.weight": vector})
+        torch.testing.assert_close(joined(*batch)[0], added(*batch, torch.tensor([0]))[0])

@@ -38,7 +38,8 @@ class VoiceSpec:
 
     @property
     def table(self) -> SymbolTable:
-        return SymbolTable(self.symbols, self.config.text.add_marks)
+        text = self.config.text
+        return SymbolTable(self.symbols, text.add_marks, text.mark_count)
 
     @property
     def normalizer(self) -> Normalizer:

@@ -10,7 +10,6 @@ from torch import Tensor
 from TTS.checkpoint.format import Weights
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import CheckpointError, ConfigError
-from TTS.text.symbols import BOS
 
 
 class Transfer(NamedTuple):
@@ -33,7 +32,8 @@ def _rows_by_name(
 
 
 def _symbol_names(spec: VoiceSpec) -> list[object]:
-    return [*range(BOS + 1), *spec.symbols[BOS + 1 :]]  # the marks go by position
+    marks = spec.config.text.mark_count
+    return [*range(marks), *spec.symbols[marks:]]  # the marks go by position
 
 
 def _speaker_names(spec: VoiceSpec, other: VoiceSpec) -> list[object]:

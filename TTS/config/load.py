@@ -5,6 +5,7 @@ import difflib
 import json
 import logging
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import Field, fields
 from functools import cache
@@ -13,7 +14,7 @@ from typing import Annotated, Any, TypeVar
 
 import pydantic
 
-from TTS.config import old_keys, rules
+from TTS.config import coqui, old_keys, rules
 from TTS.config.root import RootConfig
 from TTS.config.schema import (
     AUDIO_PRESETS,
@@ -30,6 +31,8 @@ log = logging.getLogger(__name__)
 
 Root = TypeVar("Root", bound=RootConfig)
 
+_IS_A_LITERAL = re.compile(r"true|false|null|-?[\d.]+(e-?\d+)?")
+
 BLOCKS: dict[str, Any] = {
     "characters": Characters,
     "distributed": DistributedConfig,
@@ -40,7 +43,10 @@ BLOCKS: dict[str, Any] = {
 
 def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a config file. `overrides` maps dotted keys to values, as `--set` does."""
-    return parse_as(Config, read_document(Path(path)), overrides)
+    document = read_document(Path(path))
+    if coqui.is_plainly_coqui(document.values):
+        document = coqui.in_our_keys(document, for_its_weights=False)
+    return parse_as(Config, document, overrides)
 
 
 def parse_config(
@@ -88,6 +94,8 @@ def _adapter(option: Field[Any]) -> pydantic.TypeAdapter[Any]:
 
 
 class _Reader:
+    """Checks one document against the schema, and collects its problems with their lines."""
+
     def __init__(self, document: Document, overrides: Mapping[str, Any]) -> None:
         self.document = document
         self.overrides = json.loads(json.dumps(dict(overrides), default=str))
@@ -100,8 +108,8 @@ class _Reader:
             self._override(values, key, value)
         if root is not Config and values.pop("model", root.KIND) != root.KIND:
             self._problem("model", f'must be "{root.KIND}" here.')
-        problems, idle = old_keys.translate(values)
-        for key, message in problems:
+        translation = old_keys.translate(values)
+        for key, message in translation.problems:
             self._problem(key, message)
         self.root: type[RootConfig] = root
         values["audio"] = _with_preset(values.get("audio", {}))
@@ -116,9 +124,10 @@ class _Reader:
                 self._problem(key, message)
         if self.problems:
             raise ConfigError(listing(f"{self.document.name} cannot be used:", self.problems))
-        if isinstance(config, Config):
-            idle += rules.idle_keys(config)
-        if idle:
+        for note in translation.notes:
+            log.info("%s: %s", self.document.name, note)
+        switched_off = rules.idle_keys(config) if isinstance(config, Config) else ()
+        if idle := [*translation.idle, *switched_off]:
             log.info("These keys have no effect: %s.", ", ".join(idle))
         return config
 
@@ -183,6 +192,8 @@ class _Reader:
             first = error.errors()[0]
             at = "".join(f"[{index}]" for index in first["loc"] if isinstance(index, int))
             wanted = first["msg"].replace("Input should be", "It must be")
+            if isinstance(value, str) and _IS_A_LITERAL.fullmatch(value):
+                wanted += ", without quotes"
             shown = json.dumps(value, ensure_ascii=False)[:80]
             self._problem(key, f"is {shown}. {f'At {at}: ' if at else ''}{wanted}.")
             self.failed.add(key)

@@ -65,10 +65,12 @@ def _tacotron_conflicts(config: Config) -> Iterator[tuple[str, str]]:
 
     yield from _voice_conflicts(config)
 
-    if symbols := config.text.characters:
-        marks = (symbols.pad, symbols.eos, symbols.bos)
-        if len(set(marks)) < 3 or any(len(mark) != 1 for mark in marks):
-            yield "characters", "needs three different single characters as pad, eos and bos."
+    if table := config.text.characters:
+        marks = [mark for mark in (table.pad, table.eos, table.bos) if mark]
+        if len(set(marks)) < len(marks):
+            yield "characters", "needs different symbols as pad, eos and bos."
+        if config.text.add_marks and len(marks) < 3:
+            yield "enable_eos_bos_chars", "needs a pad, an eos and a bos in characters."
     if rows := config.training.gradual_training:
         if rows[0][0] != 0 or any(a[0] >= b[0] for a, b in pairwise(rows)):
             yield "gradual_training", "must start at 0, and each start must be above the last."

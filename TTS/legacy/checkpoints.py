@@ -12,16 +12,17 @@ import torch
 from TTS.audio.normalization import Statistics
 from TTS.checkpoint.format import Checkpoint, Weights
 from TTS.checkpoint.spec import VoiceSpec
+from TTS.config import coqui, old_keys
 from TTS.config.schema import Config
 from TTS.config.syntax import Document, read_document
 from TTS.data.speaker_vectors import SpeakerVectors, mean_vectors
 from TTS.errors import CheckpointError, TTSError, listing
 from TTS.files import read_json
-from TTS.legacy import coqui
 from TTS.legacy.configs import config_of_old_model
+from TTS.legacy.coqui import symbols as coqui_symbols
 from TTS.legacy.statistics import load_statistics
 from TTS.legacy.unpickle import load_torch_file
-from TTS.legacy.weights import convert_state_dict
+from TTS.legacy.weights import convert_state_dict, joined_width, with_style_joined
 from TTS.text.symbols import SymbolTable
 
 log = logging.getLogger(__name__)
@@ -68,13 +69,16 @@ def _import(
     stored: dict[str, Any], path: Path, document: Document, overrides: Mapping[str, Any]
 ) -> Checkpoint:
     weights = convert_state_dict(stored["model"])
-    config = _as_built(config_of_old_model(document, _era(stored, document), overrides), weights)
+    config = config_of_old_model(document, _era(stored, weights, document), overrides)
+    config = _as_built(config, weights)
+    if config.model.use_gst and joined_width(weights) == 0:
+        weights = with_style_joined(weights)
     largest = config.model.r
     speakers, speaker_dim = _speakers(weights, config, path)
     audio = config.audio
     spec = VoiceSpec(
         config=config,
-        symbols=coqui.symbols(document.values, document.name)
+        symbols=coqui_symbols(document.values, document.name)
         if coqui.is_coqui(document.values)
         else SymbolTable.default(config.text).symbols,
         speakers=speakers,
@@ -103,8 +107,15 @@ def _as_built(config: Config, weights: Weights) -> Config:
         key: any(name.startswith(part) for name in weights) for key, part in _PARTS.items()
     }
     gst, query = config.model.gst, weights.get("style.query.weight")
-    if query is not None:
-        gst = replace(gst, gst_use_speaker_embedding=query.shape[1] > gst.gst_embedding_dim // 2)
+    if query is not None and (tokens := weights.get("style.tokens")) is not None:
+        width, inputs = query.shape
+        gst = replace(
+            gst,
+            gst_embedding_dim=width,
+            gst_num_heads=width // tokens.shape[1],
+            gst_style_tokens=len(tokens),
+            gst_use_speaker_embedding=inputs > width // 2,
+        )
     r = len(weights.get("decoder.projection.weight", ())) // config.audio.num_mels or 1
     config = replace(config, model=replace(config.model, r=r, gst=gst, **parts))
     if any(row[1] > r for row in config.training.gradual_training or ()):
@@ -112,15 +123,16 @@ def _as_built(config: Config, weights: Weights) -> Config:
     return config
 
 
-def _era(stored: dict[str, Any], document: Document) -> str:
-    audio = document.values.get("audio")
+def _era(stored: dict[str, Any], weights: Weights, document: Document) -> str:
+    """The shapes decide where they can, since configs were often carried over between versions."""
     if coqui.is_coqui(document.values):
         return "coqui"
-    named_bins = isinstance(audio, dict) and "num_freq" in audio
-    is_later = "scaler" in stored or (
-        isinstance(audio, dict) and "fft_size" in audio and not named_bins
-    )
-    return "mozilla_2021" if is_later else "mozilla_2020"
+    if "speaker_embedding.weight" in weights or "style.query.weight" in weights:
+        return "mozilla_2021" if joined_width(weights) else "mozilla_2020"
+    audio = document.values.get("audio")
+    audio = audio if isinstance(audio, dict) else {}
+    reads_fft_size = old_keys.has_stale_bins(audio) if "num_freq" in audio else "fft_size" in audio
+    return "mozilla_2021" if "scaler" in stored or reads_fft_size else "mozilla_2020"
 
 
 def _beside(path: Path, named: str, *usual: str) -> Path:

@@ -1,5 +1,6 @@
 """Configs that go with an imported model, which keeps the habits of its era."""
 
+import copy
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
@@ -7,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from TTS import console
+from TTS.config import coqui, old_keys
 from TTS.config.load import parse_document
 from TTS.config.schema import Config
 from TTS.config.syntax import Document, read_document
 from TTS.errors import ConfigError
-from TTS.legacy import coqui
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +28,8 @@ ERAS: dict[str, dict[str, Any]] = {
 }
 
 
-def in_our_keys(document: Document) -> Document:
-    if not coqui.is_coqui(document.values):
-        return document
-    return replace(document, values=coqui.translate(document.values, document.name))
-
-
 def with_defaults(document: Document, defaults: dict[str, Any]) -> Document:
+    """`defaults` fill in the keys that the document does not set, also within `audio`."""
     values, audio = defaults | document.values, document.values.get("audio", {})
     if isinstance(audio, dict) and not audio.get("preset"):
         inherited = dict(defaults.get("audio", {}))
@@ -47,7 +43,11 @@ def with_defaults(document: Document, defaults: dict[str, Any]) -> Document:
 def config_of_old_model(document: Document, era: str, overrides: Mapping[str, Any]) -> Config:
     """Its trainer ignored unknown and repeated keys, and only some keys bear on the model."""
     sections = asdict(Config())
-    values = in_our_keys(document).values
+    if coqui.is_coqui(document.values):
+        document = coqui.in_our_keys(document, for_its_weights=True)
+    values = document.values
+    for note in old_keys.translate(copy.deepcopy(values)).notes:
+        log.info("%s: %s", document.name, note)
 
     def parse(parts: Iterable[str]) -> Config:
         known = {
@@ -71,15 +71,18 @@ def config_of_old_model(document: Document, era: str, overrides: Mapping[str, An
 
 def config_after(source: Config, given: Path | Document, overrides: Mapping[str, Any]) -> Config:
     """The config of a run that starts from a checkpoint whose own is `source`."""
-    document = in_our_keys(given if isinstance(given, Document) else read_document(given))
-    if source.text.text_rules:
-        kept = {key: getattr(source.model, key) for key in ("stop_threshold", "speaker_mixing")}
-        text, language = asdict(source.text), source.text.phoneme_language
-        if (
-            overrides.get("phoneme_language", document.values.get("phoneme_language", language))
-            != language
-        ):
-            log.info("The language is new, so text is cleaned by today's rules, not the model's.")
-            text["text_rules"] = None
-        document = with_defaults(document, text | kept | {"audio": asdict(source.audio)})
+    document = given if isinstance(given, Document) else read_document(given)
+    if not source.text.text_rules:
+        if coqui.is_plainly_coqui(document.values):
+            document = coqui.in_our_keys(document, for_its_weights=False)
+        return parse_document(document, overrides)
+    if coqui.is_coqui(document.values):
+        document = coqui.in_our_keys(document, for_its_weights=True)
+        del document.values["text_rules"]  # the model decides them, and not this config
+    text, language = asdict(source.text), source.text.phoneme_language
+    if {**document.values, **overrides}.get("phoneme_language", language) != language:
+        log.info("The language is new, so text is cleaned by today's rules, not the model's.")
+        text["text_rules"] = None
+    kept = {key: getattr(source.model, key) for key in ("stop_threshold", "speaker_mixing")}
+    document = with_defaults(document, text | kept | {"audio": asdict(source.audio)})
     return parse_document(document, overrides)

@@ -1,8 +1,9 @@
-"""The names that Mozilla TTS gave Tacotron2's weights, mapped to ours. Shapes are the same."""
+"""Mozilla TTS's names for Tacotron2's weights, mapped to ours, and what their shapes tell."""
 
 import re
 from collections.abc import Mapping
 
+import torch
 from torch import Tensor
 
 _RENAMES = (
@@ -40,3 +41,31 @@ def rename(key: str) -> str:
 
 def convert_state_dict(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {rename(key): tensor for key, tensor in state.items()}
+
+
+def joined_width(weights: Mapping[str, Tensor]) -> int | None:
+    """How much wider the decoder's memory is than the encoder's output. None if one is missing.
+
+    Until mid-2020 speaker and style vectors were added to that output, which leaves 0.
+    """
+    try:
+        encoder_dim = 2 * weights["encoder.lstm.weight_hh_l0"].shape[1]
+        decoder_dim = weights["decoder.decoder_rnn.weight_hh"].shape[1]
+        return weights["decoder.projection.weight"].shape[1] - decoder_dim - encoder_dim
+    except (KeyError, IndexError):
+        return None
+
+
+def with_style_joined(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The same function for a model whose style vector was added, as ours is joined.
+
+    Each layer that reads the memory is linear in it, and W(memory + style) = [W W][memory; style].
+    """
+    width = len(weights["style.query.weight"])
+    joined = dict(weights)
+    for name, tensor in weights.items():
+        if name.endswith(("_rnn.weight_ih", "attention.key.weight", "projection.weight")):
+            joined[name] = torch.cat([tensor, tensor[:, -width:]], 1)  # the memory comes last
+        elif name.endswith("attention.agent.weight"):
+            joined[name] = torch.cat([tensor[:, :width], tensor], 1)  # here it comes first
+    return joined

@@ -8,6 +8,7 @@ from num2words import num2words
 from unidecode import unidecode
 
 from TTS.config.schema import TextConfig
+from TTS.text.write_out import write_out
 
 _SHORT_FORMS = {
     "en": "mrs=misess mr=mister dr=doctor st=saint co=company jr=junior maj=major gen=general "
@@ -46,7 +47,7 @@ def _numbers(text: str, era: str) -> str:
         parts += [f"{cents} {small_one if cents == 1 else small_many}"] * (cents > 0)
         return (", " if era == "mozilla_2020" else " ").join(parts)
 
-    signs, minus = "$" if era == "mozilla_2020" else "$£¥", "-?" if era == "coqui" else ""
+    signs, minus = ("$", "") if era == "mozilla_2020" else ("$£¥", "-?")
     text = re.sub(r"(?<=[0-9]),(?=[0-9])", "", text)
     text = re.sub(rf"([{signs}])(?=\.?[0-9])([0-9]{{0,30}})(?:\.([0-9]{{1,30}}))?", money, text)
     text = re.sub(r"(?<=[0-9])\.(?=[0-9])", " point ", text)
@@ -75,14 +76,15 @@ def _symbols(text: str, era: str, ampersand: str) -> str:
 
 
 def _english(text: str, config: TextConfig, era: str) -> str:
+    keeps_accents = era.startswith("coqui")
     if config.text_cleaner == "english_cleaners":
-        text = (text if era == "coqui" else unidecode(text)).lower()
+        text = (text if keeps_accents else unidecode(text)).lower()
         if era != "mozilla_2020":
             text = re.sub(r"\b([01]?[0-9]|2[0-3]):([0-5][0-9])\s*(am|pm)?\b", _clock, text)
     elif era == "mozilla_2020":
         text = unidecode(text)
     text = _numbers(text, era)
-    text = text if era == "coqui" else unidecode(text)
+    text = text if keeps_accents else unidecode(text)
     if era == "coqui":  # 0.28 leaves abbreviations and ampersands as they are
         return _symbols(text, era, "&")
     return _symbols(_abbreviations(text, "en"), era, " and ")
@@ -100,8 +102,10 @@ def clean_as_then(text: str, config: TextConfig) -> str:
     elif name == "portuguese":
         text = _symbols(text.lower(), era, " e ")
     elif name.startswith("multilingual"):
+        if era.startswith("mozilla"):  # which had none; it stands in for german_phoneme_cleaners
+            text = write_out(text, config.phoneme_language)
         text = _symbols(text.lower() if name == "multilingual" else text, era, "&")
-    elif name == "transliteration" and era != "coqui":
+    elif name == "transliteration" and not era.startswith("coqui"):
         text = unidecode(text).lower()
     elif name != "no":
         text = (text.replace("I", "ı") if name == "basic_turkish" else text).lower()
@@ -110,7 +114,7 @@ def clean_as_then(text: str, config: TextConfig) -> str:
 
 def phonemize_as_then(text: str, config: TextConfig, phonemize: Callable[..., str]) -> str:
     language, stress = config.phoneme_language, config.phoneme_stress
-    if config.text_rules != "coqui":
+    if not config.has_coqui_rules:
         phonemes = phonemize(
             text, language, stress=stress, keep_flags=config.text_rules == "mozilla_2020"
         )
