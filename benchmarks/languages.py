@@ -18,7 +18,7 @@ _DRAWS = 40
 
 
 def subtitles(folder: Path) -> dict[str, list[str]]:
-    lines = defaultdict(list)
+    lines: dict[str, list[str]] = defaultdict(list)
     for path in sorted(folder.glob("*/dialogs_??.lua")):
         code, script = path.stem[-2:], path.read_text("utf-8")
         english = _ENGLISH.findall(script)

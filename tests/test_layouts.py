@@ -220,6 +220,20 @@ def test_the_main_list_wins_even_with_a_missing_clip(tmp_path, caplog):
     assert "not used: dev.csv, test.csv" in caplog.text
 
 
+def test_detection_agrees_with_reading_the_whole_list(found):
+    names = [f"Reader {index % 220}" for index in range(440)]  # none repeats in the first 200 rows
+    rows = "".join(
+        f"{index}|Good day to you, {index}.|{name}\n" for index, name in enumerate(names)
+    )
+    read = found({"metadata.csv": rows}, [f"{index}.wav" for index in range(440)])
+    assert [speaker for _, _, speaker in read] == names
+
+
+def test_a_first_clip_is_not_taken_for_a_header(found):
+    rows = found({"metadata.csv": "intro|The first sentence"}, ["sound/intro.wav"])
+    assert rows == [("sound/intro.wav", "The first sentence", ANYONE)]
+
+
 def test_a_training_list_brings_its_held_out_twin(tmp_path):
     make(tmp_path, {f"{name}.csv": "a|Hi" for name in ("eval", "test", "train")}, ["wavs/a.wav"])
     dataset = detect_layout(tmp_path, None)

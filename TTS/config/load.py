@@ -210,7 +210,7 @@ class _Reader:
     def _unknown(self, values: dict[str, Any], prefix: str, known: Collection[str]) -> None:
         old = [*old_keys.RENAMED, *old_keys.NO_EFFECT]
         names = [*known, *(k.removeprefix(prefix) for k in old if k.startswith(prefix))]
-        homes = {}
+        homes: dict[str, str] = {}
         for part in fields(self.root):
             section: Any = part.type
             block = f"{part.name}." if part.name in self.root.BLOCKS else ""

@@ -79,7 +79,8 @@ class AudioFinder:
         """The file that lies where the list says, perhaps converted to another format."""
         stem, extension = wanted.stem_and_extension
         inner, base = os.path.split(stem)
-        key, matches = _loosely(base), []
+        key = _loosely(base)
+        matches: list[tuple[tuple[bool, int, int], str]] = []  # each path after its rank
         for folder in wanted.folders:
             home = os.path.join(folder, inner)
             for name in self._listing(home).get(key, ()):

@@ -102,9 +102,7 @@ class _Trial:
         rows: list[Entry | Problem] = []
         try:
             with console.level(logging.ERROR):
-                lists = dataset.meta_file_train
-                reading = read_dataset(dataset, 0, lists, language, max_rows=_SAMPLE_ROWS)
-                rows = list(islice(reading, _SAMPLE_ROWS))
+                rows = _sample(dataset, language)
         except DataError as error:
             self.error = error
         self.problems = [row for row in rows if isinstance(row, Problem)]
@@ -113,6 +111,17 @@ class _Trial:
     @property
     def is_convincing(self) -> bool:
         return self.clips > len(self.problems)
+
+
+def _sample(dataset: DatasetConfig, language: str | None) -> list[Entry | Problem]:
+    def first_rows(parsed: int | None) -> list[Entry | Problem]:
+        rows = read_dataset(dataset, 0, dataset.meta_file_train, language, max_rows=parsed)
+        return list(islice(rows, _SAMPLE_ROWS))
+
+    try:
+        return first_rows(parsed=_SAMPLE_ROWS)
+    except AmbiguousColumn:  # the whole list may settle what its start leaves open
+        return first_rows(parsed=None)
 
 
 def _has_words(text: str) -> bool:

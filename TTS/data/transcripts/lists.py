@@ -131,9 +131,9 @@ class _Reading:
             text = "\n".join(text.split("\n", self.source.max_rows)[: self.source.max_rows])
         beside = path.parent.parent if path.parent.name == "etc" else path.parent  # as in Festvox
         homes = (str(self.source.root), str(beside))
-        item = _List(
-            path, homes[::-1] if self.layout.everywhere else homes, *self.layout.parse(text)
-        )
+        table = self.layout.parse(text)
+        nearest_first = homes[::-1] if self.layout.everywhere else homes
+        item = _List(path, nearest_first, table.rows, table.delimiter)
         skipped = self._heading_rows(item)
         if skipped and (line := item.rows[skipped - 1].line) != HEADER_LINE:
             log.info("%s: skipped the heading, down to line %d.", path, line)
@@ -153,17 +153,26 @@ class _Reading:
                 return 1
             if any(self.finder.find(self._wanted(item, cell)) for cell in cells[:2]):
                 break
-            is_wide = sum(map(bool, cells)) > 1
-            has_id = any(character.isdigit() for character in cells[0])
-            if is_wide and (audio_headings(cells) or (named_roles(cells) and not has_id)):
+            if self._is_header(item, cells):
                 below = (other.cells for other in top[index + 1 : index + 2])
                 if named_roles(cells) or not any(map(named_roles, below)):
                     item.header = row
                     return index + 1
+            is_wide = sum(map(bool, cells)) > 1
             is_comment = cells[0].startswith("#")
             is_title = is_comment or (not is_wide and (" " in cells[0] or len(cells) == 1))
             titles += index == titles and is_title
         return titles if titles < len(top) else 0
+
+    def _is_header(self, item: _List, cells: Cells) -> bool:
+        if sum(map(bool, cells)) < 2:
+            return False
+        if audio_headings(cells):
+            return True
+        # A clip's text may end in a word such as "sentence", so the row must have no id.
+        if not named_roles(cells) or any(character.isdigit() for character in cells[0]):
+            return False
+        return not self.finder.is_anywhere(self._wanted(item, cells[0]))
 
     def _decide_columns(self, lists: list[_List]) -> None:
         for item in lists:
@@ -179,14 +188,12 @@ class _Reading:
             columns = self._infer(undecided, rows)
         for item in undecided:
             item.columns = columns
-            if item.header and columns.roles.index(Role.TEXT) in speaker_headings(
-                item.header.cells
-            ):
-                raise DataError(
-                    f"{item.path}:{item.header.line}: no column is named text. Add one."
-                )
+            header, text = item.header, columns.roles.index(Role.TEXT)
+            if header and text in speaker_headings(header.cells):
+                raise DataError(f"{item.path}:{header.line}: no column is named text. Add one.")
 
     def _stated_columns(self, item: _List) -> Columns | None:
+        """From the config, the header or the layout. None leaves it to the rows."""
         widths = sorted(len(row.cells) for row in item.rows) or [0]
         usual_width = widths[len(widths) // 2]
         if self.source.columns:
@@ -236,8 +243,8 @@ class _Reading:
                 rows, audio, text=1 if is_named else None, usual=usual, seconds=seconds
             )
         except AmbiguousColumn as doubt:
-            ids = (cells[audio] for cells in rows[:_ROWS_TRIED] if audio < len(cells))
-            if not any(self.finder.is_anywhere(self._wanted(longest, name)) for name in ids):
+            ids = (self._wanted(longest, cells[audio]) for cells in rows if audio < len(cells))
+            if not any(self.finder.find(name) or self.finder.is_anywhere(name) for name in ids):
                 # The audio is not there at all, which is the first thing to tell the user.
                 return Columns.named(["audio", "text", *["ignore"] * width])
             names = [role.value if role in _SETTABLE else "ignore" for role in doubt.roles]

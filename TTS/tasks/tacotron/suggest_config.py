@@ -17,7 +17,7 @@ import torch
 from TTS import console
 from TTS.checkpoint.format import Checkpoint
 from TTS.config.load import parse_config
-from TTS.config.schema import Config
+from TTS.config.schema import Cleaner, Config
 from TTS.config.syntax import read_document
 from TTS.data.language import base_code, espeak_name
 from TTS.data.survey import Survey, survey_folder
@@ -140,7 +140,7 @@ def _inherited_keys(base: Checkpoint, survey: Survey, batch_size: int) -> Keys:
     spec, config = base.spec, base.spec.config
     text = replace(config.text, phoneme_language=survey.language, phoneme_input=survey.is_ipa)
     if base_code(survey.language) != base_code(config.text.phoneme_language):
-        cleaner = "phoneme_cleaners" if text.use_phonemes else "multilingual_cleaners"
+        cleaner: Cleaner = "phoneme_cleaners" if text.use_phonemes else "multilingual_cleaners"
         text = replace(text, text_rules=None, text_cleaner=cleaner)  # the old ones may be English
     model = replace(
         config.model,
