@@ -1,18 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup test lint demo docs
+.PHONY: setup test test-quick lint demo docs
 
 setup: .venv/ready
 
 .venv/ready: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[evaluate,onnx,notebooks,teacher,prepare,serve,dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[evaluate,naturalness,onnx,notebooks,teacher,prepare,serve,dev]'
+	# A CPU build of torch brings no Triton, whose interpreter and compiler test the GPU kernels.
+	[ "$$(uname)" != Linux ] || $(BIN)/python -c 'import triton' 2>/dev/null \
+		|| $(BIN)/python -m pip install --quiet --no-deps -c constraints.txt triton
 	sh .ci/install-espeak $(BIN)/python
 	touch $@
 
 test: setup
 	$(BIN)/python -m pytest -n 2 --dist worksteal
+
+test-quick: setup
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m 'not slow'
 
 lint: setup
 	$(BIN)/ruff check .
