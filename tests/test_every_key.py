@@ -17,11 +17,11 @@ from TTS.audio.io import Recording
 from TTS.audio.normalization import Normalizer, Statistics
 from TTS.audio.processor import AudioProcessor
 from TTS.config.load import BLOCKS, parse_config
-from TTS.config.schema import Config
 from TTS.data.loader import Batch
 from TTS.distributed.group import Ranks
 from TTS.errors import DataError
 from TTS.model.tacotron2 import Tacotron2
+from TTS.tasks.table import TASKS
 from TTS.tasks.tacotron.losses import Totals
 from TTS.tasks.tacotron.step import Stepper
 from TTS.text.frontend import split_symbols, transcribe
@@ -258,10 +258,10 @@ def test_another_sample_rate_is_refused_without_resampling():
         result(heard, {"audio.sample_rate": 16000, "audio.resample": False})
 
 
-def every_key():
-    for section in fields(Config):
-        prefix = "audio." if section.name == "audio" else ""
-        for option in fields(getattr(Config(), section.name)):
+def keys_of(config):
+    for section in fields(config):
+        prefix = f"{section.name}." if section.name in config.BLOCKS else ""
+        for option in fields(getattr(config, section.name)):
             if option.name in BLOCKS:
                 block = "datasets.N" if option.name == "datasets" else option.name
                 yield from (f"{block}.{inner.name}" for inner in fields(BLOCKS[option.name]))
@@ -284,5 +284,6 @@ def marked_keys(tests_folder):
 def test_every_key_is_covered(request):
     tests_folder = request.node.getparent(pytest.Dir)
     covered = {*AUDIO_ROWS, *TEXT_ROWS, *LEARNING_ROWS, *marked_keys(tests_folder)}
-    missing = sorted(set(every_key()) - covered)
+    every = {key for task in TASKS.values() for key in keys_of(task.config_type())}
+    missing = sorted(every - covered)
     assert not missing, f"No row or marked test shows an effect of: {', '.join(missing)}"

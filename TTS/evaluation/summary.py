@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 PREDICTED = (
-    "Distill-MOS and DNSMOS are models' predictions of listeners' scores, from 1 to 5. "
+    "Distill-MOS and DNSMOS P.808 are models' predictions of listeners' scores, from 1 to 5. "
     "Nobody has listened."
 )
 
@@ -12,8 +12,8 @@ PREDICTED = (
 _COLUMNS = (
     ("cer", "CER", ".1%"),
     ("wer", "WER", ".1%"),
-    ("distill_mos", "Distill-MOS", ".2f"),
-    ("dnsmos", "DNSMOS P.808", ".2f"),
+    ("distill_mos", "Predicted Distill-MOS", ".2f"),
+    ("dnsmos", "Predicted DNSMOS", ".2f"),
 )
 _FLOOR_ROWS = {
     "recordings": "The recordings",

@@ -17,7 +17,7 @@ MEANINGS = {
     ALIGNING: "Attention has begun to follow the text, but slips or does not stop in time.",
     SPEAKING: (
         "Attention follows the text and stops. That does not show that the words are clear: "
-        "listen, or run `tts evaluate`."
+        "listen, or score it with tts evaluate."
     ),
 }
 
