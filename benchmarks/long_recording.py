@@ -9,7 +9,6 @@ import numpy as np
 import soundfile
 
 from TTS.audio.io import read_audio, resample
-from TTS.data.audio_files import find_audio
 
 RATE = 22050
 NOISE_DB = -35  # under the speech
@@ -45,9 +44,9 @@ class Take(NamedTuple):
 def read_lines(list_path: Path, speaker: str | None = None) -> list[Line]:
     """Rows of `id|text`. With `speaker`, only those whose third column names that speaker."""
     rows = [row.split("|") for row in list_path.read_text("utf-8").splitlines()]
-    folders = [str(list_path.parent / "wavs")]
+    audio = {path.stem: path for path in (list_path.parent / "wavs").iterdir()}
     chosen = (row for row in rows if speaker is None or row[2] == speaker)
-    return [Line(Path(find_audio(folders, row[0]) or row[0]), row[1]) for row in chosen]
+    return [Line(audio[row[0]], row[1]) for row in chosen]
 
 
 def load(line: Line) -> np.ndarray:

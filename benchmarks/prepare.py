@@ -40,6 +40,7 @@ from TTS.evaluation.recognizer import Recognizer
 Row = dict[str, Any]
 
 _TOLERANCE_SECONDS = 0.02
+_SHORTEST_WORD_FRAMES = 8
 
 
 class Truth:
@@ -75,7 +76,11 @@ class Truth:
         if not take.start + _TOLERANCE_SECONDS < seconds < take.end - _TOLERANCE_SECONDS:
             return 0 if seconds < (take.start + take.end) / 2 else len(words)
         wave, cut = load(take.line), round((seconds - take.offset) * RATE)
-        pause = (take.line, int(loud_frames(wave)[: cut // FRAME].sum()))
+        loud = loud_frames(wave)
+        loud_before = int(loud[: cut // FRAME].sum())
+        if not _SHORTEST_WORD_FRAMES <= loud_before <= loud.sum() - _SHORTEST_WORD_FRAMES:
+            return 0 if loud_before < _SHORTEST_WORD_FRAMES else len(words)  # a click or a breath
+        pause = (take.line, loud_before)
         if pause in self._counts:
             return self._counts[pause]
         halves = [self._recognizer()(half, RATE) for half in (wave[:cut], wave[cut:])]
@@ -139,7 +144,7 @@ def measure(lines: list[Line], args: argparse.Namespace) -> None:
     folder = args.out_path or WORK / "prepare" / f"{args.list.parent.name}-{args.list.stem}"
     audio, book, dataset = folder / "audio" / "long.mp3", folder / "book.txt", folder / "dataset"
     audio.parent.mkdir(parents=True, exist_ok=True)
-    takes = write_recording(audio, lines, damaged=not args.no_text)
+    takes = write_recording(audio, lines, damaged=True)
     write_book(book, lines, damaged=True)
     if not args.reuse and (dataset / ".prepare").is_dir():
         shutil.rmtree(dataset)

@@ -11,8 +11,9 @@ import numpy as np
 import soundfile
 
 from TTS.audio.io import write_wav
+from TTS.data.writer import METADATA, clip_path, write_metadata
 from TTS.errors import DataError
-from TTS.files import refuse_existing, write_text
+from TTS.files import refuse_existing
 from TTS.progress import progress
 from TTS.text.frontend import is_speakable
 from TTS.text.sentences import split_long
@@ -41,7 +42,7 @@ def _with_phrases(texts: list[str]) -> Iterator[str]:
 
 def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes: float) -> None:
     """At most `minutes` of speech. Clips that an interrupted call finished are used again."""
-    refuse_existing(folder / "metadata.csv")
+    refuse_existing(folder / METADATA)
     # Whole sentences come first: pieces of long ones may end in the middle of a phrase.
     ordered = sorted(sentences, key=lambda sentence: len(sentence) > MAX_CHARACTERS)
     pieces = (p for s in ordered for p in split_long(s.replace("|", " "), MAX_CHARACTERS))
@@ -50,18 +51,19 @@ def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes:
         texts = list(dict.fromkeys(_with_phrases(texts)))
     characters = np.cumsum([len(text) for text in texts])
     likely = int(np.searchsorted(characters, minutes * 60 * 16.5))  # a usual speaking rate
-    rows, seconds = [], 0.0
+    rows: dict[str, str] = {}
+    seconds = 0.0
     for text in progress(texts, likely, f"Reading aloud with {reader.name}"):
         name = hashlib.sha256(f"{reader.name}|{text}".encode()).hexdigest()[:16]
-        path = folder / "wavs" / f"{name}.wav"
+        path = clip_path(folder, name)
         wave = soundfile.read(path)[0] if path.exists() else reader(text)
         if seconds + len(wave) / reader.sample_rate > minutes * 60:
             break
         if not path.exists():
             write_wav(path, wave, reader.sample_rate)
         seconds += len(wave) / reader.sample_rate
-        rows.append(f"{name}|{text}\n")
+        rows[name] = text
     if not rows:
         raise DataError(f"No sentence can be spoken within {minutes:g} minutes. Check the text.")
-    write_text(folder / "metadata.csv", "".join(rows))
+    write_metadata(folder, rows)
     log.info("%s: %d clips, %.1f minutes of synthetic speech.", folder, len(rows), seconds / 60)

@@ -17,7 +17,9 @@ REPEATED = "these words are read again, and the later reading is used"
 # A recogniser misspells words too. A difference counts as the reader's once it has this many
 # letters, and more are needed in proportion to the share that differs in the whole recording.
 _TOLERATED_LETTERS = 2.5
-_TOLERANCE_PER_ERROR_SHARE = 35
+_LOW_ERROR_SHARE = 0.03
+_TOLERANCE_PER_ERROR_SHARE = 45
+_MISSPELT_SHARE = 0.125  # a long word has room for more misspelling
 _SYLLABLE_LETTERS = 4
 _SYLLABLE_SECONDS = 0.2
 _REPEAT_WITHIN = 12  # phrases
@@ -58,7 +60,9 @@ def align(book: Book, single_words: Sequence[HeardWord], loudness: Loudness) -> 
     matches = find_matches(book, heard, loudness)
     matched = sum(len(book.spelling(m.written.start, m.written.stop)) for m in matches)
     error_share = sum(match.errors for match in matches) / max(1, matched)
-    tolerance = _TOLERATED_LETTERS + _TOLERANCE_PER_ERROR_SHARE * error_share
+    tolerance = _TOLERATED_LETTERS + _TOLERANCE_PER_ERROR_SHARE * max(
+        0, error_share - _LOW_ERROR_SHARE
+    )
     words: list[Word] = []
     done = 0
     for index, match in enumerate(matches):
@@ -147,9 +151,9 @@ def _misread_letters(difference: _Pair) -> float:
     if not (written and heard):
         return len(written + heard)
     errors = Levenshtein.distance(written, heard)
-    excused = max(len(written), len(heard)) / 8
+    excused = _MISSPELT_SHARE * max(len(written), len(heard))
     sure_errors = errors * joined(difference.heard).confidence
-    return max(sure_errors, abs(len(written) - len(heard))) - excused
+    return max(sure_errors - excused, abs(len(written) - len(heard)))
 
 
 def _excuse_swallowed_words(pairs: list[_Pair], loudness: Loudness) -> None:

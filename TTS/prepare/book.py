@@ -46,6 +46,7 @@ class Book:
     """The words of a text file, and an index that finds a place by a few of its letters.
 
     Places are counted in words. An edge is a place where a sentence or heading begins or ends.
+    A break is an edge, or a place after other punctuation.
     """
 
     def __init__(self, path: Path, language: str) -> None:
@@ -65,6 +66,8 @@ class Book:
         spellings = [letters(word, language) for word in self.words]
         self.letters = "".join(spellings)
         self.offsets = list(accumulate(map(len, spellings), initial=0))  # of each word's letters
+        clauses = (word for word, text in enumerate(self.words, 1) if ends_clause(text))
+        self._breaks = sorted({*self._edges, *clauses})
         self._places: dict[str, list[int]] = {}
         for offset in self.offsets:
             places = self._places.setdefault(self.letters[offset : offset + SEED_LETTERS], [])
@@ -107,16 +110,16 @@ class Book:
     def is_edge(self, word: int) -> bool:
         return self._edges[bisect_left(self._edges, word)] == word
 
-    def follows_punctuation(self, word: int) -> bool:
-        return ends_clause(self.words[word - 1])
+    def is_break(self, word: int) -> bool:
+        return self._breaks[bisect_left(self._breaks, word)] == word
 
-    def next_edges(self, word: int, count: int) -> list[int]:
-        first = bisect_right(self._edges, word)
-        return self._edges[first : first + count]
+    def next_breaks(self, word: int, count: int) -> list[int]:
+        first = bisect_right(self._breaks, word)
+        return self._breaks[first : first + count]
 
-    def last_edges(self, word: int, count: int) -> list[int]:
-        stop = bisect_left(self._edges, word)
-        return self._edges[max(0, stop - count) : stop]
+    def last_breaks(self, word: int, count: int) -> list[int]:
+        stop = bisect_left(self._breaks, word)
+        return self._breaks[max(0, stop - count) : stop]
 
 
 def text_digest(path: Path, language: str) -> str:

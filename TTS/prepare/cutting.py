@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from TTS.prepare.pauses import Loudness, Span
+from TTS.prepare.pauses import CLEAR_PAUSE_SECONDS, Loudness, Span
 from TTS.prepare.words import Word, ends_clause
 
 MIN_SECONDS = 1.0
@@ -21,7 +21,6 @@ TOO_LONG = f"longer than {MAX_SECONDS:g} s, with no pause to cut at"
 
 _LEAD_SECONDS = 0.12  # of the pause before a clip, which holds the quiet start of its first sound
 _TAIL_SECONDS = 0.2
-_CLEAR_PAUSE_SECONDS = 0.25  # a shorter one may be the closure of a p, t or k
 _LONGEST_INNER_PAUSE_SECONDS = 1.5
 _MAX_VOICE_BETWEEN_WORDS = 0.75  # seconds; the ends of the two words themselves are shorter
 _WORD_REACH_SECONDS = 0.6
@@ -153,13 +152,13 @@ def _possible_cuts(words: Sequence[Word], loudness: Loudness) -> Iterator[_Cut]:
 
 def _clearest(pauses: list[Span]) -> list[Span]:
     """The clear pauses, or else the longest. A breath or click between two is in neither clip."""
-    clear = [pause for pause in pauses if pause.seconds >= _CLEAR_PAUSE_SECONDS]
+    clear = [pause for pause in pauses if pause.seconds >= CLEAR_PAUSE_SECONDS]
     return clear or sorted(pauses, key=lambda pause: pause.seconds)[-1:]
 
 
 def _is_between_words(pause: Span, after: Word) -> bool:
     """A short pause that the next word does not follow at once lies inside the word before."""
-    return pause.seconds >= _CLEAR_PAUSE_SECONDS or after.start - pause.end < _ONSET_SECONDS
+    return pause.seconds >= CLEAR_PAUSE_SECONDS or after.start - pause.end < _ONSET_SECONDS
 
 
 def _end_in(pause: Span) -> float:
@@ -171,7 +170,7 @@ def _start_in(pause: Span) -> float:
 
 
 def _cost_of_cut(before: Word, pause: Span) -> float:
-    shortness = _SHORT_PAUSE * max(0, 1 - pause.seconds / _CLEAR_PAUSE_SECONDS)
+    shortness = _SHORT_PAUSE * max(0, 1 - pause.seconds / CLEAR_PAUSE_SECONDS)
     if before.ends_sentence:
         return _SENTENCE_CUT + shortness
     if ends_clause(before.text):

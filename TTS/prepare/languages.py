@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from babel import Locale
 
+from TTS.data.language import espeak_name
 from TTS.evaluation.recognizer import whisper_code
 
 IDENTIFIER = "openai/whisper-base"  # names the language where the recogniser cannot
 
-_ESPEAK_CODES = {"en": "en-us", "fr": "fr-fr", "jw": "jv", "no": "nb", "pt": "pt-br", "zh": "cmn"}
 # Whisper takes each of these for another of its group too often to contradict a user.
 _KIN = (
     "af nl|as bn|az tr tk|ba kk tt|be ru uk|bg mk|bs hr sl sr|ca es gl oc pt|cs sk|da nn no sv|"
@@ -35,7 +35,7 @@ def describe(language: str) -> str:
 
 def likeliest(probabilities: dict[str, float]) -> Guess:
     code = max(probabilities, key=probabilities.__getitem__)
-    return Guess(_ESPEAK_CODES.get(code, code), probabilities[code])
+    return Guess("jv" if code == "jw" else espeak_name(code), probabilities[code])
 
 
 def other_language(probabilities: dict[str, float], language: str) -> Guess | None:

@@ -18,10 +18,11 @@ from TTS.prepare.pauses import Loudness, Span
 from TTS.prepare.words import HeardWord, letters
 
 _MAX_ERROR_SHARE = 0.4  # of a phrase's letters; unrelated text differs in about three quarters
+_MAX_CONTINUING_SHARE = 0.5  # where the phrase before it ended
 _MAX_PHRASE_WORDS = 40
 _SLACK_WORDS = 3  # how far a phrase's ends may be from where they were expected
 _PLACES_TRIED = 4
-_SENTENCES_PASSED_OVER = 4  # headings and footnotes between two sentences that were read
+_BREAKS_PASSED_OVER = 6  # in headings, footnotes or clauses between two phrases that were read
 _CUE_SLACK_SECONDS = 3.0
 
 # Costs in letters. A phrase more likely ends at punctuation, with a word misheard, than elsewhere.
@@ -30,6 +31,7 @@ _PLAIN_EDGE = 2.5
 _CONTINUING = -1.5
 
 _SMALL_GAP_LETTERS = 15
+_NEARBY_WORDS = 60
 _CHANCE_LETTERS = 20  # a shorter phrase may fit somewhere in a book by chance
 
 
@@ -91,11 +93,11 @@ class _Matcher:
         """Also the neighbours' neighbours, because a cough or an aside may lie between."""
         book = self._book
         for later in range(phrase + 1, min(phrase + 3, len(self._phrases))):
-            for first in [written.stop, *book.next_edges(written.stop, _SENTENCES_PASSED_OVER)]:
+            for first in [written.stop, *book.next_breaks(written.stop, _BREAKS_PASSED_OVER)]:
                 self._fit(later, first)
         for earlier in range(max(0, phrase - 2), phrase):
             length = len(self._letters[earlier])
-            for stop in [written.start, *book.last_edges(written.start, _SENTENCES_PASSED_OVER)]:
+            for stop in [written.start, *book.last_breaks(written.start, _BREAKS_PASSED_OVER)]:
                 self._fit(earlier, book.word_at(book.offsets[stop] - length))
             self._fit(earlier, written.start)  # a false start
 
@@ -104,8 +106,9 @@ class _Matcher:
         if phrase in self._settled:
             return
         book, said = self._book, self._letters[phrase]
-        most_errors = int(_MAX_ERROR_SHARE * len(said))
         before, after = self._settled.get(phrase - 1), self._settled.get(phrase + 1)
+        continues = before is not None and before.written.stop == around
+        most_errors = int((_MAX_CONTINUING_SHARE if continues else _MAX_ERROR_SHARE) * len(said))
         fits = []
         for first in _near(around, 0, len(book.words) - 1):
             expected = book.word_at(book.offsets[first] + len(said))
@@ -124,7 +127,7 @@ class _Matcher:
         cost = _CONTINUING if word == neighbours_edge else 0.0
         if self._book.is_edge(word):
             return cost
-        return cost + (_CLAUSE_EDGE if self._book.follows_punctuation(word) else _PLAIN_EDGE)
+        return cost + (_CLAUSE_EDGE if self._book.is_break(word) else _PLAIN_EDGE)
 
 
 def _near(middle: int, lowest: int, highest: int) -> range:
@@ -170,6 +173,9 @@ def _is_chance(book: Book, matches: list[Match], index: int) -> bool:
         return False
     if book.is_edge(written.start) and book.is_edge(written.stop):
         return False
-    follows = index > 0 and matches[index - 1].written.stop == written.start
-    leads = index + 1 < len(matches) and matches[index + 1].written.start == written.stop
+    reach = _NEARBY_WORDS if book.is_break(written.start) and book.is_break(written.stop) else 0
+    follows = index > 0 and abs(matches[index - 1].written.stop - written.start) <= reach
+    leads = (
+        index + 1 < len(matches) and abs(matches[index + 1].written.start - written.stop) <= reach
+    )
     return not (follows or leads)

@@ -1,5 +1,6 @@
 """Where a recording is loud or quiet, and the stretches of it that a recogniser should hear."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from TTS.audio.io import read_blocks
 RATE = 16000  # what the recognisers take
 FRAMES_PER_SECOND = 100
 MIN_PAUSE_SECONDS = 0.1
+CLEAR_PAUSE_SECONDS = 0.25  # a shorter one may be the closure of a p, t or k
 
 _RUMBLE_HZ = 120  # hum and rumble below this would fill the pauses
 _SILENCE_DB = -100.0
@@ -69,8 +71,7 @@ class Loudness:
             audible = noise + _OVER_NOISE_DB
             self._sound[region] = levels[region] > max(audible, speech - _SOUND_RANGE_DB)
             self._voice[region] = levels[region] > max(audible, speech - _VOICE_RANGE_DB)
-        self.pauses = self._find_pauses()
-        self._pause_middles = np.array([(p.start + p.end) / 2 for p in self.pauses])
+        self._pauses = self._find_pauses()
 
     def _find_pauses(self) -> list[Span]:
         changes = np.flatnonzero(np.diff(self._sound, prepend=True, append=True))
@@ -79,9 +80,15 @@ class Loudness:
         return [Span(start, end) for start, end in long_enough.tolist()]
 
     def pauses_in(self, span: Span) -> list[Span]:
-        """The pauses whose middle lies in `span`."""
-        first, last = np.searchsorted(self._pause_middles, span)
-        return self.pauses[first:last]
+        """The parts of pauses that lie in `span`, but for a small end of one that lies outside."""
+        first = bisect_right(self._pauses, span.start, key=lambda pause: pause.end)
+        stop = bisect_left(self._pauses, span.end, key=lambda pause: pause.start)
+        parts = []
+        for pause in self._pauses[first:stop]:
+            part = Span(max(pause.start, span.start), min(pause.end, span.end))
+            if part.seconds >= min(pause.seconds / 2, CLEAR_PAUSE_SECONDS):
+                parts.append(part)
+        return parts
 
     def is_sound(self, span: Span) -> np.ndarray:
         """For each frame of `span`, whether anything stands out from the noise."""

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from TTS.data.language import espeak_name
 from TTS.errors import DataError, SetupError, listing
 from TTS.prepare.book import Book, text_digest
 from TTS.prepare.clips import CutRecording
@@ -132,7 +133,7 @@ class _Run:
     def choose_language(self, given: str | None, recordings: Sequence[Recording]) -> str:
         """The one given, else that of the folder's last run, else that of the longest recording."""
         if language := given or self._workspace.state.language:
-            return language.lower().replace("_", "-")
+            return espeak_name(language)
         longest = max(recordings, key=lambda recording: recording.loudness().seconds)
         guess = likeliest(self._languages(longest, self._recognizer or IDENTIFIER))
         log.info(

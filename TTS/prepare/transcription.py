@@ -15,7 +15,7 @@ UNSURE = "the recogniser is unsure of these words"
 
 _MIN_WORD_CONFIDENCE = 0.3
 _MIN_SENTENCE_CONFIDENCE = 0.7
-_MAX_LETTERS_PER_VOICE_SECOND = 45  # twice what fast speech has
+_MAX_LETTERS_PER_SECOND = 50  # more than twice what fast speech has
 _WORD_SECONDS = 0.3  # how far a word may reach beyond its times
 _LOOP_WORDS = 8  # fewer words than this may well have been said again and again
 _LOOP_TURNS = 3
@@ -54,8 +54,13 @@ def _sentences(words: list[Word], language: str) -> Iterator[list[Word]]:
 
 def _sentence_problem(sentence: list[Word], loudness: Loudness) -> str:
     span = Span(sentence[0].start - _WORD_SECONDS, sentence[-1].end + _WORD_SECONDS)
-    count = sum(word.letter_count for word in sentence)
-    if count > _MAX_LETTERS_PER_VOICE_SECOND * loudness.voice_seconds(span):
+    counts = [word.letter_count for word in sentence]
+    is_in_silence = sum(counts) > _MAX_LETTERS_PER_SECOND * loudness.voice_seconds(span)
+    # Words with no speech of their own are all timed at the nearest sound.
+    is_heaped = sum(counts[:-1]) > _MAX_LETTERS_PER_SECOND * (
+        sentence[-1].start - sentence[0].start
+    )
+    if is_in_silence or is_heaped:
         return INVENTED
     return UNSURE if 1 - mean(word.doubt for word in sentence) < _MIN_SENTENCE_CONFIDENCE else ""
 

@@ -48,7 +48,7 @@ class WhisperRecognizer:
         upper_half = [
             (layer, head) for layer in range(layers // 2, layers) for head in range(heads)
         ]
-        # `transformers` is renaming this argument.
+        # `transformers` is renaming this argument, and the output of the same name.
         has_new_name = "cache" in inspect.signature(model.forward).parameters
         self._cache_argument = "cache" if has_new_name else "past_key_values"
         self._timing_heads = getattr(self._settings, "alignment_heads", None) or upper_half
@@ -130,7 +130,7 @@ class WhisperRecognizer:
                     rows[row].append(token)
             if not unfinished:
                 break
-            inputs, cache = chosen[:, None], output.past_key_values
+            inputs, cache = chosen[:, None], getattr(output, self._cache_argument)
         return rows
 
     def _words(self, tokens: list[_Token], excerpt: Excerpt) -> list[HeardWord]:
