@@ -1,7 +1,8 @@
-"""Join a corpus's clips into one long recording and a book, so that the truth about both is known."""
+"""Join a corpus's clips into one long recording and a book, so that the truth is known."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def read_lines(list_path: Path, speaker: str | None = None) -> list[Line]:
     return [Line(audio[row[0]], row[1]) for row in chosen]
 
 
+@lru_cache(maxsize=1500)
 def load(line: Line) -> np.ndarray:
     recording = read_audio(line.audio)
     return resample(recording.wave, recording.sample_rate, RATE)
@@ -94,7 +96,7 @@ def _readings(lines: Sequence[Line], damaged: bool) -> Iterator[tuple[Line, bool
 def write_recording(
     path: Path, lines: Sequence[Line], *, damaged: bool, seed: int = 0
 ) -> list[Take]:
-    """An MP3 with light noise, and pauses of 0.25 to 1.5 s added to the clips' own."""
+    """A file with light noise, and pauses of 0.25 to 1.5 s added to the clips' own."""
     random = np.random.default_rng(seed)
     sample = np.concatenate([load(line) for line in lines[:10]])
     gain = _SPEECH_RMS / np.sqrt(np.mean(np.square(sample)))

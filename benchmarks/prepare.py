@@ -1,7 +1,7 @@
 """Measure `tts prepare` on long recordings that are joined from a corpus's clips.
 
 python benchmarks/prepare.py accuracy LIST [--language nl] [--no_text] [--recognizer NAME]
-python benchmarks/prepare.py scale LIST --hours 1
+python benchmarks/prepare.py scale LIST --hours 1 [--true_words]
 python benchmarks/prepare.py write LIST --out_path FOLDER
 
 LIST has rows of id|text, with the audio in wavs/ beside it. `write` makes one MP3 and its
@@ -15,6 +15,7 @@ import resource
 import shutil
 import subprocess
 import time
+from bisect import bisect
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -35,7 +36,12 @@ from long_recording import (
 )
 
 from TTS.evaluation.error_rates import spoken_form
-from TTS.evaluation.recognizer import Recognizer
+from TTS.evaluation.recognizer import ENGLISH, Recognizer
+from TTS.prepare.ctc import CtcRecognizer
+from TTS.prepare.listening import Hearing, Listener
+from TTS.prepare.pauses import Loudness, measure_levels
+from TTS.prepare.words import HeardWord
+from TTS.prepare.workspace import Recording, open_workspace
 
 Row = dict[str, Any]
 
@@ -134,20 +140,41 @@ def run_prepare(audio: Path, out_path: Path, book: Path | None, args: argparse.N
     began = time.monotonic()
     subprocess.run(command, check=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    minutes, processor = (time.monotonic() - began) / 60, (used.ru_utime + used.ru_stime) / 60
     print(
-        f"{(time.monotonic() - began) / 60:.1f} minutes, {(used.ru_utime + used.ru_stime) / 60:.1f} "
-        f"of processor time, peak memory {used.ru_maxrss / 1e6:.2f} GB"
+        f"{minutes:.1f} minutes, {processor:.1f} of processor time, {used.ru_maxrss / 1e6:.2f} GB"
     )
+
+
+def store_true_words(audio: Path, takes: Sequence[Take], dataset: Path, language: str) -> None:
+    """Stand in for the recogniser with each take's words, evenly spread, to time the rest."""
+    words = []
+    for take in takes:
+        said = spoken_form(take.line.text, language).split()
+        step = (take.end - take.start) / len(said)
+        times = (take.start + step * index for index in range(len(said)))
+        words += [HeardWord(f"{w} ", t, t + step, 1) for w, t in zip(said, times, strict=True)]
+    with open_workspace(dataset) as workspace:
+        recording = Recording(audio, None, workspace)
+        recording.folder.mkdir(exist_ok=True)
+        hearing = Hearing(recording, ENGLISH, language, Listener("cpu"))
+        for window in Loudness(measure_levels(audio)).windows(CtcRecognizer.window_seconds):
+            first, stop = (bisect(words, time, key=lambda word: word.start) for time in window)
+            hearing.store(window, words[first:stop])
 
 
 def measure(lines: list[Line], args: argparse.Namespace) -> None:
     folder = args.out_path or WORK / "prepare" / f"{args.list.parent.name}-{args.list.stem}"
     audio, book, dataset = folder / "audio" / "long.mp3", folder / "book.txt", folder / "dataset"
+    if args.true_words:
+        audio = audio.with_suffix(".wav")  # hours of MP3 take long to encode
     audio.parent.mkdir(parents=True, exist_ok=True)
     takes = write_recording(audio, lines, damaged=True)
     write_book(book, lines, damaged=True)
     if not args.reuse and (dataset / ".prepare").is_dir():
         shutil.rmtree(dataset)
+    if args.true_words:
+        store_true_words(audio, takes, dataset, args.language)
     run_prepare(audio, dataset, None if args.no_text else book, args)
     if args.task == "accuracy":
         score(dataset, Truth(takes, args.language), has_text=not args.no_text)
@@ -176,6 +203,7 @@ def main() -> None:
     parser.add_argument("--hours", type=float, default=1.0)
     parser.add_argument("--out_path", type=Path)
     parser.add_argument("--reuse", action="store_true", help="keep what an earlier run has heard")
+    parser.add_argument("--true_words", action="store_true", help="time all but the recogniser")
     args = parser.parse_args()
     lines = read_lines(args.list, args.speaker)[: args.clips]
     if args.task == "write":

@@ -115,13 +115,14 @@ def test_a_misreading_drops_its_clip_and_a_misspelling_does_not(clips, said, rea
 @pytest.mark.parametrize(
     ("language", "written", "said"),
     [
-        ("en", "Dr. Lee paid $5 million in 1984.", "doctor lee paid five million dollars in nineteen eighty four"),
+        ("en", "Dr. Lee paid $5 million.", "doctor lee paid five million dollars"),
+        ("en", "It was built in 1984.", "it was built in nineteen eighty four"),
         ("en", "Doctor Lee paid twenty-one men today.", "Dr. Lee paid 21 men today."),
         ("nl", "Er lagen 23 schepen in de haven.", "er lagen drieëntwintig schepen in de haven"),
         ("ru", "Смотритель поднялся по лестнице.", "смотритель поднялся по лестнице"),
-        ("cmn", "今天天气很好，我们一起去公园散步吧。", "今 天 天 氣 很 好 我 們 一 起 去 公 園 散 步 吧"),
+        ("cmn", "今天天气很好，去公园吧。", "今 天 天 氣 很 好 去 公 園 吧"),
     ],
-)  # fmt: skip
+)
 def test_text_aligns_as_it_is_spoken_and_stays_as_it_is_written(clips, language, written, said):
     assert clips(written, said, language=language) == [(written, "")]
 
@@ -175,10 +176,11 @@ def test_chapters_are_found_anywhere_in_a_long_book_and_in_any_order(clips):
 
 
 def test_a_long_sentence_is_cut_at_its_comma_and_short_ones_are_joined(clips):
-    half = "the tide went out and / the tide came in over the long flat sands of the estuary near our home"
+    half = "the tide went out and / the tide came in over the long flat sands near our home"
     first, second = (
         f"All day {half},".replace("/ ", ""),
-        "while gulls wheeled above the roofs of a town that never once looked up at them or wondered where they slept.",
+        "while gulls wheeled above the roofs of a sleepy town that never once looked up at them "
+        "or wondered where they went at night.",
     )
     assert kept(clips(f"{first} {second}", spoken(f"all day {half}", second))) == [first, second]
     assert kept(clips(f"Yes. {ONE}", spoken("yes", ONE))) == [f"Yes. {ONE}"]

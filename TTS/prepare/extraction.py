@@ -27,7 +27,7 @@ _CLIPPED_SHARE = 0.001
 _NOISY_DB = 25  # between the speech and the noise around it
 _VERY_NOISY_DB = 18
 _NOISIER_THAN_USUAL_DB = 12
-_NOISE_MARGIN_SECONDS = 0.3
+_NOISE_REACH_SECONDS = 0.6
 _FULL_BANDWIDTH_HZ = 8500
 
 
@@ -92,13 +92,19 @@ def _clip(recording: Recording, piece: Piece) -> Clip:
     )
 
 
+def _noise_level(clip: Clip, loudness: Loudness) -> float:
+    """The louder of the two pauses around a clip, since music may begin or end under it."""
+    cuts = [time for time in (clip.start, clip.end) if 0 < time < loudness.seconds]
+    spans = [Span(time - _NOISE_REACH_SECONDS, time + _NOISE_REACH_SECONDS) for time in cuts]
+    return max(map(loudness.noise_level, spans or [Span(clip.start, clip.end)]))
+
+
 def _flag_noise(clips: Sequence[Clip], loudness: Loudness) -> int:
     """Flag noisy clips and count them. Those far noisier than the rest, as under a jingle, go."""
     margins = []
     for clip in clips:
-        around = Span(clip.start - _NOISE_MARGIN_SECONDS, clip.end + _NOISE_MARGIN_SECONDS)
         speech = loudness.speech_level([Span(clip.start, clip.end)])
-        margins.append(speech - loudness.noise_level(around))
+        margins.append(speech - _noise_level(clip, loudness))
     usual = float(np.median(margins))
     noisy = [
         (c, margin)

@@ -88,11 +88,14 @@ class Hearing:
         for first in range(0, len(windows), recognizer.batch_size):
             batch = windows[first : first + recognizer.batch_size]
             heard = recognizer.hear(list(islice(excerpts, len(batch))), self.language)
-            with self._journal.open("a", encoding="utf-8") as journal:
-                for window, words in zip(batch, heard, strict=True):
-                    row = {"window": window, "words": [_placed(word, window) for word in words]}
-                    journal.write("\n" + json.dumps(row))  # after a torn row, a line of its own
+            for window, words in zip(batch, heard, strict=True):
+                self.store(window, [_placed(word, window) for word in words])
             yield from batch
+
+    def store(self, window: Span, words: Sequence[HeardWord]) -> None:
+        """The row starts with a line break, so that it is not joined to one that a kill tore."""
+        with self._journal.open("a", encoding="utf-8") as journal:
+            journal.write("\n" + json.dumps({"window": window, "words": words}))
 
     def _stored(self) -> dict[Span, list[HeardWord]]:
         stored = {}

@@ -77,7 +77,7 @@ class _Matcher:
         return [self._settled[phrase] for phrase in sorted(self._settled)]
 
     def _suggested_starts(self, phrase: int) -> list[int]:
-        """Words of the book at which the phrase may begin, by its letters or by subtitles' times."""
+        """Where in the book the phrase may begin, by its letters or by the subtitles' times."""
         words, said = self._phrases[phrase], self._letters[phrase]
         offsets = accumulate((len(self._spellings[word]) for word in words), initial=0)
         votes = Counter(

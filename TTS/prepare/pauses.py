@@ -105,10 +105,10 @@ class Loudness:
 
     def noise_level(self, span: Span) -> float:
         """The level that is left in the quietest moments of `span`, in dB."""
-        return float(np.percentile(self.levels[_frames(span)], 3))
+        return float(np.percentile(self.levels[_frames(span)], 5))
 
     def windows(self, max_seconds: float) -> list[Span]:
-        """Stretches of at most `max_seconds` that cover all speech, and end in pauses if they can."""
+        """Stretches of at most `max_seconds` that cover all speech, and mostly end in pauses."""
         sounds = np.flatnonzero(self._sound) / FRAMES_PER_SECOND
         windows: list[Span] = []
         end = 0.0

@@ -92,7 +92,7 @@ def letters(text: str, language: str) -> str:
 
 
 def spoken_groups(words: Sequence[str], language: str) -> list[slice]:
-    """Slices of `words`: one word each, but for those that are read together, as `$5 million` is."""
+    """Slices of one word each, but for words that are read together, as `$5 million` is."""
     groups: list[slice] = []
     for index, word in enumerate(words):
         first = groups[-1].start if groups else index
