@@ -185,7 +185,7 @@ def test_however_it_ends_no_process_is_left(config, tmp_path, victim, number, st
     assert status or stored(run)["step"] == rows(run)[-1]["step"]
 
 
-def test_under_nohup_a_hang_up_changes_nothing_and_a_rank_lost_in_evaluation_costs_no_step(
+def test_nohup_holds_and_a_rank_lost_in_evaluation_costs_no_step(
     config, tmp_path
 ):
     (tmp_path / "sitecustomize.py").write_text(DIE_IN_THIRD_EVALUATION)
@@ -276,7 +276,7 @@ def test_two_machines_train_and_restart(machines, config, tmp_path, unbroken):
 def test_the_slurm_recipe_starts_and_then_continues(tmp_path):
     stand_ins = {
         "scontrol": "echo n1; echo n2",
-        "srun": 'printf "%s|%s|" "$1" "$TORCH_ELASTIC_SHUTDOWN_TIMEOUT"; shift; SLURM_NODEID=1 "$@"',
+        "srun": 'printf "%s|" "$1" "$TORCH_ELASTIC_SHUTDOWN_TIMEOUT"; shift; SLURM_NODEID=1 "$@"',
         "tts": 'printf "%s|" "$@"',
     }
     for name, body in stand_ins.items():
