@@ -1,5 +1,6 @@
 """Trying a compute path on the real device: does it run, is it right, and how fast is it?"""
 
+import gc
 import math
 import time
 from dataclasses import dataclass
@@ -49,6 +50,8 @@ class Trials:
 
     def run(self, name: str, *, timed_clips: int = 0) -> Trial:
         """Check the path, and if it passes, time it on a batch of `timed_clips`."""
+        if self.device.type == "cuda":
+            gc.collect()  # An earlier trial's graph would spoil a capture if it were freed in it.
         try:
             path = new_path(name, self.device)
             if isinstance(path.runner, GraphRunner):

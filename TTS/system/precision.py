@@ -20,7 +20,8 @@ _AMPERE = (8, 0)  # the first NVIDIA cards with TF32 and bf16
 
 def cpu_has_bf16() -> bool:
     """True on AMD's processors from Zen 4, and on Intel's Xeons from Cooper Lake."""
-    return torch.cpu._is_avx512_bf16_supported()
+    ask = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # It is private to torch.
+    return ask is not None and ask()
 
 
 def native_precisions(device: torch.device) -> list[str]:

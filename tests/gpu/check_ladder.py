@@ -57,6 +57,9 @@ def decoder_pass(decoder, path, steps, precision="fp32"):
         pytest.param("triton", "fp32", 16, 1, marks=needs_triton),
         pytest.param("triton", "bf16", 16, 1, marks=needs_triton),
         ("graphs", "fp32", 52, 1),
+        ("fused", "fp32", 52, 52),
+        ("tuned", "fp32", 72, 72),
+        ("plain", "fp32", 100, 100),
     ],
 )
 def test_launches_per_decoder_step(gpu, name, precision, most_kernels, most_launches):
@@ -69,7 +72,7 @@ def test_launches_per_decoder_step(gpu, name, precision, most_kernels, most_laun
         decoder_pass(decoder, path, steps, precision)
         counts.append((gpu.kernels, gpu.launches.total()))
     kernels, launches = ((long - short) / 16 for short, long in zip(*counts[1:], strict=True))
-    print(f"{kernels} kernels in {launches} launches a step")
+    print(f"{name} in {precision}: {kernels} kernels in {launches} launches a step")
     assert 14 <= kernels <= most_kernels
     assert launches <= most_launches
     assert not gpu.waits and not gpu.unpinned_copies

@@ -4,6 +4,7 @@ No path is used before it has matched the plain one on the run's own device. One
 reported, and the next on the device's ladder is tried.
 """
 
+import gc
 import logging
 from collections.abc import Sequence
 
@@ -15,7 +16,6 @@ from TTS.model.paths import PLAIN, ComputePath, ladder, new_path, runs_on
 from TTS.model.tacotron2 import Tacotron2
 from TTS.model.trials import Trial, Trials
 from TTS.model.tuned import parity
-from TTS.system.tuning import release_memory
 from TTS.training.task import Start
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,8 @@ def choose_path(model: Tacotron2, config: Config, kept: str | None = None) -> Co
             name = _fastest(trials, names, min(config.training.batch_size, _MOST_TIMED_CLIPS))
             reason = "the fastest that passed its check"
     del trials
-    release_memory()  # Collecting the trials' graphs later could spoil a capture.
+    if device.type == "cuda":
+        gc.collect()  # The trials' graphs would spoil a capture if they were freed in it.
     log.info("Compute path: %s, %s.", name, reason)
     return new_path(name, device)
 
