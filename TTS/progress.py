@@ -27,7 +27,7 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         for done, item in enumerate(items, 1):
             yield item
             if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
-                began = shown = time.monotonic()
+                shown = time.monotonic()
                 minutes = (shown - began) / done * (total - done) / 60
                 left = f"about {minutes:.0f} min" if minutes >= 1 else "under a minute"
                 log.info("%s: %d/%d, %s left", label, done, total, left)
