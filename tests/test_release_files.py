@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import zipfile
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -18,12 +19,34 @@ from conftest import write_config
 from helpers import ROOT, assert_same_weights, finish, rows, start, stored
 
 from TTS import Voice, train
+from TTS.config.sections.text import Cleaner, TextConfig
+from TTS.legacy import first_readings
 
 RELEASE = "a919e4a"
 LONGEST_LEAD_IN = 0.25  # seconds of silence that today's speech may start with
 LONGEST_FADE = 0.02  # seconds at each end of a piece in which it may be quieter
 
 pytestmark = pytest.mark.slow
+
+
+def with_corrected_readings(corpus, folder):
+    """A copy of the corpus with two transcripts that today's rules read in another way."""
+    copy = shutil.copytree(corpus, folder / "corpus")
+    texts = dict(row.split("|") for row in (copy / "metadata.csv").read_text().splitlines())
+    texts |= zip(texts, ["He is 6 ft. tall.", "It cost $10k."], strict=False)
+    (copy / "metadata.csv").write_text("".join(f"{name}|{text}\n" for name, text in texts.items()))
+    return copy
+
+
+def texts_to_read():
+    """Pairs of a text and the config keys to read it with."""
+    lines = (ROOT / "tests/readings.txt").read_text("utf-8").splitlines()
+    rows = [line.split(" | ") for line in lines if not line.startswith(("#", "am "))]
+    for language, text, _ in rows:  # The release hangs on Amharic numbers.
+        yield text, {"phoneme_language": language}
+        for cleaner in get_args(Cleaner):
+            keys = {"phoneme_language": language, "text_cleaner": cleaner, "use_phonemes": False}
+            yield f"“{text}” {{h ə}} — A & B; (1990s)", keys
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +60,13 @@ def released(tmp_path_factory, corpus):
         pytest.skip(f"this clone lacks commit {RELEASE}; `git fetch --unshallow` brings it")
     folder = tmp_path_factory.mktemp("released")
     zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
+    # Today's install lacks this package. When it fails on a comment, the release has its own way.
+    (folder / "commentjson.py").write_text("from json import loads\n")
     shared = {"epochs": 3, "cache_path": folder / "cache"}
     one_rank = write_config(folder, corpus, **shared, audio={"stats_path": folder / "stats.json"})
     two_ranks = write_config(
         folder,
-        corpus,
+        with_corrected_readings(corpus, folder),
         **shared,
         gradual_training=[[0, 5, 2], [12, 3, 2]],
         optimizer="muon",
@@ -49,6 +74,7 @@ def released(tmp_path_factory, corpus):
         prenet_dropout_at_inference=True,
         audio={"band_norm": "mean_std"},
     )
+    (folder / "readings.json").write_text(json.dumps(list(texts_to_read())))
     environment = os.environ | {"PYTHONPATH": str(folder)}
     arguments = ("tests/release/write_files.py", folder, one_rank, two_ranks)
     finish(start(*arguments, cwd=folder, env=environment))
@@ -80,6 +106,21 @@ def test_a_run_stopped_mid_epoch_continues_to_the_same_losses_and_weights(
         torch.load(folder / "best_model.pth.tar", weights_only=True) for folder in (run, finished)
     )
     assert_same_weights(best, released_best)
+
+
+def test_the_first_readings_are_the_releases(released):
+    for text, keys, reading in json.loads((released / "readings.json").read_text()):
+        assert first_readings.transcribe(text, TextConfig(**keys)) == reading, keys
+
+
+def test_a_run_keeps_its_readings_until_its_clips_change(released, cli, tmp_path):
+    run = shutil.copytree(released / "stopped-2", tmp_path / "run")
+    command = ["train", "--continue_path", run, "--max_steps"]
+    for step in (5, 6):  # The second launch reads a checkpoint that today's code wrote.
+        output = cli(*command, step)
+        assert "corrected for 2 of" in output.out and "clips differ" not in output.err
+    output = cli(*command, 7, "--set", "train_portion=0.8")
+    assert "corrected for" not in output.out and "text version: 1 before" in output.err
 
 
 @pytest.mark.parametrize("guards", [False, True])

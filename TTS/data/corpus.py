@@ -4,13 +4,14 @@ import math
 import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from TTS.config.schema import Config, DataConfig
-from TTS.data.cache import Mel, MelCache, transcriptions
+from TTS.data.cache import Mel, MelCache, digest, transcriptions
 from TTS.data.clips import Entry, Problem
 from TTS.data.readers import read_dataset
 from TTS.data.speaker_vectors import SpeakerVectors
@@ -40,11 +41,16 @@ class Corpus:
     eval: list[Clip] = field(default_factory=list)
     vectors: SpeakerVectors | None = None
     bad: list[Problem] = field(default_factory=list)  # faulty, and skipped
-    filtered: list[tuple[str, Problem]] = field(default_factory=list)  # by the limit named
+    filtered: list[tuple[str, Problem]] = field(default_factory=list)  # with the limit's key
 
     @property
     def clips(self) -> list[Clip]:
         return self.train + self.eval
+
+
+def fingerprint(clips: Sequence[Clip]) -> str:
+    """Changes with any clip's sound, text or speaker, so that a resume can tell."""
+    return digest([(clip.mel.key, clip.transcription, clip.entry.speaker) for clip in clips])
 
 
 def read_corpus(config: Config) -> Corpus:

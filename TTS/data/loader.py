@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from TTS.audio.normalization import Normalizer
-from TTS.data.cache import MelCache, digest
+from TTS.data.cache import MelCache
 from TTS.data.corpus import Clip
 from TTS.data.mel_files import Request
 from TTS.data.speaker_vectors import SpeakerVectors
@@ -76,10 +76,6 @@ class Dataset:
             )
         self.speaker_ids = np.array([ids.get(clip.entry.speaker, 0) for clip in clips], np.int64)
         self.speakers = vectors.of([c.entry for c in clips]) if vectors else self.speaker_ids
-
-    def fingerprint(self) -> str:
-        """Changes with any clip's sound, text or speaker, so that a resume can tell."""
-        return digest([(c.mel.key, c.transcription, c.entry.speaker) for c in self.clips])
 
 
 class Loader:

@@ -13,7 +13,7 @@ from TTS.audio.normalization import target_settings
 from TTS.checkpoint.envelope import Envelope
 from TTS.config.schema import Config
 from TTS.config.syntax import Document
-from TTS.data.corpus import Corpus, read_corpus, require_usable
+from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
 from TTS.data.loader import Batch, Dataset, Loader
 from TTS.data.review import describe
 from TTS.data.sampler import Shards, own_shard, training_steps
@@ -23,7 +23,7 @@ from TTS.legacy.configs import config_after
 from TTS.legacy.open import open_weights
 from TTS.model.tacotron2 import Tacotron2
 from TTS.system.device import limited_gpu_memory, wants_pinned_memory
-from TTS.tasks.tacotron import warm_start
+from TTS.tasks.tacotron import readings, warm_start
 from TTS.tasks.tacotron.batch_limits import frame_limits
 from TTS.tasks.tacotron.compute_path import earlier_path
 from TTS.tasks.tacotron.evaluator import Evaluator
@@ -58,6 +58,7 @@ class TacotronTask(Task):
         corpus = read_corpus(config)
         require_usable(corpus, config)
         describe(corpus, config)
+        corpus, self._text_version = readings.keep_first_readings(corpus, setup.start)
         self.spec = spec = warm_start.voice_spec(config, corpus, source)
         self.train = Dataset(corpus.train, spec.table, spec.speakers, corpus.vectors)
         self.held_out = Dataset(corpus.eval, spec.table, spec.speakers, corpus.vectors)
@@ -145,8 +146,9 @@ class TacotronTask(Task):
 
     def setting(self) -> dict[str, Any]:
         return {
-            "training clips": self.train.fingerprint(),
-            "held-out clips": self.held_out.fingerprint(),
+            "training clips": fingerprint(self.train.clips),
+            "held-out clips": fingerprint(self.held_out.clips),
+            readings.SETTING_KEY: self._text_version,
             "order": [self.config.training.seed, self.config.data.batch_group_size],
             "compute path": self.stepper.path.name,
         }
