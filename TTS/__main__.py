@@ -1,3 +1,5 @@
+"""Lets `python -m TTS` stand for the `tts` command."""
+
 import sys
 
 from TTS.cli.main import main

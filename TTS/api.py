@@ -22,7 +22,7 @@ class Run:
 
     @property
     def checkpoints(self) -> list[Path]:
-        """The numbered ones, oldest first."""
+        """The run's numbered checkpoints, oldest first."""
         folder = RunFolder(Path(self.path))
         return [folder.checkpoint(step) for step in folder.steps()]
 

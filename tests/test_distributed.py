@@ -185,9 +185,7 @@ def test_however_it_ends_no_process_is_left(config, tmp_path, victim, number, st
     assert status or stored(run)["step"] == rows(run)[-1]["step"]
 
 
-def test_nohup_holds_and_a_rank_lost_in_evaluation_costs_no_step(
-    config, tmp_path
-):
+def test_nohup_holds_and_a_rank_lost_in_evaluation_costs_no_step(config, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(DIE_IN_THIRD_EVALUATION)
     env = os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"}
     flags = ["--config_path", config(**KEYS | {"save_step": 999}), "--nproc", 2]

@@ -13,6 +13,8 @@ from TTS.benchmark.workload import Workload
 
 @dataclass(frozen=True)
 class Row:
+    """The result for one compute path in one precision."""
+
     path: str
     precision: str
     ranks: int = 1
@@ -25,6 +27,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
+    """All that `tts benchmark` found, to be printed as a table or as JSON."""
+
     machine: dict[str, Any]
     workload: Workload
     error_against_cpu: float | None  # of the plain path on a GPU

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 
 class Found(NamedTuple):
+    """A checkpoint that could be read, and the file that it came from."""
+
     path: Path
     checkpoint: Envelope
 
@@ -134,5 +136,5 @@ def open_envelope(path: Path) -> Envelope:
 
 
 def open_checkpoint(path: Path) -> Checkpoint:
-    """The same for Tacotron2."""
+    """A Tacotron2 checkpoint file, or a run folder's newest."""
     return Checkpoint.from_envelope(open_envelope(path), path)

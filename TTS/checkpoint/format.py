@@ -40,7 +40,7 @@ class Checkpoint:
     averaged_model: Weights | None = None
     step: int
     epoch: int
-    r: int  # in use; the config's r is the largest
+    r: int  # the r in use; the config's r is the largest of the run
     training: dict[str, Any] = field(default_factory=dict)  # the trainer's own state, if any
 
     @property

@@ -27,6 +27,8 @@ def require_version(stored: Any, newest: int, name: object) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class VoiceSpec:
+    """All that is needed, besides the weights, to build a voice and speak with it."""
+
     config: Config
     symbols: tuple[str, ...]
     speakers: tuple[str, ...]  # empty without speaker embeddings

@@ -106,7 +106,7 @@ def _voice_conflicts(config: Config) -> Iterator[tuple[str, str]]:
 
 
 def _parts_that_are_off(config: Config) -> Iterator[tuple[str, str]]:
-    """(keys, what they need)."""
+    """Yields keys that have no effect in this config, with the setting that they would need."""
     model = config.model
     if not model.use_speaker_embedding:
         yield "use_external_speaker_embedding_file speaker_embedding_dim", "use_speaker_embedding"

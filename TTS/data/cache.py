@@ -54,11 +54,11 @@ def transcriptions(texts: Sequence[str], text: TextConfig, data: DataConfig) -> 
 class Mel(NamedTuple):
     """One audio file's place in the cache."""
 
-    key: str  # of its content
+    key: str  # a digest of its samples
     frames: int
     sample_rate: int  # of the file
     channels: int
-    clipped: float  # the share of its samples
+    clipped: float  # the share of its samples that are at full scale
 
 
 class _Computed(NamedTuple):

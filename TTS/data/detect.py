@@ -78,7 +78,7 @@ def _layouts_for(name: str) -> tuple[str, ...]:
 
 
 def _candidates(root: Path) -> Iterator[DatasetConfig]:
-    """The likeliest first."""
+    """The ways in which the folder might be read, the likeliest first."""
     for layout, landmark in _LANDMARKS.items():
         if any(root.glob(landmark)) or (layout == "mailabs" and "by_book" in root.parts):
             yield DatasetConfig(name=layout)

@@ -13,7 +13,7 @@ from TTS.text.cleaners import language_of
 from TTS.text.doubts import doubts as doubts_about_text
 from TTS.text.frontend import writes_out
 
-_CLIPPED = 0.001  # of the samples
+_CLIPPED = 0.001  # A clip is doubted if this share of its samples is at full scale.
 _ODD_PACE = 1.8  # times longer or shorter than the speaker's usual
 _SLACK = 0.5  # seconds added to both lengths before they are compared
 _DRAWN_OUT = 1.5  # seconds by which a cry or a single word may run over

@@ -12,7 +12,7 @@ from TTS.data.corpus import Clip, Corpus
 # Dry speech falls by 20 dB or more when the mouth closes. An echo of two seconds leaves about 12.
 _LEAST_FALL_DB = 15.0
 _FALL_SECONDS = 0.058
-_CLIPS_MEASURED = 20  # of each speaker
+_CLIPS_MEASURED = 20  # An echo is looked for in this many of each speaker's clips.
 _FEWEST_CLIPS = 10
 _MOST_SPEAKERS = 100
 

@@ -24,7 +24,7 @@ _NO_LANGUAGE = "zxx"
 
 _SAMPLE_TEXTS = 600
 _PASSAGE_LENGTH = 300  # characters
-_AGREEMENT = 0.8  # of the passages
+_AGREEMENT = 0.8  # This share of the passages must be in one language.
 _SURE = 0.85
 # Few short sentences say little. English is accepted on less, if it leads by this factor.
 _ENGLISH_LEAD = 3.0

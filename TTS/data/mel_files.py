@@ -37,6 +37,8 @@ class Request(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """What a loader worker sends back for a `Request`."""
+
     mels: np.ndarray  # (B, T, M), normalised, and padded with zeros
     damaged: list[int]  # the rows that could not be read, and are left at zero
 

@@ -13,6 +13,8 @@ _MAX_BYTES = 4 * 2**30
 
 
 class SpeakerVectors:
+    """A vector for each clip, from the file that the config names in place of a learned table."""
+
     def __init__(self, path: Path) -> None:
         self.path, stored = path, read_json(path, max_bytes=_MAX_BYTES)
         try:

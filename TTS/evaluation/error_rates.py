@@ -14,6 +14,8 @@ _NOT_IN_A_WORD = regex.compile(r"[^\p{Letter}\p{Mark}\p{Number}']|\B'|'\B")
 
 
 class ErrorRates(NamedTuple):
+    """The shares of characters and of words that a recogniser got wrong."""
+
     cer: float
     wer: float
 

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def load_statistics(path: Path, audio: AudioConfig) -> Statistics:
-    """Ours or theirs, by the file's extension."""
+    """Read our JSON statistics, or another trainer's if the file ends in .npy."""
     if path.suffix != ".npy":
         return Statistics.load(path, audio)
     if not path.is_file():

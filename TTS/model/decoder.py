@@ -42,6 +42,8 @@ NO_MASKS = Masks()
 
 
 class Decoded(NamedTuple):
+    """A decoder's outputs for a whole batch of clips."""
+
     frames: Tensor  # (B, T, M)
     stop_logits: Tensor  # (B, S)
     alignment: Tensor  # (B, S, L)

@@ -19,6 +19,8 @@ TRAINING_ONLY = ("decoder_backward.", "coarse_decoder.")
 
 
 class Prediction(NamedTuple):
+    """What one teacher-forced pass gives to the losses."""
+
     decoder: Tensor  # (B, T, M), zero on padding
     postnet: Tensor  # (B, T, M), zero on padding
     stop_logits: Tensor  # (B, S)

@@ -23,6 +23,8 @@ _TIMED_PASSES = 3
 
 @dataclass(frozen=True)
 class Trial:
+    """What came of checking one compute path, and perhaps timing it."""
+
     name: str
     problem: str | None = None  # why the path cannot be used
     error: float | None = None  # relative to the plain path

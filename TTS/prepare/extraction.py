@@ -32,6 +32,8 @@ _FULL_BANDWIDTH_HZ = 8500
 
 
 class Extracted(NamedTuple):
+    """A recording's clips, once their audio has been written and measured."""
+
     clips: list[Clip]
     warnings: list[str]  # about the recording as a whole
 

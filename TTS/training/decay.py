@@ -60,7 +60,8 @@ class DecayPlanner:
     def propose(self) -> Decay | None:
         """A new plan to follow the coming step, if one is due. It is asked before every step."""
         current, start = self.state.decay, self.state.step + 1
-        # A run that ends at this step, or before it, has reached its last share or must end sooner.
+        # A plan is due if the run will end by the horizon. Without a decay, that is the end for
+        # which the last share begins now. With one, it is the step before the planned end.
         horizon = current.end - 1 if current else math.floor(start / (1 - self.share) + 1e-9)
         ends: dict[Cause, int | None] = {}
         if self.share:
@@ -99,7 +100,7 @@ class DecayPlanner:
         return end if end <= horizon else None
 
     def _end_by_time(self, horizon: int) -> int | None:
-        """The last step that fits `--max_minutes` at this launch's pace, likewise."""
+        """The last step that fits `--max_minutes` at this pace, unless it is past the horizon."""
         job, step = self.job, self.state.step
         if step == self._first_step:
             self._first_step_ended = time.time()

@@ -15,7 +15,7 @@ _SLOPE = 0.1
 
 
 def _folded(state: dict[str, Tensor]) -> dict[str, Tensor]:
-    """With weight normalisation multiplied out."""
+    """The state dict with each normalised weight multiplied out into a plain one."""
     spellings = (
         ("parametrizations.weight.original0", "weight_g"),
         ("parametrizations.weight.original1", "weight_v"),
@@ -29,6 +29,8 @@ def _folded(state: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 class HifiGan:
+    """Turns a log mel into a wave with the weights of a published HiFi-GAN generator."""
+
     def __init__(self, path: Path, settings: dict[str, Any], device: str) -> None:
         if "activation" in settings:
             raise CheckpointError(f"{path} is a BigVGAN (it has `activation`). Export it to ONNX.")

@@ -7,6 +7,8 @@ from TTS.config.option import option
 
 
 class Widths(NamedTuple):
+    """The layer sizes that one value of `model_size` stands for."""
+
     embedding_dim: int
     encoder_dim: int
     encoder_layers: int

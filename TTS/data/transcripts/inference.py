@@ -31,7 +31,7 @@ _MOST = 0.75  # the share of a column's cells that decides its kind; the rest ar
 _REMARK_SHARE = 0.5
 _FEWEST_REMARKS = 3  # a lone "again" or "fine" may be the end of its sentence
 _MAX_SPEAKERS_PER_CLIP = 0.9
-_FEW_SPEAKERS = 3  # so many may have one clip each
+_FEW_SPEAKERS = 3  # Up to this many names count as speakers even if none repeats.
 _CLIPS_TIMED = 24
 
 
@@ -149,7 +149,7 @@ def _is_normalized(column: _Column, text: _Column) -> bool:
 def _role(
     column: _Column, text: _Column, rows: Sequence[Cells], seconds: SecondsOfRow
 ) -> Role | None:
-    """None if it could be more than one thing."""
+    """What the column holds, or None if it could be more than one thing."""
     if not column.filled:
         return Role.EMPTY
     if column.index > text.index and _is_normalized(column, text):

@@ -42,7 +42,7 @@ class Layout:
     usual: str = ""  # the columns, used only where the rows leave doubt
     folder: Callable[[str], str] = lambda _id: "wavs"  # where an id's audio lies
     speaker: Callable[[Path, Source, str], str | None] = lambda _list, _source, _id: None
-    prefix: str = ""  # of speakers' names
+    prefix: str = ""  # put before each speaker's name
     language: str | None = None  # if the layout itself says which code page its lists are in
 
     def __call__(self, source: Source) -> Iterator[Entry | Problem]:
@@ -127,7 +127,7 @@ class _Reading:
 
     def _open(self, path: Path) -> _List:
         text = read_text(path, language=self.layout.language or self.source.language)
-        if self.source.max_rows and path.suffix != ".json":  # which may be one long value
+        if self.source.max_rows and path.suffix != ".json":  # JSON may be one long value
             text = "\n".join(text.split("\n", self.source.max_rows)[: self.source.max_rows])
         beside = path.parent.parent if path.parent.name == "etc" else path.parent  # as in Festvox
         homes = (str(self.source.root), str(beside))

@@ -76,6 +76,8 @@ class Recorder:
 
 
 class Graph(NamedTuple):
+    """A recorded CUDA graph, with the tensors that each replay reads and writes."""
+
     replay: Callable[[], None]
     buffers: Named  # The kernel's arguments, as it was recorded.
 

@@ -24,6 +24,8 @@ Kernel = Callable[..., Callable[..., None]]
 
 
 class Kernels(NamedTuple):
+    """One implementation of the decoder loops' steps, forward and backward."""
+
     lstm_forward: Kernel
     lstm_backward: Kernel
     attention_forward: Kernel

@@ -13,7 +13,7 @@ def pointwise(kind: str, output: Tensor, target: Tensor) -> Tensor:
 
 
 def of_changes(kind: str, output: Tensor, target: Tensor, padding: Padding) -> Tensor:
-    """Between first differences in time."""
+    """The distance between how the two mels change from each frame to the next."""
     changes = (padding.zero(x.diff(dim=1, prepend=x[:, :1])) for x in (output, target))
     return pointwise(kind, *changes)
 

@@ -11,6 +11,8 @@ _HUGE = 1e12  # an epsilon that drowns the variance, leaving momentum SGD
 
 
 class RAdam(torch.optim.AdamW):
+    """Runs torch's AdamW, with its settings changed at each step so that it computes RAdam."""
+
     def step(self, closure: Any = None) -> Any:
         given = [(group["lr"], group["eps"], group["weight_decay"]) for group in self.param_groups]
         for group in self.param_groups:
