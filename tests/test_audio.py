@@ -1,10 +1,13 @@
 from dataclasses import replace
 
+import librosa
 import numpy as np
 import pytest
+import scipy
 import soundfile
 
 from TTS.audio.io import BadAudio, read_audio, write_wav
+from TTS.audio.mel_scale import mel_filters
 from TTS.audio.normalization import Normalizer, Statistics
 from TTS.audio.processor import AudioProcessor
 from TTS.config.schema import AudioConfig
@@ -93,10 +96,38 @@ def test_griffin_lim_inverts_the_mel_and_momentum_helps(corpus, keys):
     def error(momentum):
         wave = GriffinLim(replace(config, griffin_lim_momentum=momentum))(mel)
         assert len(wave) == len(mel) * config.hop_length
-        true, copy = processor.magnitudes(mel), processor.magnitudes(processor.log_mel(wave)[:-1])
+        true, copy = map(GriffinLim(config).magnitudes, (mel, processor.log_mel(wave)[:-1]))
         return np.linalg.norm(true - copy) / np.linalg.norm(true)
 
     assert error(0.99) < error(0.0) < 0.3
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"preemphasis": 0.97, "hop_length": 275, "win_length": 1000, "mel_fmax": None},
+        {"fft_size": 1023, "win_length": 801, "hop_length": 200, "mel_fmin": 1200.0},
+    ],
+)
+def test_the_mel_filters_and_griffin_lim_equal_librosas(keys):
+    c = replace(CONFIG, power=1.0, griffin_lim_iters=3, **keys)
+    bands = {"n_mels": c.num_mels, "fmin": c.mel_fmin, "fmax": c.mel_fmax}
+    filters = librosa.filters.mel(sr=c.sample_rate, n_fft=c.fft_size, **bands)
+    np.testing.assert_array_equal(mel_filters(c), filters)
+
+    mel = np.random.default_rng(0).uniform(-60, -20, (12, c.num_mels)).astype(np.float32)
+    theirs = librosa.griffinlim(
+        np.pad(GriffinLim(c).magnitudes(mel), ((0, 0), (0, 1))),
+        n_iter=c.griffin_lim_iters,
+        n_fft=c.fft_size,
+        hop_length=c.hop_length,
+        win_length=c.win_length,
+        momentum=c.griffin_lim_momentum,
+        random_state=0,
+    )
+    theirs = scipy.signal.lfilter([1], [1, -c.preemphasis], theirs[: len(mel) * c.hop_length])
+    np.testing.assert_allclose(GriffinLim(c)(mel), theirs, atol=1e-5 * np.abs(theirs).max())
 
 
 def test_saved_audio_fills_the_range(tmp_path):

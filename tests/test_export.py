@@ -36,6 +36,15 @@ def assert_same_speech(first, second, tolerance, **manner):
         np.testing.assert_allclose(a.mel, b.mel, atol=tolerance, rtol=0)
 
 
+def heavy_imports(voice, out, *flags):
+    """Which of the packages that are slow to import a fresh `tts synthesize` brings in."""
+    script = "import sys, TTS.cli.main as m; assert not m.main(); print(*sys.modules)"
+    flags = ["synthesize", "--model_path", voice, "--text", "Hi, 2.", "--out_path", out, *flags]
+    printed = subprocess.check_output([sys.executable, "-c", script, *flags], text=True)
+    assert "onnxruntime" in printed.split()
+    return {"torch", "librosa", "numba", "scipy"} & set(printed.split())
+
+
 def test_safetensors_hold_only_what_speaks(trained, cli, tmp_path):
     source = variant(trained, tmp_path / "a.pth.tar", double_decoder_consistency=True)
     command = ["export", "--model_path", source, "--out_path", slim := tmp_path / "a.safetensors"]
@@ -72,9 +81,7 @@ def test_int8_is_close_and_speaks_without_torch(trained, cli, tmp_path):
         Voice.load(p).speak("Hi", guards=False).mel[:6] for p in (trained.path, tmp_path / "v")
     )
     assert 0 < np.abs(first - second).max() < 0.05
-    script = "import sys, TTS.cli.main as m; assert not m.main() and 'torch' not in sys.modules"
-    flags = ["--model_path", tmp_path / "v", "--text", "Hi", "--out_path", tmp_path / "a.wav"]
-    subprocess.run([sys.executable, "-c", script, "synthesize", *flags], check=True)
+    assert not heavy_imports(tmp_path / "v", tmp_path / "a.wav", "--pitch", "2")
 
 
 def test_extract_writes_matching_mels_durations_and_waves(trained, cli, tmp_path):

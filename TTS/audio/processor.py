@@ -1,4 +1,4 @@
-"""Waves to log mels, and log mels back to linear magnitudes."""
+"""Recordings to waves, and waves to log mels."""
 
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 import scipy  # its parts load on first use
 
 from TTS.audio.io import BadAudio, Recording, read_audio, resample
+from TTS.audio.mel_scale import mel_filters
 from TTS.config.schema import AudioConfig
 
 VERSION = 1  # part of the mel cache's key: raise it when a result here changes
@@ -17,17 +18,6 @@ class AudioProcessor:
     def __init__(self, config: AudioConfig) -> None:
         self.config = config
         self._gain = config.log_gain
-
-    @cached_property
-    def _filters(self) -> np.ndarray:  # (M, bins)
-        c = self.config
-        return librosa.filters.mel(
-            sr=c.sample_rate, n_fft=c.fft_size, n_mels=c.num_mels, fmin=c.mel_fmin, fmax=c.mel_fmax
-        )
-
-    @cached_property
-    def _inverse_filters(self) -> np.ndarray:
-        return np.linalg.pinv(self._filters)
 
     def load(self, path: Path) -> np.ndarray:
         return self.prepare(read_audio(path), path)
@@ -71,13 +61,4 @@ class AudioProcessor:
 
     @cached_property
     def _sparse_filters(self) -> scipy.sparse.csr_array:
-        return scipy.sparse.csr_array(self._filters)
-
-    def magnitudes(self, log_mel: np.ndarray) -> np.ndarray:  # (bins, T)
-        mel = np.exp(np.minimum(log_mel.T / self._gain, 20))
-        return np.maximum(self._inverse_filters @ mel, 1e-10)
-
-    def undo_preemphasis(self, wave: np.ndarray) -> np.ndarray:
-        if not self.config.preemphasis:
-            return wave
-        return scipy.signal.lfilter([1], [1, -self.config.preemphasis], wave).astype(np.float32)
+        return scipy.sparse.csr_array(mel_filters(self.config))

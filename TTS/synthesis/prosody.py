@@ -13,6 +13,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import soxr
 
+from TTS.audio.mel_scale import band_edges
 from TTS.config.schema import AudioConfig
 
 # The width (sigma) of the smoothing that leaves the envelope. It removes the harmonics of a pitch
@@ -66,7 +67,7 @@ def _stretched(log_mel: np.ndarray, factor: float) -> np.ndarray:
 
 def _formants_lowered(log_mel: np.ndarray, ratio: float, audio: AudioConfig) -> np.ndarray:
     """Divide the frequencies of the envelope by `ratio`, and leave the harmonics in place."""
-    centres = _band_centres(audio)
+    centres = band_edges(audio)[1:-1]
     weights = np.exp(-0.5 * ((centres[:, None] - centres) / _ENVELOPE_HZ) ** 2)
     weights /= weights.sum(axis=0)
     # Pre-emphasis is undone before the wave is resampled, so its tilt must stay where it is.
@@ -79,15 +80,3 @@ def _formants_lowered(log_mel: np.ndarray, ratio: float, audio: AudioConfig) -> 
     # Squeezing the envelope divides the power by `ratio`, and this gives it back.
     change = wanted - envelopes + 0.5 * math.log(ratio)
     return log_mel + audio.log_gain * change
-
-
-def _band_centres(audio: AudioConfig) -> np.ndarray:
-    """In Hz, on Slaney's mel scale: linear up to 1 kHz (mel 15), and logarithmic above."""
-    log_step = math.log(6.4) / 27
-
-    def to_mel(hz: float) -> float:
-        return hz * 15 / 1000 if hz < 1000 else 15 + math.log(hz / 1000) / log_step
-
-    highest = audio.mel_fmax or audio.sample_rate / 2
-    mels = np.linspace(to_mel(audio.mel_fmin), to_mel(highest), audio.num_mels + 2)[1:-1]
-    return np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * log_step))

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from TTS.audio.processor import AudioProcessor
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import ConfigError, DataError, listing
 from TTS.synthesis.cues import Cue, cue_sentences
@@ -318,6 +317,8 @@ class Voice:
         if style is None:
             return usual
         if not isinstance(style, Mapping):
+            from TTS.audio.processor import AudioProcessor  # it brings librosa and scipy
+
             processor = AudioProcessor(self.spec.config.audio)
             mel = self.spec.normalizer.normalize(processor.log_mel(processor.load(Path(style))))
             return self.engine.style_of(mel, speaker)
