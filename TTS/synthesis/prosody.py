@@ -13,7 +13,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import soxr
 
-from TTS.audio.mel_scale import band_edges
+from TTS.audio.mel_scale import band_centres
 from TTS.config.schema import AudioConfig
 
 # The width (sigma) of the smoothing that leaves the envelope. It removes the harmonics of a pitch
@@ -67,7 +67,7 @@ def _stretched(log_mel: np.ndarray, factor: float) -> np.ndarray:
 
 def _formants_lowered(log_mel: np.ndarray, ratio: float, audio: AudioConfig) -> np.ndarray:
     """Divide the frequencies of the envelope by `ratio`, and leave the harmonics in place."""
-    centres = band_edges(audio)[1:-1]
+    centres = band_centres(audio)
     weights = np.exp(-0.5 * ((centres[:, None] - centres) / _ENVELOPE_HZ) ** 2)
     weights /= weights.sum(axis=0)
     # Pre-emphasis is undone before the wave is resampled, so its tilt must stay where it is.
