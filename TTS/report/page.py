@@ -87,6 +87,47 @@ class RunView:
         return {chart.title: png for chart in charts if (png := draw(chart, self.rows))}
 
 
+class Report:
+    """The page of a run. Making one speaks and draws everything, so that `write` is quick.
+
+    Up to `clips` held-out recordings are played beside the speech of `voice`. By default that is
+    the run's own voice, opened on the CPU with the config's `overrides`.
+    """
+
+    def __init__(
+        self,
+        run: Path,
+        voice: Voice | None = None,
+        *,
+        clips: int = HELD_OUT_CLIPS,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> None:
+        if not 0 <= clips <= MOST_HELD_OUT_CLIPS:
+            raise ConfigError(f"--clips must be from 0 to {MOST_HELD_OUT_CLIPS}.")
+        if not (run / "metrics.jsonl").is_file():
+            raise DataError(f"{run} has no metrics.jsonl. Give a run folder.")
+        view, vocoder = RunView(run), RunView(run / "vocoder")
+        self._scores_file, self._rows = run / SCORES_FILE, view.rows + vocoder.rows
+        self._values: dict[str, Any] = {
+            "name": run.resolve().name,
+            "run": view,
+            "learning_charts": view.learning_charts(),
+            "resource_charts": view.resource_charts(),
+        }
+        if vocoder.rows:
+            self._values |= {"vocoder": vocoder, "vocoder_charts": vocoder.learning_charts()}
+        if view.is_voice and clips:
+            self._values["held_out"] = _held_out(run, voice, clips, overrides)
+
+    def write(self, path: Path) -> None:
+        """It replaces an earlier report and nothing else. The run's scores are read now."""
+        _require_replaceable(path)
+        values = dict(self._values)
+        if self._scores_file.is_file():
+            values["scores"] = _scores(self._scores_file, self._rows)
+        write_text(path, _template().render(values))
+
+
 def write_report(
     run: Path,
     path: Path,
@@ -95,26 +136,14 @@ def write_report(
     clips: int = HELD_OUT_CLIPS,
     overrides: Mapping[str, Any] | None = None,
 ) -> None:
-    """Writes the page of `run` to `path`, where it replaces an earlier report and nothing else.
+    """Writes the `Report` of `run` to `path`, which is checked before any work is done."""
+    _require_replaceable(path)
+    Report(run, voice, clips=clips, overrides=overrides).write(path)
 
-    Up to `clips` held-out recordings are played beside the speech of `voice`. By default that is
-    the run's own voice, opened on the CPU with the config's `overrides`.
-    """
-    if not 0 <= clips <= MOST_HELD_OUT_CLIPS:
-        raise ConfigError(f"--clips must be from 0 to {MOST_HELD_OUT_CLIPS}.")
-    if not (run / "metrics.jsonl").is_file():
-        raise DataError(f"{run} has no metrics.jsonl. Give a run folder.")
+
+def _require_replaceable(path: Path) -> None:
     if path.exists() and not _is_report(path):
         raise DataError(f"{path} already exists, and is no report. Choose another --out_path.")
-    view, vocoder = RunView(run), RunView(run / "vocoder")
-    values: dict[str, Any] = {"name": run.resolve().name, "run": view}
-    if vocoder.rows:
-        values["vocoder"] = vocoder
-    if (run / SCORES_FILE).is_file():
-        values["scores"] = _scores(run / SCORES_FILE, view.rows + vocoder.rows)
-    if view.is_voice and clips:
-        values["held_out"] = _held_out(run, voice, clips, overrides)
-    write_text(path, _template().render(values))
 
 
 def _is_report(path: Path) -> bool:
