@@ -187,7 +187,10 @@ def _warn_of_other_lists(dataset: DatasetConfig, root: Path, language: str | Non
         name
         for name in _list_files(root)
         if root / name not in used
-        and _Trial(replace(dataset, meta_file_train=name, meta_file_val=None), language).clips
+        and (
+            _HELD_OUT_NAME.search(name.lower())  # a list for testing is not even opened
+            or _Trial(replace(dataset, meta_file_train=name, meta_file_val=None), language).clips
+        )
     ]
     if others:
         names = ", ".join(sorted(others))
