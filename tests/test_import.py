@@ -104,6 +104,22 @@ def test_a_2020_checkpoint_speaks_and_trains_on_in_its_era(save, config, cli, tm
     )
 
 
+@pytest.mark.slow
+@pytest.mark.config_key("voice_config_path")
+def test_a_2020_checkpoint_gets_a_vocoder_of_its_own(save, config, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("TTS.tasks.samples.ENGLISH_SENTENCES", ())
+    path, out = save(old_state()), tmp_path / "vocoder"
+    settings = config(audio={"num_freq": 513, "preemphasis": 0.98})
+    voice = ("--model_path", path, "--config_path", settings)
+    cli("train-vocoder", *voice, "--out_path", out, "--max_steps=2", "--set=vocoder.size=tiny")
+    assert [file.name for file in path.parent.iterdir()] == [path.name]
+    own, plain = (
+        Voice.load(path, config_path=settings, vocoder_path=vocoder).speak("Hi").wave
+        for vocoder in (out, None)
+    )
+    assert own.shape == plain.shape and not np.allclose(own, plain, atol=1e-3)
+
+
 def test_a_2021_run_folder_with_speakers_and_statistics(save, config, tmp_path):
     path = save(
         old_state(speakers=2, use_speaker_embedding=True), package="mozilla_voice_tts", scaler=None

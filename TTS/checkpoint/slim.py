@@ -3,12 +3,12 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import safetensors
 import safetensors.torch
 
-from TTS.checkpoint.format import Checkpoint
+from TTS.checkpoint.format import Checkpoint, Weights
 from TTS.checkpoint.spec import VoiceSpec, require_version
 from TTS.config.schema import DataConfig, EvaluationConfig, ModelConfig, RunConfig
 from TTS.errors import CheckpointError
@@ -16,6 +16,9 @@ from TTS.files import atomic_write
 from TTS.model.tacotron2 import TRAINING_ONLY
 
 FORMAT_VERSION = 1
+VERSION_WITH_VOCODER = 2  # only for files that hold one, so that older programs open the others
+_VOCODER_PREFIX = "vocoder."
+_PLACE = ("step", "epoch", "r")
 _HEADER_KEY = "tacotron2-trainer"
 
 
@@ -50,26 +53,53 @@ def slimmed(checkpoint: Checkpoint) -> Checkpoint:
 
 
 def card(checkpoint: Checkpoint) -> dict[str, Any]:
-    place = {key: getattr(checkpoint, key) for key in ("step", "epoch", "r")}
+    place = {key: getattr(checkpoint, key) for key in _PLACE}
     return {"format_version": FORMAT_VERSION, **place, **checkpoint.spec.to_dict()}
 
 
-def save_slim(checkpoint: Checkpoint, path: Path) -> None:
+class SlimVocoder(NamedTuple):
+    """A vocoder as the file holds it. `vocoders.source_filter` gives the card its meaning."""
+
+    card: dict[str, Any]
+    weights: Weights
+
+
+def save_slim(checkpoint: Checkpoint, path: Path, vocoder: SlimVocoder | None = None) -> None:
     slim = slimmed(checkpoint)
-    weights = {name: tensor.contiguous().clone() for name, tensor in slim.model.items()}
+    header, weights = card(slim), dict(slim.model)
+    if vocoder:
+        header |= {"format_version": VERSION_WITH_VOCODER, "vocoder": vocoder.card}
+        weights |= {_VOCODER_PREFIX + name: tensor for name, tensor in vocoder.weights.items()}
+    weights = {name: tensor.contiguous().clone() for name, tensor in weights.items()}
     with atomic_write(path) as file:
-        file.write(safetensors.torch.save(weights, {_HEADER_KEY: json.dumps(card(slim))}))
+        file.write(safetensors.torch.save(weights, {_HEADER_KEY: json.dumps(header)}))
 
 
 def load_slim(path: Path) -> Checkpoint:
+    header, weights = _read(path, of_vocoder=False)
+    place = {key: header[key] for key in _PLACE}
+    return Checkpoint(spec=VoiceSpec.from_dict(header, path), model=weights, **place)
+
+
+def load_slim_vocoder(path: Path) -> SlimVocoder | None:
+    header, weights = _read(path, of_vocoder=True)
+    return SlimVocoder(header["vocoder"], weights) if "vocoder" in header else None
+
+
+def _read(path: Path, *, of_vocoder: bool) -> tuple[dict[str, Any], Weights]:
+    """The header, and the weights of one of the two models."""
+    not_a_voice = CheckpointError(f"{path} is missing or is no voice. Make it with `tts export`.")
     try:
         with safetensors.safe_open(path, "pt") as file:
-            stored = json.loads(file.metadata()[_HEADER_KEY])
-        require_version(stored, FORMAT_VERSION, path)
-        place = {key: stored[key] for key in ("step", "epoch", "r")}
-        weights = safetensors.torch.load_file(path)
+            header = json.loads(file.metadata()[_HEADER_KEY])
+            require_version(header, VERSION_WITH_VOCODER, path)
+            weights = {
+                name.removeprefix(_VOCODER_PREFIX): file.get_tensor(name)
+                for name in file.keys()  # noqa: SIM118
+                if name.startswith(_VOCODER_PREFIX) == of_vocoder
+            }
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
-        raise CheckpointError(
-            f"{path} is missing or is no voice. Make it with `tts export`."
-        ) from None
-    return Checkpoint(spec=VoiceSpec.from_dict(stored, path), model=weights, **place)
+        raise not_a_voice from None
+    if not all(key in header for key in _PLACE):
+        raise not_a_voice
+    return header, weights

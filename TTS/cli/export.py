@@ -26,13 +26,18 @@ def run(args: Namespace) -> None:
         if args.int8:
             raise ConfigError("--int8 is for ONNX. Give a folder as --out_path.")
         refuse_existing(out)
-    from TTS.checkpoint.slim import save_slim
+    import torch
+
+    from TTS.checkpoint.slim import SlimVocoder, save_slim
     from TTS.legacy.open import open_weights
     from TTS.synthesis.onnx_export import export_onnx
+    from TTS.synthesis.own_vocoder import own_vocoder
 
     checkpoint = open_weights(Path(args.model_path), args.config_path)
     if out.suffix == ".safetensors":
-        save_slim(checkpoint, out)
+        own = own_vocoder(Path(args.model_path), checkpoint.spec.config.audio, torch.device("cpu"))
+        stored = own and own.stored
+        save_slim(checkpoint, out, stored and SlimVocoder(stored.card(), stored.weights))
     else:
         export_onnx(checkpoint, out, int8=args.int8)
     log.info("Wrote %s. Give it to `tts synthesize --model_path`.", out)

@@ -8,7 +8,9 @@ from typing import Any, Literal, get_args, get_origin
 from TTS.config.load import BLOCKS
 from TTS.config.root import RootConfig
 from TTS.config.schema import SIZES, Config, Widths
+from TTS.config.sections.vocoder import ServedVoice, VocoderConfig
 
+_TABLE_HEAD = ("| Key | Default | Meaning |", "|---|---|---|")
 _ALWAYS_SHOWN = ("phoneme_language", "sample_rate", "model_size", "use_speaker_embedding", "epochs")
 
 
@@ -63,6 +65,15 @@ def reference() -> str:
         "standard / small / tiny model. [Configs](config.md) has the syntax.",
     ]
     for part in fields(Config):
-        lines += ["", f"## {part.type.__doc__}", "", "| Key | Default | Meaning |", "|---|---|---|"]
+        lines += ["", f"## {part.type.__doc__}", "", *_TABLE_HEAD]
         lines += _rows(part.type, "audio." if part.name == "audio" else "")
+    lines += [
+        "",
+        "## Vocoder",
+        "",
+        "For [`tts train-vocoder`](vocoder.md) alone.",
+        "",
+        *_TABLE_HEAD,
+    ]
+    lines += [*_rows(VocoderConfig, "vocoder."), *_rows(ServedVoice, "")]
     return "\n".join(lines) + "\n"

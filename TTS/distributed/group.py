@@ -91,11 +91,16 @@ class Ranks:
         if self.is_main:
             self.broadcast(None)
 
+    def wait_during_start_up(self) -> None:
+        """Wait for the other ranks, for hours if they are filling a cache."""
+        if self.size > 1:
+            dist.all_reduce(torch.zeros(1))
+
     def finish_start_up(self, config: DistributedConfig, device: torch.device) -> None:
         """Wait for every rank to be ready. From here on, one that is silent too long has hung."""
         self.group_device = device
+        self.wait_during_start_up()
         if self.size > 1:
-            dist.all_reduce(torch.zeros(1))
             self.group = dist.new_group(
                 backend=config.backend if device.type == "cuda" else "gloo",
                 timeout=timedelta(seconds=config.timeout_seconds),

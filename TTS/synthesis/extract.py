@@ -28,7 +28,7 @@ def extract(checkpoint: Checkpoint, corpus: Corpus, path: Path, device: str) -> 
     with new_folder(path) as folder:
         for name in ("mels", "durations", "wavs"):
             (folder / name).mkdir()
-        for clip, tokens, mel, _, alignment in teacher_force(checkpoint, corpus, device):
+        for clip, tokens, mel, _, alignment, _ in teacher_force(checkpoint, corpus, device):
             source = Path(clip.entry.audio)
             name, count = source.stem, 1
             while name.casefold() in rows:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from TTS.audio.normalization import target_settings
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.load import parse_config
+from TTS.config.schema import AudioConfig
 from TTS.errors import ConfigError
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.onnx_engine import CARD, open_onnx
-from TTS.vocoders.loading import Vocoder
+from TTS.vocoders.loading import Vocoder, load_vocoder
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +59,7 @@ def open_engine(
         engine, spec, r = open_onnx(path)
         return OpenedVoice(engine, _overridden(spec, overrides), r, None)
     from TTS.legacy.open import open_weights
+    from TTS.synthesis import own_vocoder as stored
     from TTS.synthesis.torch_engine import TorchEngine
     from TTS.system.device import choose_device
 
@@ -65,5 +67,18 @@ def open_engine(
     if config_path and not checkpoint.spec.config.text.text_rules:
         log.info("%s holds its own config, so --config_path is not used; --set changes keys.", path)
     checkpoint = replace(checkpoint, spec=_overridden(checkpoint.spec, overrides))
-    model = checkpoint.speaking_model().to(choose_device(device))
-    return OpenedVoice(TorchEngine.frozen(model), checkpoint.spec, checkpoint.r, None)
+    place, spec = choose_device(device), checkpoint.spec
+    engine = TorchEngine.frozen(checkpoint.speaking_model().to(place))
+    vocoder = stored.own_vocoder(path, spec.config.audio, place) if own_vocoder else None
+    return OpenedVoice(engine, spec, checkpoint.r, vocoder)
+
+
+def open_vocoder(path: Path, config_path: Path | None, audio: AudioConfig, device: str) -> Vocoder:
+    """What `--vocoder_path` names: a vocoder that was trained here, or a HiFi-GAN or ONNX file."""
+    if path.suffix != ".onnx" and not config_path:
+        from TTS.synthesis import own_vocoder as stored
+        from TTS.system.device import choose_device
+
+        if stored.is_trained_vocoder(path):
+            return stored.open_trained_vocoder(path, audio, choose_device(device))
+    return load_vocoder(path, config_path, audio, device)

@@ -16,7 +16,7 @@ from TTS.synthesis.cues import Cue, cue_sentences
 from TTS.synthesis.decode import Decoding, decode, never, speaking_dropout
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.guard import Guard
-from TTS.synthesis.loading import open_engine
+from TTS.synthesis.loading import open_engine, open_vocoder
 from TTS.synthesis.options import PAUSE, SpeakOptions, Style
 from TTS.synthesis.render import Renderer
 from TTS.synthesis.script import Script
@@ -25,7 +25,7 @@ from TTS.synthesis.ssml import is_ssml
 from TTS.text import frontend
 from TTS.text.lexicon import Lexicon
 from TTS.vocoders.griffin_lim import GriffinLim
-from TTS.vocoders.loading import Vocoder, load_vocoder
+from TTS.vocoders.loading import Vocoder
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Voice:
         config, trained_with = voice.spec.config, voice.spec.espeak_version
         if vocoder_path and vocoder_path != GRIFFIN_LIM:
             settings = Path(vocoder_config_path) if vocoder_config_path else None
-            voice.vocoder = load_vocoder(Path(vocoder_path), settings, config.audio, device)
+            voice.vocoder = open_vocoder(Path(vocoder_path), settings, config.audio, device)
         elif vocoder_config_path:
             raise ConfigError("--vocoder_config_path needs a vocoder's file in --vocoder_path.")
         elif opened.vocoder is not None:

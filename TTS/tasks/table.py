@@ -10,6 +10,7 @@ from pathlib import Path
 from TTS.distributed.launcher import LaunchOptions, launch
 from TTS.distributed.rank_main import rank_main
 from TTS.tasks.tacotron.task import TacotronTask
+from TTS.tasks.vocoder.task import VocoderTask
 from TTS.training.job import Job
 from TTS.training.run import run_launched_rank, run_rank
 from TTS.training.task import Tasks
@@ -17,6 +18,7 @@ from TTS.training.task import Tasks
 # By the config's `model` key, which is also the kind of the checkpoints. The first is the default.
 TASKS: Tasks = {
     "Tacotron2": TacotronTask,
+    "vocoder": VocoderTask,
 }
 
 

@@ -23,6 +23,7 @@ class WeightGroup(NamedTuple):
     weights: dict[str, Tensor]  # by their names in the model
     clip: float  # 0 is off
     follows_schedule: bool = True  # if not, only the run's final decay changes their rate
+    suits_muon: bool = True  # if not, AdamW takes them all where the config says Muon
 
 
 def trainable(model: nn.Module) -> dict[str, Tensor]:
@@ -51,7 +52,7 @@ class Part:
             (optimizer, group)
             for group in self.groups
             if group.weights
-            for optimizer in build_optimizers(group.weights, config)
+            for optimizer in build_optimizers(group.weights, config, group.suits_muon)
         ]
         self._names = {id(weight): name for name, weight in model.named_parameters()}
         self.buffers = Buffers(model)

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,11 +9,11 @@ import torch
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.data.loader import Batch, Dataset, Loader
 from TTS.data.sampler import evaluation_steps, own_shard
-from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.evaluation.verdict import MEANINGS, NOT_ALIGNED, OVERDUE, FreeRunning
-from TTS.files import atomic_write
+from TTS.synthesis.own_vocoder import own_vocoder
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.synthesis.voice import Voice
+from TTS.tasks.samples import TestSentences
 from TTS.tasks.tacotron.losses import Objective, Totals
 from TTS.tasks.tacotron.speech_distance import speech_distance
 from TTS.tasks.tacotron.step import Stepper
@@ -22,13 +21,6 @@ from TTS.training.reporter import Reporter, only_a_warning
 from TTS.training.task import Judgement
 
 log = logging.getLogger(__name__)
-
-ENGLISH_SENTENCES = (
-    "The kettle began to sing just as the guests arrived.",
-    "Would you rather walk, or wait for the next train?",
-    "Seven bright lanterns swung above the harbor wall.",
-    "I have been practicing, and I think that it shows.",
-)
 
 
 class Evaluator:
@@ -45,18 +37,9 @@ class Evaluator:
         self.model = stepper.part.speaking_model
         self.objective = Objective(self.model, spec.config.loss, tuned=stepper.objective.tuned)
         self.voice = Voice(TorchEngine(self.model), spec, spec.config.model.r)
-        self.style = self.config.style_wav_for_test or spec.config.model.gst.gst_style_input
-        if not spec.config.model.use_gst:
-            self.style = None
         self.model.eval()
-        self.voice.style_vector(self.style)  # a bad one is refused now, not hours later
+        self.sentences = TestSentences(self.voice, held_out.clips or train.clips, guards=False)
         language = spec.config.text.phoneme_language
-        if self.config.test_sentences_file:
-            self.sentences = read_sentences(Path(self.config.test_sentences_file), language)
-        elif language.startswith("en"):
-            self.sentences = list(ENGLISH_SENTENCES)
-        else:
-            self.sentences = [clip.entry.text for clip in (held_out.clips or train.clips)[:4]]
         self.recognizer, self._next_warning, self._last_verdict = None, 0, ""
         if self.config.eval_cer and stepper.ranks.is_main:
             from TTS.evaluation.recognizer import Recognizer
@@ -127,6 +110,10 @@ class Evaluator:
         return Judgement(scores, asdict(measured), measured.verdict, grounds, remark)
 
     def show_samples(self, r: int, step: int, epoch: int, reporter: Reporter) -> None:
+        with only_a_warning("Opening this voice's vocoder"):  # it may be learning beside this run
+            audio, device = self.spec.config.audio, self.stepper.device
+            if trained := own_vocoder(reporter.folder.path, audio, device):
+                self.voice.vocoder = trained
         if self.config.run_eval:
             first_clip = next(self.loader.batches(self.dataset, [np.array([0])]))
             self.show_example("Eval", first_clip, r, step, reporter)
@@ -150,24 +137,7 @@ class Evaluator:
             reporter.audio(f"{group}Audios/{'Val' if group == 'Eval' else group}Audio", wave, step)
 
     def speak_test_sentences(self, r: int, step: int, reporter: Reporter) -> None:
+        """They are spoken without the guards, to show the model as it is."""
         self.model.eval()
         self.voice.r = r
-        speakers = self.spec.speakers or (None,)
-        folder, stopped = reporter.folder.path / "test_audios" / str(step), 0
-        for index, text in enumerate(self.sentences):
-            with only_a_warning(f"Test sentence {index}"):
-                # Unguarded, to show the model as it is.
-                speaker = speakers[index % len(speakers)]
-                speech = self.voice.speak(text, speaker=speaker, style=self.style, guards=False)
-                stopped += speech.stopped
-                speech.save(folder / f"TestSentence_{index}.wav")
-                reporter.audio(f"TestAudios/{index}-audio", speech.wave, step)
-                reporter.image(f"TestFigures/{index}-prediction", speech.mel, step)
-                reporter.image(f"TestFigures/{index}-alignment", speech.alignment, step)
-                speech.plot(folder / f"TestSentence_{index}.png")
-                with atomic_write(folder / f"TestSentence_{index}.txt", durable=False) as file:
-                    file.write(text.encode())
-        log.info(
-            " > TEST SENTENCES : %s (%d of %d stopped by themselves)",
-            *(folder, stopped, len(self.sentences)),
-        )
+        self.sentences.speak(step, reporter)

@@ -11,7 +11,7 @@ _NEVER_DECAYED_BY_RADAM = ("rnn", "lstm", "embedding", "attention.score")  # Moz
 
 
 def build_optimizers(
-    weights: dict[str, Tensor], config: OptimizerConfig
+    weights: dict[str, Tensor], config: OptimizerConfig, suits_muon: bool = True
 ) -> list[torch.optim.Optimizer]:
     """One optimiser, or two when Muon takes the matrices and leaves the rest to AdamW."""
     radam = config.optimizer == "radam"
@@ -20,7 +20,7 @@ def build_optimizers(
     for name, weight in weights.items():
         if weight.ndim <= 1 or any(word in name for word in exempt):
             plain.append(weight)
-        elif config.optimizer == "muon" and len(weight) > 1:
+        elif config.optimizer == "muon" and suits_muon and len(weight) > 1:
             matrices.append(weight)
         else:
             decayed.append(weight)

@@ -1,0 +1,1 @@
+"""The source-filter vocoder as a task for the trainer."""

@@ -1,0 +1,194 @@
+"""The vocoder as the trainer sees it."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from TTS.audio.normalization import mel_settings
+from TTS.checkpoint.format import Checkpoint
+from TTS.config.vocoder_schema import VocoderRunConfig
+from TTS.data.cache import digest
+from TTS.data.corpus import Clip, Corpus, read_corpus, require_usable
+from TTS.data.review import describe
+from TTS.errors import ConfigError
+from TTS.legacy.open import open_weights
+from TTS.system.device import limited_gpu_memory
+from TTS.tasks.vocoder.critics import Critics, Heard, adversarial_loss, critic_loss
+from TTS.tasks.vocoder.crops import Cropper, Crops
+from TTS.tasks.vocoder.evaluator import Evaluator
+from TTS.tasks.vocoder.examples import Examples
+from TTS.tasks.vocoder.losses import distances, weighted_sum
+from TTS.tasks.vocoder.spectra import Spectra, Spectrum
+from TTS.training.part import Part, WeightGroup, trainable
+from TTS.training.reporter import Reporter
+from TTS.training.state import TrainState
+from TTS.training.task import CarryOver, Criterion, Epoch, Setup, Start, Task
+from TTS.training.updater import Loss, Updater
+from TTS.vocoders.source_filter.model import SourceFilter
+from TTS.vocoders.source_filter.speaking import require_same_mels
+
+log = logging.getLogger(__name__)
+
+_CLIPS_FOR_THE_LEVEL = 256
+_WAVE_IN_MAGNITUDES = 0.05  # brings speech, at the level of `Spectra`, to about unit power
+
+
+class VocoderTask(Task):
+    """Trains the vocoder on distances from the recordings, and soon against discriminators too."""
+
+    config_type = VocoderRunConfig
+
+    def __init__(self, setup: Setup) -> None:
+        self.config: VocoderRunConfig = setup.start.config
+        self.ranks, device = setup.ranks, setup.device
+        config = self.config
+        voice = _served_voice(config)
+        self.corpus = corpus = _read_corpus(voice, config)
+        setup.cleanup.enter_context(limited_gpu_memory(device, config.training.memory_limit_gb))
+        self.examples = Examples(voice, corpus, config.data, device)
+        self.examples.prepare(self.ranks)
+        self.cropper = Cropper(self.examples, corpus.train, config.vocoder, device)
+
+        torch.manual_seed(config.training.seed)  # filling the cache may have drawn numbers
+        model = SourceFilter(config.audio, config.vocoder)
+        model.band_mean.copy_(self._band_mean())
+        self.spectra = Spectra(config.audio.sample_rate, model.typical_magnitude()).to(device)
+        self._require_a_long_enough_crop()
+        size = sum(weight.numel() for weight in model.parameters())
+        log.info("Vocoder: %s, %s parameters.", config.vocoder.size, f"{size:,}")
+        self.generator = Part(model.to(device), config.optimizer, groups=self._groups(model))
+        critics = Critics(config.vocoder).to(device)
+        self.critics = Part(critics, replace(config.optimizer, ema_decay=0.0))
+        parts = {"vocoder": self.generator, "critics": self.critics}
+        self.updater = Updater(parts, config.training, self.ranks, device)
+        self.evaluator = Evaluator(
+            self.generator.speaking_model, self.spectra, self.examples, config.vocoder.crop_frames
+        )
+
+    def plan(self, state: TrainState) -> Epoch:
+        return Epoch(range(self.config.vocoder.epoch_steps))
+
+    def batches(self, steps: Sequence[int], state: TrainState) -> Iterator[Crops]:
+        training, epoch = self.config.training, state.epoch
+        for step in steps:
+            seeds = (training.seed, epoch, step, self.ranks.rank)
+            yield self.cropper.draw(training.batch_size, seeds)
+
+    def train_step(self, batch: Crops, state: TrainState) -> dict[str, float]:
+        config, updater = self.config.vocoder, self.updater
+        is_adversarial = state.step + 1 >= config.adversarial_from_step
+        with updater.autocast():
+            wave, analysis = self.generator.forward(batch.mel, batch.log_pitch)
+        made, real = self.spectra(wave), self.spectra(batch.wave)
+        made_heard, real_heard = self._heard(wave, made), self._heard(batch.wave, real)
+
+        def of_critics() -> Loss:
+            loss = critic_loss(self.critics.forward, real_heard, made_heard)
+            return Loss(loss, {"critic_loss": loss})
+
+        def of_vocoder() -> Loss:
+            values = distances(made, real, analysis, batch)
+            total = weighted_sum(values)
+            if is_adversarial:
+                with updater.frozen("critics") as critics:
+                    values["adversarial_loss"] = adversarial_loss(critics, made_heard)
+                total = total + config.adversarial_weight * values["adversarial_loss"]
+            return Loss(total, values | {"loss": total})
+
+        mean_over_ranks = 1 / self.ranks.size
+        if is_adversarial:
+            updater.update("critics", of_critics, weight=mean_over_ranks)
+        updater.update("vocoder", of_vocoder, weight=mean_over_ranks)
+        return {"frames": batch.voiced.numel() * self.ranks.size}
+
+    def files_of(self, batch: Crops) -> list[str]:
+        return batch.files
+
+    def evaluate(self, state: TrainState) -> dict[str, float]:
+        return self.evaluator.losses() if self.ranks.is_main else {}
+
+    def criterion(self, state: TrainState) -> Criterion:
+        name = "texture_distance" if self.config.evaluation.run_eval else "mel_loss"
+        return Criterion(name, scale=name)
+
+    def show_samples(self, state: TrainState, epoch: int, reporter: Reporter) -> None:
+        self.evaluator.show_samples(state.step, reporter)
+
+    def describe(self, state: TrainState) -> dict[str, Any]:
+        return {"mels": mel_settings(self.config.audio)}
+
+    def setting(self) -> dict[str, Any]:
+        return {
+            "training clips": _fingerprint(self.corpus.train),
+            "held-out clips": _fingerprint(self.corpus.eval),
+            "order": [self.config.training.seed, self.config.vocoder.epoch_steps],
+            "the voice's weights": self.examples.voice_fingerprint[:8],
+        }
+
+    def take_over(self, start: Start, state: TrainState) -> CarryOver:
+        assert start.checkpoint is not None
+        require_same_mels(start.checkpoint.description["mels"], self.config.audio, "the checkpoint")
+        old, new = start.earlier_config.vocoder, self.config.vocoder
+        if (old.size, old.has_waveform_critics) != (new.size, new.has_waveform_critics):
+            raise ConfigError(
+                "vocoder.size and vocoder.waveform_critics cannot change once a vocoder has begun. "
+                "Train the other one in a new --out_path."
+            )
+        super().take_over(start, state)
+        before = start.checkpoint.training.get("setting", {}).get("the voice's weights")
+        return CarryOver(same_scores=before == self.setting()["the voice's weights"])
+
+    def _band_mean(self) -> Tensor:
+        clips = self.corpus.train
+        spread_out = clips[:: max(1, len(clips) // _CLIPS_FOR_THE_LEVEL)]
+        means = [self.examples.read(clip, None, slice(None)).mel.mean(0) for clip in spread_out]
+        return torch.from_numpy(np.mean(means, 0))
+
+    def _groups(self, model: SourceFilter) -> list[WeightGroup]:
+        """Muon suits the hidden matrices, but not the head or the filters over time."""
+        weights, clip = trainable(model), self.config.optimizer.grad_clip
+        outer = {n: w for n, w in weights.items() if "head" in n or "depthwise" in n}
+        hidden = {name: weight for name, weight in weights.items() if name not in outer}
+        return [
+            WeightGroup("grad_norm", hidden, clip),
+            WeightGroup("grad_norm_outer", outer, clip, suits_muon=False),
+        ]
+
+    def _heard(self, wave: Tensor, spectra: list[Spectrum]) -> Heard:
+        level = self.spectra.scale * _WAVE_IN_MAGNITUDES
+        return Heard(wave * level, [spectrum.log_bands for spectrum in spectra])
+
+    def _require_a_long_enough_crop(self) -> None:
+        fewest = -(-self.spectra.shortest_wave // self.config.audio.hop_length)
+        if self.config.vocoder.crop_frames < fewest:
+            raise ConfigError(f"vocoder.crop_frames is too few at this hop. Set {fewest} or more.")
+
+
+def _served_voice(config: VocoderRunConfig) -> Checkpoint:
+    served = config.voice
+    if not served.voice_path:
+        raise ConfigError("voice_path is not set. Start a vocoder with `tts train-vocoder`.")
+    voice = open_weights(Path(served.voice_path), served.voice_config_path, new_run=True)
+    require_same_mels(mel_settings(config.audio), voice.spec.config.audio, "this run")
+    return voice
+
+
+def _read_corpus(voice: Checkpoint, config: VocoderRunConfig) -> Corpus:
+    """The vocoder's datasets, read with the voice's text settings."""
+    own = voice.spec.config
+    evaluation = replace(own.evaluation, run_eval=config.evaluation.run_eval)
+    reading = replace(own, data=config.data, audio=config.audio, evaluation=evaluation)
+    corpus = read_corpus(reading)
+    require_usable(corpus, reading)
+    describe(corpus, reading)
+    return corpus
+
+
+def _fingerprint(clips: Sequence[Clip]) -> str:
+    return digest([(clip.mel.key, clip.transcription, clip.entry.speaker) for clip in clips])
