@@ -12,6 +12,8 @@ from TTS.cli.main import main
 from TTS.demo.corpus import make_corpus
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.sentences import demo_sentences
+from TTS.tasks.table import run_job
+from TTS.tasks.vocoder.job import vocoder_job
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -71,6 +73,16 @@ def trained(tmp_path_factory, corpus):
     keys = {"test_delay_epochs": 2, "save_step": 5, "tb_plot_step": 1, "ema_decay": 0.9}
     keys |= {"tb_model_param_stats": True, "print_eval": True, "run_description": "<b>mine</b>"}
     return train(write_config(tmp_path_factory.mktemp("trained"), corpus, **keys))
+
+
+@pytest.fixture(scope="session")
+def tiny_vocoder(tmp_path_factory, trained):
+    """The folder of a vocoder for `trained`, after two steps."""
+    folder = tmp_path_factory.mktemp("tiny_vocoder")
+    keys = {"vocoder.size": "tiny", "vocoder.crop_frames": 16, "batch_size": 2, "run_eval": False}
+    keys |= {"precision": "fp32", "device": "cpu"}
+    run_job(vocoder_job(trained.path, folder, keys, max_steps=2))
+    return folder
 
 
 @pytest.fixture

@@ -1,32 +1,16 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
-import torch
+from exporting import difference, variant
 
 from TTS import TTSError, Voice
-from TTS.checkpoint.folder import open_checkpoint
-from TTS.checkpoint.format import save_checkpoint
-from TTS.config.load import parse_config
+from TTS.vocoders.griffin_lim import GriffinLim
 
 TEXTS = ["Hi.", "This is a much longer sentence."]
-
-
-def variant(trained, path, **keys):
-    """The trained voice, with fresh weights for other options."""
-    old = open_checkpoint(trained.path)
-    config = parse_config(old.spec.config.to_dict(), keys)
-    spec = replace(
-        old.spec, config=config, speakers=("a", "b") * config.model.use_speaker_embedding
-    )
-    torch.manual_seed(0)
-    weights = spec.new_model().state_dict()
-    save_checkpoint(replace(old, spec=spec, model=weights, averaged_model=None), path)
-    return path
 
 
 def assert_same_speech(first, second, tolerance, **manner):
@@ -82,6 +66,40 @@ def test_int8_is_close_and_speaks_without_torch(trained, cli, tmp_path):
     )
     assert 0 < np.abs(first - second).max() < 0.05
     assert not heavy_imports(tmp_path / "v", tmp_path / "a.wav", "--pitch", "2")
+
+
+@pytest.mark.slow
+def test_an_onnx_folder_holds_the_vocoder(trained, tiny_vocoder, cli, tmp_path):
+    out = tmp_path / "onnx"
+    cli("export", "--model_path", trained.path, "--vocoder_path", tiny_vocoder, "--out_path", out)
+    original, exported = Voice.load(trained.path, vocoder_path=tiny_vocoder), Voice.load(out)
+    for manner in ({}, {"speed": 0.6, "pitch": 4}, {"speed": 4, "pitch": -12}):
+        waves = (voice.speak("Go on.", **manner).wave for voice in (original, exported))
+        assert difference(*waves) < 0.02
+    one_frame = np.full((1, 20), -20, np.float32)
+    assert difference(original.vocoder(one_frame), exported.vocoder(one_frame)) < 0.02
+    assert not heavy_imports(out, tmp_path / "a.wav", "--speed", "1.5")
+
+    (out / "vocoder.onnx").unlink()
+    with pytest.raises(TTSError, match=r"vocoder\.onnx cannot be loaded"):
+        Voice.load(out)
+    assert isinstance(Voice.load(out, vocoder_path="griffin_lim").vocoder, GriffinLim)
+
+
+@pytest.mark.slow
+def test_an_export_takes_the_voices_own_vocoder_unless_told_not_to(
+    trained, tiny_vocoder, cli, tmp_path
+):
+    slim = tmp_path / "own.safetensors"
+    cli("export", "--model_path", trained.path, "--vocoder_path", tiny_vocoder, "--out_path", slim)
+    command = ["export", "--model_path", slim, "--out_path"]
+    assert "with its vocoder" in cli(*command, tmp_path / "own").out
+    assert (tmp_path / "own/vocoder.onnx").exists()
+    for out in (tmp_path / "plain", tmp_path / "plain.safetensors"):
+        assert "with Griffin-Lim" in cli(*command, out, "--vocoder_path", "griffin_lim").out
+        assert isinstance(Voice.load(out).vocoder, GriffinLim)
+    refusal = cli(*command, tmp_path / "other", "--vocoder_path", slim.with_name("g"), status=2)
+    assert "no vocoder of `tts train-vocoder`" in refusal.err
 
 
 def test_extract_writes_matching_mels_durations_and_waves(trained, cli, tmp_path):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_NEAR = 2  # tokens on each side of the peak that count as read: a step often spans several
-_SKIP = 4  # unread tokens in a row: about a word
-_BACK = 3  # tokens behind the furthest point so far, beyond which text is being read again
+NEAR = 2  # tokens on each side of the peak that count as read: a step often spans several
+SKIP = 4  # unread tokens in a row: about a word
+BACK = 3  # tokens behind the furthest point so far, beyond which text is being read again
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,15 @@ def _runs(flags: np.ndarray) -> np.ndarray:
 def score_alignment(alignment: np.ndarray) -> AlignmentScore:  # (S, L)
     alignment = np.nan_to_num(alignment)
     peaks = alignment.argmax(1)
-    near = np.abs(np.arange(alignment.shape[1]) - peaks[:, None]) <= _NEAR
+    near = np.abs(np.arange(alignment.shape[1]) - peaks[:, None]) <= NEAR
     read = near.any(0)
-    behind = np.maximum.accumulate(peaks) - peaks > _BACK
-    leaps = np.diff(peaks, prepend=0) > 2 * _NEAR + _SKIP
+    behind = np.maximum.accumulate(peaks) - peaks > BACK
+    leaps = np.diff(peaks, prepend=0) > 2 * NEAR + SKIP
     return AlignmentScore(
         coverage=float(read.mean()),
         monotonicity=float(1 - (behind | leaps).mean()),
         focus=float((alignment * near).sum() / max(alignment.sum(), 1e-9)),
-        skips=int((_runs(~read) >= _SKIP).sum()),
+        skips=int((_runs(~read) >= SKIP).sum()),
         repeats=int((_runs(behind) >= 2).sum()),
     )
 

@@ -50,6 +50,16 @@ def speaking_dropout(config: ModelConfig) -> float:
     return config.prenet_dropout_rate if stays_on else 0.0
 
 
+def attempts(config: ModelConfig) -> int:
+    """The most tries at a text. Only its dropout sets the third apart from the first."""
+    return 3 if speaking_dropout(config) else 2
+
+
+def stop_logit(config: ModelConfig) -> float:
+    """The stopnet's output above which it asks to stop."""
+    return math.log(config.stop_threshold / (1 - config.stop_threshold))
+
+
 def decode(
     engine: Engine,
     stream: Stream,
@@ -64,7 +74,7 @@ def decode(
     """
     random = np.random.default_rng(seed)
     rate = speaking_dropout(config)
-    threshold = math.log(config.stop_threshold / (1 - config.stop_threshold))
+    threshold = stop_logit(config)
     # Graves attention only moves forward, and is not normalised again after masking.
     windowed = config.attention_type != "graves"
     positions = np.arange(max(guard.tokens for guard in guards))

@@ -2,6 +2,7 @@
 
 Guarded, attention stays in a window that only moves forward, and is pushed on if it stalls. The
 stopnet is not believed before attention has reached the end, and not waited for long after that.
+`piper/decoding.py` has the same rules in tensors, so change the two together.
 """
 
 import math
@@ -11,10 +12,10 @@ from typing import Literal
 # "attention" is how a model without a stopnet ends, and "overrun" the same when it has one.
 Ending = Literal["stopnet", "attention", "overrun", "limit"]
 
-_END_TOKENS = 5  # attention this close to the last token has reached the end
-_PATIENCE = 14  # the time of this many tokens on those last ones is enough
-_STALL = 9  # the time of this many tokens on one of them is too long
-_BEHIND, _AHEAD = 3, 5  # the window, around the furthest token so far
+END_TOKENS = 5  # attention this close to the last token has reached the end
+PATIENCE = 14  # the time of this many tokens on those last ones is enough
+STALL = 9  # the time of this many tokens on one of them is too long
+WINDOW, STRICT_WINDOW = (3, 5), (1, 2)  # tokens behind and ahead of the furthest so far
 
 
 def step_limit(tokens: int, steps_per_token: float) -> int:
@@ -38,18 +39,18 @@ class Guard:
 
     @property
     def _is_stuck(self) -> bool:
-        return self.stalled >= _STALL * self.steps_per_token
+        return self.stalled >= STALL * self.steps_per_token
 
     @property
     def window(self) -> tuple[int, int]:
         """The first token that may be read, and the one after the last."""
         if not self.active:
             return 0, self.tokens
-        behind, ahead = (1, 2) if self.strict else (_BEHIND, _AHEAD)
+        behind, ahead = STRICT_WINDOW if self.strict else WINDOW
         if self._is_stuck:
             behind = -1
         ahead += math.ceil(1 / self.steps_per_token)
-        first = min(max(0, self.furthest - behind), max(0, self.tokens - _END_TOKENS))
+        first = min(max(0, self.furthest - behind), max(0, self.tokens - END_TOKENS))
         return first, min(self.tokens, self.furthest + ahead + 1)
 
     def update(self, peak: int, says_stop: bool) -> Ending | None:
@@ -58,9 +59,9 @@ class Guard:
         if peak <= self.furthest:
             self.stalled += 1
         else:  # a move that had to be forced earns only one token's time
-            self.stalled = (_STALL - 1) * self.steps_per_token if self._is_stuck else 0
+            self.stalled = (STALL - 1) * self.steps_per_token if self._is_stuck else 0
         self.furthest = max(self.furthest, peak)
-        self.steps_at_end += self.furthest >= self.tokens - _END_TOKENS
+        self.steps_at_end += self.furthest >= self.tokens - END_TOKENS
         watchful = self.active or not self.has_stopnet
         if (
             self.has_stopnet
@@ -70,7 +71,7 @@ class Guard:
         ):
             return "stopnet"
         limit = step_limit(self.tokens, self.steps_per_token)
-        waited = self.steps_at_end >= max(2, _PATIENCE * self.steps_per_token)
+        waited = self.steps_at_end >= max(2, PATIENCE * self.steps_per_token)
         if watchful and waited and self.steps > limit / 6:
             return "overrun" if self.has_stopnet else "attention"
         return "limit" if self.steps >= limit else None

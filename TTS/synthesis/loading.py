@@ -56,8 +56,8 @@ def open_engine(
     if (path / CARD).exists():
         if device == "cuda":
             raise ConfigError('An ONNX export runs on the CPU here. Use device "auto" or "cpu".')
-        engine, spec, r = open_onnx(path)
-        return OpenedVoice(engine, _overridden(spec, overrides), r, None)
+        exported, spec, r, its_vocoder = open_onnx(path, own_vocoder=own_vocoder)
+        return OpenedVoice(exported, _overridden(spec, overrides), r, its_vocoder)
     from TTS.legacy.open import open_weights
     from TTS.synthesis import own_vocoder as stored
     from TTS.synthesis.torch_engine import TorchEngine

@@ -9,9 +9,10 @@ import numpy as np
 from TTS.checkpoint.spec import CARD, VoiceSpec, require_version
 from TTS.errors import CheckpointError, ConfigError
 from TTS.files import read_json
-from TTS.vocoders.onnx import open_session
+from TTS.vocoders.onnx import ExportedVocoder, open_session
 
 FORMAT_VERSION = 1
+VERSION_WITH_VOCODER = 2  # only for folders that hold one, so that older programs open the others
 
 
 def _run(session: Any, values: dict[str, Any]) -> list[np.ndarray]:
@@ -70,10 +71,20 @@ class OnnxEngine:
         raise ConfigError('An ONNX export takes a style as weights of tokens, such as {"0": 0.3}.')
 
 
-def open_onnx(folder: Path) -> tuple[OnnxEngine, VoiceSpec, int]:
+def open_onnx(
+    folder: Path, *, own_vocoder: bool = True
+) -> tuple[OnnxEngine, VoiceSpec, int, ExportedVocoder | None]:
+    """The engine, its spec, its frames for each step, and its vocoder if there is one to open."""
     card = read_json(folder / CARD)
-    require_version(card, FORMAT_VERSION, folder / CARD)
+    require_version(card, VERSION_WITH_VOCODER, folder / CARD)
     spec = VoiceSpec.from_dict(card, folder / CARD)
     if "r" not in card or "styles" not in card:
         raise CheckpointError(f"{folder / CARD} is incomplete. Export the voice again.")
-    return OnnxEngine(folder, card, spec.config.model.widths.postnet_layers > 0), spec, card["r"]
+    engine = OnnxEngine(folder, card, spec.config.model.widths.postnet_layers > 0)
+    has_vocoder = own_vocoder and card.get("vocoder")
+    return (
+        engine,
+        spec,
+        card["r"],
+        ExportedVocoder(folder / "vocoder.onnx") if has_vocoder else None,
+    )

@@ -1,137 +1,102 @@
-"""A voice as three ONNX graphs: the encoder, one decoder step, and the postnet."""
+"""A voice as a folder of ONNX graphs: encoder, one decoder step, postnet and vocoder."""
 
 import json
-import logging
-import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
+import onnx
 import torch
 from torch import Tensor, nn
 
 from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.slim import card, slimmed
-from TTS.errors import missing_extra
 from TTS.files import new_folder, write_text
 from TTS.model.attention import Memory
 from TTS.model.decoder import DecoderState
 from TTS.model.tacotron2 import Tacotron2
-from TTS.synthesis.onnx_engine import CARD, FORMAT_VERSION
+from TTS.synthesis import tracing
+from TTS.synthesis.onnx_engine import CARD, FORMAT_VERSION, VERSION_WITH_VOCODER
 from TTS.synthesis.torch_engine import TorchEngine
+from TTS.vocoders.source_filter.model import SourceFilter
+from TTS.vocoders.traceable import traceable
 
-_TOKENS = 211  # an example length that no width is likely to equal, so that it marks the axis
-
-
-class _Graph(nn.Module):
-    def __init__(self, model: Tacotron2, function: Callable[..., Sequence[Tensor]]) -> None:
-        super().__init__()
-        self.model, self.function = model, function
-
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.function(*inputs))
+_LENGTH = 211  # an example length that no width is likely to equal, so that it marks the axis
 
 
-def _write(graph: _Graph, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
-    examples = inputs | dict(zip(outputs, graph(*inputs.values()), strict=True))
+def export_onnx(
+    checkpoint: Checkpoint, path: Path, *, int8: bool, vocoder: SourceFilter | None = None
+) -> None:
+    """Write a new folder. Without a `vocoder`, the export speaks through Griffin-Lim."""
+    slim = slimmed(checkpoint)
+    model = slim.speaking_model().requires_grad_(False)
+    styles = TorchEngine(model).styles().tolist() if model.style else []
+    described = card(slim) | {"format_version": FORMAT_VERSION, "styles": styles, "int8": int8}
+    with new_folder(path) as folder:
+        graphs = _acoustic_graphs(model, slim.r)
+        if int8:
+            graphs["decoder"] = tracing.quantized(graphs["decoder"])
+        if vocoder is not None:
+            graphs["vocoder"] = _vocoder_graph(traceable(vocoder), model.decoder.num_mels)
+            described |= {"format_version": VERSION_WITH_VOCODER, "vocoder": True}
+        for name, graph in graphs.items():
+            onnx.save(graph, folder / f"{name}.onnx")
+        write_text(folder / CARD, json.dumps(described, indent=1, ensure_ascii=False))
+
+
+def _traced(
+    model: nn.Module,
+    function: Callable[..., Sequence[Tensor]],
+    inputs: dict[str, Tensor],
+    outputs: list[str],
+) -> onnx.ModelProto:
+    examples = inputs | dict(zip(outputs, function(*inputs.values()), strict=True))
     axes = {
-        name: {axis: "length" for axis, size in enumerate(value.shape) if size == _TOKENS}
+        name: {axis: "length" for axis, size in enumerate(value.shape) if size == _LENGTH}
         for name, value in examples.items()
     }
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracing exporter is the one that keeps LSTMs whole
-        torch.onnx.export(
-            graph.eval(),
-            tuple(inputs.values()),
-            str(path),
-            input_names=list(inputs),
-            output_names=outputs,
-            dynamic_axes=axes,
-            opset_version=17,
-            dynamo=False,
-        )
+    return tracing.trace(function, inputs, outputs, axes, model)
 
 
-def _write_graphs(model: Tacotron2, r: int, folder: Path) -> None:
-    decoder, config = model.decoder, model.config
+def _acoustic_graphs(model: Tacotron2, r: int) -> dict[str, onnx.ModelProto]:
+    config, traced = model.config, partial(_traced, model)
 
     def encode(tokens: Tensor, speaker: Tensor, style: Tensor) -> list[Tensor]:
-        values = model.encoder.lstm(model.encoder.stack.whole(model.embedding(tokens)))[0]
-        values = model.condition(
-            values, model.speaker_vectors(speaker), style if config.use_gst else None
-        )
-        memory = decoder.attention.remember(values, tokens >= 0)
-        *flat, attention = decoder.start(memory)
-        start = (values.new_zeros(1, decoder.num_mels), *flat, *attention)
-        return [values, memory.keys, *(x + 0 * values[0, 0, 0] for x in start)]
+        values, keys, state = tracing.encode(model, tokens, speaker, style)
+        return [values, keys, *state]
 
     def step(
-        allowed: Tensor, dropout: Tensor, values: Tensor, keys: Tensor, frame: Tensor, *rest: Tensor
+        allowed: Tensor, dropout: Tensor, values: Tensor, keys: Tensor, *state: Tensor
     ) -> list[Tensor]:
-        before = DecoderState._make([*rest[:5], rest[5:]])
-        x = decoder.prenet(frame, dropout)
-        output, stop, state = decoder.step(x, Memory(values, keys, allowed), before)
-        frames = output[:, : r * decoder.num_mels].reshape(1, r, -1)
-        carried = (frames[:, -1], *state[:5], *state.attention)
-        return [frames, stop, state.attention[0], *(x.clone() for x in carried)]
+        memory = Memory(values, keys, allowed)
+        frames, stop, weights, state = tracing.decode_step(model, r, memory, dropout, state)
+        return [frames, stop, weights, *state]
 
-    given = {
-        "tokens": torch.zeros(1, _TOKENS, dtype=torch.int64),
+    text = {
+        "tokens": torch.zeros(1, _LENGTH, dtype=torch.int64),
         "speaker": torch.zeros(1, dtype=torch.int64),
         "style": torch.zeros(1, config.gst.gst_embedding_dim),
     }
-    started = encode(*given.values())
-    carried = [
-        "frame",
-        *DecoderState._fields[:5],
-        *(f"attention_{i}" for i in range(len(started) - 8)),
-    ]
-    _write(_Graph(model, encode), given, ["values", "keys", *carried], folder / "encoder.onnx")
+    started = encode(*text.values())
+    carried = ["frame", *DecoderState._fields[:-1]]
+    attention_parts = len(started) - len(["values", "keys", *carried])
+    carried += [f"attention_{index}" for index in range(attention_parts)]
+    encoded = ["values", "keys", *carried]
+    given = {"allowed": text["tokens"] == 0, "dropout": torch.ones(2, 1, config.widths.prenet_dim)}
+    given |= zip(encoded, started, strict=True)
+    stepped = ["frames", "stop_logit", "weights", *(f"next_{name}" for name in carried)]
+    graphs = {"encoder": traced(encode, text, encoded), "decoder": traced(step, given, stepped)}
+    if model.postnet is not None:
+        frames = {"frames": torch.zeros(1, _LENGTH, model.decoder.num_mels)}
+        graphs["postnet"] = traced(lambda x: [tracing.refine(model, x)], frames, ["mel"])
+    return graphs
+
+
+def _vocoder_graph(vocoder: SourceFilter, bands: int) -> onnx.ModelProto:
     inputs = {
-        "allowed": given["tokens"] == 0,
-        "dropout": torch.ones(2, 1, config.widths.prenet_dim),
+        "log_mel": torch.zeros(_LENGTH, bands),
+        "speed": torch.tensor(1.0),
+        "semitones": torch.tensor(0.0),
     }
-    inputs |= zip(["values", "keys", *carried], started, strict=True)
-    outputs = ["frames", "stop_logit", "weights", *(f"next_{name}" for name in carried)]
-    _write(_Graph(model, step), inputs, outputs, folder / "decoder.onnx")
-    if (postnet := model.postnet) is not None:
-        frames = {"frames": torch.zeros(1, _TOKENS, decoder.num_mels)}
-        _write(
-            _Graph(model, lambda x: [x + postnet.whole(x)]),
-            frames,
-            ["mel"],
-            folder / "postnet.onnx",
-        )
-
-
-def _quantize(path: Path) -> None:
-    """The decoder's two LSTMs: a step spends its time reading their weights from memory."""
-    import onnx
-    from onnxruntime.quantization import quantize_dynamic
-
-    graph = onnx.load(path)
-    gates = [node for node in graph.graph.node if node.op_type == "Gemm" and "_rnn" in node.name]
-    names = [f"{node.name}_MatMul" for node in gates]  # as the quantiser renames them
-    disabled = logging.root.manager.disable
-    logging.disable(logging.WARNING)  # it advises steps that do not apply to this graph
-    try:
-        # 7 bits, since products of 8 saturate on processors without VNNI.
-        quantize_dynamic(graph, path, nodes_to_quantize=names, per_channel=True, reduce_range=True)
-    finally:
-        logging.disable(disabled)
-
-
-def export_onnx(checkpoint: Checkpoint, path: Path, *, int8: bool) -> None:
-    try:
-        import onnx  # noqa: F401
-        import onnxruntime  # noqa: F401
-    except ImportError:
-        raise missing_extra("Exporting to ONNX", "onnx") from None
-    slim = slimmed(checkpoint)
-    model = slim.speaking_model().requires_grad_(False)
-    with new_folder(path) as folder:
-        _write_graphs(model, slim.r, folder)
-        if int8:
-            _quantize(folder / "decoder.onnx")
-        styles = TorchEngine(model).styles().tolist() if model.style else []
-        described = card(slim) | {"format_version": FORMAT_VERSION, "styles": styles, "int8": int8}
-        write_text(folder / CARD, json.dumps(described, indent=1, ensure_ascii=False))
+    axes = {"log_mel": {0: "frames"}, "wave": {0: "samples"}}
+    return tracing.trace(lambda *given: [vocoder.speak(*given)], inputs, ["wave"], axes, vocoder)

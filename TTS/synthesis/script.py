@@ -25,7 +25,7 @@ Text = str | Sequence[str | Span]  # a span is a stretch whose words or phonemes
 
 MAX_UNGUARDED = 5000  # characters: unsplit, time and memory grow with their square
 _SHORTEST_LIMIT = 40  # characters in a line, even for a voice that was trained on single words
-_CLAUSE_PAUSE, _PARAGRAPH_PAUSE = 1 / 6, 2.0  # of the pause between sentences
+CLAUSE_PAUSE, _PARAGRAPH_PAUSE = 1 / 6, 2.0  # of the pause between sentences
 
 
 class TextSpec(Protocol):
@@ -37,6 +37,11 @@ class TextSpec(Protocol):
     def table(self) -> SymbolTable: ...
     @property
     def longest_text(self) -> int: ...
+
+
+def longest_line(spec: TextSpec) -> int:
+    """The most characters that the voice is given in one go."""
+    return max(_SHORTEST_LIMIT, spec.longest_text)
 
 
 class NothingToSay(DataError):
@@ -62,7 +67,7 @@ class Script:
 
     def __init__(self, spec: TextSpec, lexicon: Lexicon) -> None:
         self._config, self._table, self._lexicon = spec.config.text, spec.table, lexicon
-        self._longest = max(_SHORTEST_LIMIT, spec.longest_text)
+        self._longest = longest_line(spec)
 
     def sentences(
         self, text: Text, *, guarded: bool = True, markdown: bool = True
@@ -112,7 +117,7 @@ class Script:
                 shouted = frontend.is_shouted(sentence.written)
                 *early, last = lines_of(sentence, self._longest)
                 pause = _PARAGRAPH_PAUSE if number == len(sentences) else 1.0
-                lines = [self._line(piece, ",", _CLAUSE_PAUSE, shouted=shouted) for piece in early]
+                lines = [self._line(piece, ",", CLAUSE_PAUSE, shouted=shouted) for piece in early]
                 yield [*lines, self._line(last, ".", pause, shouted=shouted)]
 
     def _line(self, reading: Reading, closing: str, pause: float, *, shouted: bool) -> Line:

@@ -13,7 +13,7 @@ import numpy as np
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import ConfigError, DataError, listing
 from TTS.synthesis.cues import Cue, cue_sentences
-from TTS.synthesis.decode import Decoding, decode, never, speaking_dropout
+from TTS.synthesis.decode import Decoding, attempts, decode, never
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.guard import Guard
 from TTS.synthesis.loading import open_engine, open_vocoder
@@ -254,9 +254,7 @@ class Voice:
         decodings = decode_these(sequences, attempt=0)
         if not take.options.guards:
             return decodings
-        # Only its dropout sets the second retry apart from the first attempt.
-        retries = (1, 2) if speaking_dropout(self.spec.config.model) else (1,)
-        for attempt in retries:
+        for attempt in range(1, attempts(self.spec.config.model)):
             failed = [index for index, decoding in enumerate(decodings) if decoding.faults]
             again = decode_these([sequences[index] for index in failed], attempt)
             for index, decoding in zip(failed, again, strict=True):

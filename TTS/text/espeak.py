@@ -80,6 +80,17 @@ def _backend(language: str, stress: bool, keep_flags: bool) -> "EspeakBackend":
         ) from None
 
 
+def voice_name(language: str) -> str:
+    """The name of the language's voice file, such as `en` for en-gb. Piper selects by that."""
+    from phonemizer.backend.espeak.wrapper import EspeakWrapper
+
+    with _LOCK:
+        _backend(language, True, False)  # it refuses a language that espeak-ng lacks
+        voices = EspeakWrapper().available_voices()
+    identifier = next(voice.identifier for voice in voices if voice.language == language)
+    return Path(identifier).name.lower()
+
+
 def phonemize(text: str, language: str, *, stress: bool, keep_flags: bool = False) -> str:
     with _LOCK:
         pieces = _backend(language, stress, keep_flags).phonemize([text], strip=True)

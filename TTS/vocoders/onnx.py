@@ -48,3 +48,17 @@ class OnnxVocoder:
         mel = mel if shape[-1] == mel.shape[1] else mel.T
         given = np.ascontiguousarray(mel[None] if len(shape) == 3 else mel)
         return self._session.run(None, {self._input.name: given})[0].ravel()
+
+
+class ExportedVocoder:
+    """A voice's trained vocoder, from its ONNX export. It changes speed and pitch by itself."""
+
+    def __init__(self, path: Path) -> None:
+        self._session = open_session(path)
+
+    def __call__(self, log_mel: np.ndarray) -> np.ndarray:
+        return self.render(log_mel, speed=1.0, semitones=0.0)
+
+    def render(self, log_mel: np.ndarray, *, speed: float, semitones: float) -> np.ndarray:
+        given = {"log_mel": log_mel, "speed": speed, "semitones": semitones}
+        return self._session.run(None, {k: np.asarray(v, np.float32) for k, v in given.items()})[0]
