@@ -31,6 +31,7 @@ BAD_TEXTS = ("<speak>Never closed", "long " * 1000, "large " * 20000)
 ABANDONED_TEXT = "Nobody waits for this. " * 100
 # Opus is left out only because each Ogg stream has a random serial number.
 ROUTES = ("coqui", "mary", "wyoming", "mp3", "aac", "flac", "pcm")
+CLIENTS = 16
 STAGES = 10
 ALLOWED_GROWTH_MB = 10
 
@@ -130,7 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--voice", type=Path)
     parser.add_argument("--requests", type=int, default=10000)
-    parser.add_argument("--clients", type=int, default=16)
+    parser.add_argument("--clients", type=int, default=CLIENTS)
     args = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
