@@ -1,6 +1,6 @@
 """A finished voice where people use it, beside Piper's en_US-ljspeech-medium in the same run.
 
-    python benchmarks/delivery.py VOICE SENTENCES [--rounds 5] [--requests 2000]
+    python benchmarks/delivery.py VOICE SENTENCES [--rounds 5] [--requests 1000]
 
 VOICE is a run folder with a trained vocoder and one English speaker. It is exported as an ONNX
 folder and for Piper, and only the exports are measured. SENTENCES is a file of sentences or of
@@ -25,7 +25,7 @@ import quickness
 import server_load
 from common import TTS, tts
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice, SynthesisConfig
+from piper import PiperVoice
 from server_process import running_server
 
 from TTS import Voice
@@ -37,7 +37,7 @@ from TTS.evaluation.recognizer import Recognizer
 
 LANGUAGE = "en-us"
 TIMED_SENTENCES = 8
-SPEEDS, PITCHES = (0.75, 1.5), (-3, 3)
+DELIVERIES = (("speed", 0.75), ("speed", 1.5), ("pitch", -3), ("pitch", 3))
 
 
 class Files(NamedTuple):
@@ -47,13 +47,13 @@ class Files(NamedTuple):
 
 
 class Speaker(NamedTuple):
-    speak: Callable[..., np.ndarray]  # a text, and perhaps `speed`, to a wave
+    speak: Callable[..., np.ndarray]  # a text to a wave; ours also takes `speed` and `pitch`
     sample_rate: int
 
 
-def print_row(name: str, cells: Sequence[str | None]) -> None:
+def print_row(name: str, cells: Sequence[str]) -> None:
     """The cells are for our ONNX export, our voice in Piper, and Piper's own voice."""
-    print(f"| {name} | {' | '.join(cell or '' for cell in cells)} |", flush=True)
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def open_piper(path: Path) -> PiperVoice:
@@ -64,9 +64,8 @@ def open_piper(path: Path) -> PiperVoice:
 
 
 def piper_speaker(piper: PiperVoice) -> Speaker:
-    def speak(text: str, speed: float = 1.0) -> np.ndarray:
-        chunks = piper.synthesize(text, SynthesisConfig(length_scale=1 / speed))
-        return np.concatenate([chunk.audio_float_array for chunk in chunks])
+    def speak(text: str) -> np.ndarray:
+        return np.concatenate([chunk.audio_float_array for chunk in piper.synthesize(text)])
 
     return Speaker(speak, piper.config.sample_rate)
 
@@ -119,20 +118,15 @@ def score_speech(speakers: list[Speaker], texts: list[str]) -> None:
         heard = [recognizer(wave, sample_rate) for wave in waves]
         return f"{error_rates(texts, heard, LANGUAGE).cer:.1%}"
 
-    def cer_with(speaker: Speaker, **manner: float) -> str:
-        return cer([speaker.speak(text, **manner) for text in texts], speaker.sample_rate)
-
     spoken = [([speak(text) for text in texts], rate) for speak, rate in speakers]
     scores = [judges.score(*speech) for speech in spoken]
     print_row("Predicted Distill-MOS", [f"{score.distill_mos:.2f}" for score in scores])
     print_row("Predicted DNSMOS P.808", [f"{score.dnsmos:.2f}" for score in scores])
     print_row("CER", [cer(*speech) for speech in spoken])
-    ours, _, pipers_own = speakers
-    for speed in SPEEDS:
-        cells = [cer_with(ours, speed=speed), None, cer_with(pipers_own, speed=speed)]
-        print_row(f"CER at speed {speed}", cells)
-    for pitch in PITCHES:
-        print_row(f"CER at pitch {pitch:+}", [cer_with(ours, pitch=pitch), None, None])
+    ours = speakers[0]
+    for option, value in DELIVERIES:
+        waves = [ours.speak(text, **{option: value}) for text in texts]
+        print_row(f"CER at {option} {value}", [cer(waves, ours.sample_rate), "", ""])
 
 
 def main() -> None:
@@ -140,7 +134,7 @@ def main() -> None:
     parser.add_argument("voice")
     parser.add_argument("sentences", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--requests", type=int, default=2000, help="of the load test; 0 skips it")
+    parser.add_argument("--requests", type=int, default=1000, help="of the load test; 0 skips it")
     args = parser.parse_args()
     texts = read_sentences(args.sentences)
     os.environ["OMP_NUM_THREADS"] = (

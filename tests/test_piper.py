@@ -48,7 +48,7 @@ def exported(trained, tiny_vocoder, tmp_path_factory):
 def test_pipers_command_speaks_it(exported, tmp_path):
     onnx.checker.check_model(exported)
     command = [sys.executable, "-m", "piper", "--model", exported, "-f", tmp_path / "a.wav"]
-    text = "Hello; there: you! Is it 5?"
+    text = "Hello; there: you! Is it 5? The area."
     done = subprocess.run(command, input=text, text=True, capture_output=True, check=True)
     assert not done.stderr  # neither a missing phoneme nor a warning of onnxruntime
     wave, rate = soundfile.read(tmp_path / "a.wav")

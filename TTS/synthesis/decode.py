@@ -73,7 +73,7 @@ def decode(
     An item's result does not depend on the rest of the batch, or on global random state.
     """
     random = np.random.default_rng(seed)
-    rate = speaking_dropout(config)
+    rate, mask_shape = speaking_dropout(config), (2, 1, config.widths.prenet_dim)
     threshold = stop_logit(config)
     # Graves attention only moves forward, and is not normalised again after masking.
     windowed = config.attention_type != "graves"
@@ -86,7 +86,7 @@ def decode(
         if cancelled():
             raise Cancelled
         windows = np.array([guards[i].window if windowed else (0, guards[i].tokens) for i in live])
-        kept = random.random((2, 1, config.widths.prenet_dim)) >= rate
+        kept = random.random(mask_shape) >= rate
         allowed = (positions >= windows[:, :1]) & (positions < windows[:, 1:])
         outputs = stream.step(allowed, (kept / (1 - rate)).astype(np.float32))
         for item, group, stop, attention in zip(live, *outputs, strict=True):

@@ -16,6 +16,8 @@ IGNORED = _RESERVED["_"]
 FIRST_ID = len(_RESERVED)  # the id of the voice's first symbol
 
 _STRESS_MARKS = "ˈˌ"
+# Piper's espeak-ng writes this glide between English vowels, where the released 1.52 writes none.
+_GLIDE = "ʲ"
 _STAND_INS = {";": ",", ":": ",", "?": ".", "!": "."}  # for a mark that the voice has not learned
 _TYPOGRAPHY = "‘’“”„«»–—…\u00a0"
 
@@ -75,7 +77,7 @@ def _parts_of_accented(symbols: list[str]) -> dict[str, tuple[str, str]]:
 
 
 def _espeak_meanings(own: list[str], text: TextConfig) -> dict[str, str]:
-    meanings = {symbol: symbol for symbol in own}
+    meanings = {_GLIDE: ""} | {symbol: symbol for symbol in own}
     if not text.phoneme_stress:
         meanings |= dict.fromkeys(_STRESS_MARKS, "")
     # A cleaner that writes out turns these into commas, so their rows were never trained.

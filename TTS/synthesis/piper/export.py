@@ -51,7 +51,7 @@ def _graph(
 ) -> onnx.ModelProto:
     spec, model = checkpoint.spec, checkpoint.speaking_model().requires_grad_(False)
     pieces, sound = Pieces(spec, alphabet), Sound(spec, vocoder.speak)
-    letter = next(ids[0] for symbol, ids in alphabet.id_map.items() if symbol.isalpha())
+    letter = FIRST_ID + next(n for n, symbol in enumerate(spec.symbols) if symbol.isalpha())
     inputs = {
         "input": torch.full((1, _EXAMPLE_LENGTH), letter),
         "input_lengths": torch.tensor([_EXAMPLE_LENGTH]),
