@@ -107,6 +107,9 @@ def test_extract_writes_matching_mels_durations_and_waves(trained, cli, tmp_path
     cli(*command)
     rows = [json.loads(line) for line in (out / "metadata.jsonl").read_text().splitlines()]
     assert len(rows) == 14 and sum(row["held_out"] for row in rows) == 3
+    for name, held_out in (("training.txt", False), ("validation.txt", True)):
+        listed = [f"{row['id']}|{row['text']}" for row in rows if row["held_out"] == held_out]
+        assert (out / name).read_text().splitlines() == listed
     assert json.loads((out / "audio.json").read_text())["hop_size"] == 512
     for row in rows:
         mel, frames = (np.load(out / kind / f"{row['id']}.npy") for kind in ("mels", "durations"))

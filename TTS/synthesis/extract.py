@@ -2,8 +2,11 @@
 
 import json
 import logging
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -30,9 +33,10 @@ def extract(checkpoint: Checkpoint, corpus: Corpus, path: Path, device: str) -> 
             (folder / name).mkdir()
         for clip, tokens, mel, _, alignment, _ in teacher_force(checkpoint, corpus, device):
             source = Path(clip.entry.audio)
-            name, count = source.stem, 1
+            stem = re.sub(r"[|\r\n]", "_", source.stem)  # these would break a row of the lists
+            name, count = stem, 1
             while name.casefold() in rows:
-                name = f"{source.stem}-{(count := count + 1)}"
+                name = f"{stem}-{(count := count + 1)}"
             np.save(
                 folder / "mels" / f"{name}.npy",
                 (normalizer.denormalize(mel) / audio.log_gain).T.copy(),
@@ -52,8 +56,11 @@ def extract(checkpoint: Checkpoint, corpus: Corpus, path: Path, device: str) -> 
                 "frames": len(mel),
                 "held_out": clip.entry.audio in held_out,
             }
-        lines = (json.dumps(rows[name], ensure_ascii=False) + "\n" for name in sorted(rows))
+        ordered = [rows[name] for name in sorted(rows)]
+        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in ordered)
         write_text(folder / "metadata.jsonl", "".join(lines))
+        _write_list(folder / "training.txt", (row for row in ordered if not row["held_out"]))
+        _write_list(folder / "validation.txt", (row for row in ordered if row["held_out"]))
         settings = {theirs: getattr(audio, ours) for theirs, ours in FIELDS.items()}
         settings |= {
             "format_version": FORMAT_VERSION,
@@ -62,3 +69,8 @@ def extract(checkpoint: Checkpoint, corpus: Corpus, path: Path, device: str) -> 
         }
         write_text(folder / "audio.json", json.dumps(settings, indent=1, ensure_ascii=False))
     log.info("Wrote %d clips to %s.", len(rows), path)
+
+
+def _write_list(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Rows of `id|text`, from which HiFi-GAN's trainer takes the ids."""
+    write_text(path, "".join(f"{row['id']}|{' '.join(row['text'].split())}\n" for row in rows))
