@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module, metadata
-from importlib.util import find_spec
 
 from TTS import console
 from TTS.cli.flags import Parser
@@ -16,8 +15,7 @@ _NAMES = (
     "build demo prepare init check text stats train distribute train-vocoder synthesize serve "
     "evaluate report export extract benchmark"
 ).split()
-_MODULES = {name: f"TTS.cli.{name.replace('-', '_')}" for name in _NAMES}
-COMMANDS = {name: import_module(module) for name, module in _MODULES.items() if find_spec(module)}
+COMMANDS = {name: import_module(f"TTS.cli.{name.replace('-', '_')}") for name in _NAMES}
 
 
 def build_parser() -> Parser:
