@@ -1,4 +1,4 @@
-"""Make a synthetic corpus, train a small voice on it, and speak."""
+"""Make a synthetic corpus, build a small voice from it, and speak."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -9,12 +9,13 @@ from TTS.cli.flags import Parser
 def add_flags(parser: Parser) -> None:
     parser.flag(
         "voice",
-        "robot: espeak-ng, offline, minutes. natural: downloads a teacher, about 45 minutes",
+        "whose synthetic speech is learned. robot: espeak-ng's, offline, in 8 minutes. natural: "
+        "that of a Piper voice, which is downloaded, in about 45",
         choices=("robot", "natural"),
         default="robot",
     )
     parser.flag("out_path", "the folder for the corpus, the run and the speech")
-    parser.flag("max_minutes", "train this long instead", type=float)
+    parser.flag("max_minutes", "build for this long instead", type=float)
     parser.flag("corpus_minutes", "make this much speech instead", type=float)
 
 
