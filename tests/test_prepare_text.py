@@ -83,6 +83,12 @@ def test_a_false_start_is_dropped_but_a_refrain_is_kept(clips):
     assert kept(clips(" ".join(song), spoken(*song))) == song
 
 
+def test_a_badly_heard_sentence_does_not_lose_its_first_word(clips):
+    first = "The weather is very nice today."
+    (text, _), _ = clips(f"{first} {ONE}", spoken("mawener is mary nice to nay", ONE))
+    assert text == first
+
+
 def test_a_clause_may_be_skipped_inside_a_sentence(clips):
     parts = [
         "When the wind had dropped at last,",

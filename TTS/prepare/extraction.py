@@ -28,6 +28,7 @@ _NOISY_DB = 25  # between the speech and the noise around it
 _VERY_NOISY_DB = 18
 _NOISIER_THAN_USUAL_DB = 12
 _NOISE_REACH_SECONDS = 0.6
+_UNTRIMMED_SECONDS = 0.4
 _FULL_BANDWIDTH_HZ = 8500
 
 
@@ -63,7 +64,7 @@ def extract(
     warnings = []
     if clipped:
         warnings.append(f"clipping in {clipped} of {len(clips)} clips. Record at a lower level.")
-    if noisy := _flag_noise(clips, loudness):
+    if noisy := _flag_noise(clips, pieces, loudness):
         warnings.append(
             f"noise or music in {noisy} of {len(clips)} clips, which a voice learns too."
         )
@@ -94,19 +95,20 @@ def _clip(recording: Recording, piece: Piece) -> Clip:
     )
 
 
-def _noise_level(clip: Clip, loudness: Loudness) -> float:
+def _noise_level(piece: Piece, loudness: Loudness) -> float:
     """The louder of the two pauses around a clip, since music may begin or end under it."""
-    cuts = [time for time in (clip.start, clip.end) if 0 < time < loudness.seconds]
+    start, end = piece.span
+    # A recording that is trimmed closely to its words has no pause at that end.
+    has_lead = start > 0 or piece.words[0].start > _UNTRIMMED_SECONDS
+    has_tail = end < loudness.seconds or piece.words[-1].end < end - _UNTRIMMED_SECONDS
+    cuts = [time for time, has_pause in ((start, has_lead), (end, has_tail)) if has_pause]
     spans = [Span(time - _NOISE_REACH_SECONDS, time + _NOISE_REACH_SECONDS) for time in cuts]
-    return max(map(loudness.noise_level, spans or [Span(clip.start, clip.end)]))
+    return max(map(loudness.noise_level, spans or [piece.span]))
 
 
-def _flag_noise(clips: Sequence[Clip], loudness: Loudness) -> int:
+def _flag_noise(clips: Sequence[Clip], pieces: Sequence[Piece], loudness: Loudness) -> int:
     """Flag noisy clips and count them. Those far noisier than the rest, as under a jingle, go."""
-    margins = []
-    for clip in clips:
-        speech = loudness.speech_level([Span(clip.start, clip.end)])
-        margins.append(speech - _noise_level(clip, loudness))
+    margins = [loudness.speech_level([p.span]) - _noise_level(p, loudness) for p in pieces]
     usual = float(np.median(margins))
     noisy = [
         (c, margin)

@@ -19,6 +19,7 @@ from TTS.prepare.words import HeardWord, letters
 
 _MAX_ERROR_SHARE = 0.4  # of a phrase's letters; unrelated text differs in about three quarters
 _MAX_CONTINUING_SHARE = 0.5  # where the phrase before it ended
+_EDGE_WORD_LETTERS = 3
 _MAX_PHRASE_WORDS = 40
 _SLACK_WORDS = 3  # how far a phrase's ends may be from where they were expected
 _PLACES_TRIED = 4
@@ -109,18 +110,18 @@ class _Matcher:
         before, after = self._settled.get(phrase - 1), self._settled.get(phrase + 1)
         continues = before is not None and before.written.stop == around
         most_errors = int((_MAX_CONTINUING_SHARE if continues else _MAX_ERROR_SHARE) * len(said))
+        # If any run is close, one that takes in a misheard word at its sentence's edge may win.
+        cutoff = most_errors + _EDGE_WORD_LETTERS
         fits = []
         for first in _near(around, 0, len(book.words) - 1):
             expected = book.word_at(book.offsets[first] + len(said))
             for stop in _near(expected, first + 1, len(book.words)):
-                errors = Levenshtein.distance(
-                    said, book.spelling(first, stop), score_cutoff=most_errors
-                )
-                if errors <= most_errors:
+                errors = Levenshtein.distance(said, book.spelling(first, stop), score_cutoff=cutoff)
+                if errors <= cutoff:
                     cost = errors + self._edge_cost(first, before.written.stop if before else None)
                     cost += self._edge_cost(stop, after.written.start if after else None)
                     fits.append(_Candidate(2 * cost - len(said), phrase, first, stop, errors))
-        if fits:
+        if any(fit.errors <= most_errors for fit in fits):
             heapq.heappush(self._queue, min(fits))
 
     def _edge_cost(self, word: int, neighbours_edge: int | None) -> float:

@@ -21,7 +21,7 @@ _USUAL_SPREAD = np.array([1.5, 5, 4, 4.5, 2.5, 2.5, 2, 2, 2, 2, 2, 2, 2])
 _MIN_LIMIT = 6.0  # in those units, where a reader's own clips lie at about 3.5
 _NEIGHBOURS = 3  # one clip's timbre also depends on its words, so neighbours are judged together
 _FAR_FROM_MAIN = 2.0  # times the distance that is usual for the main voice
-_FAR_ALONE = 1.4  # times further still, for a clip whose neighbours are ordinary
+_FAR_ALONE = 1.6  # times further still, for a clip whose neighbours are ordinary
 
 
 def unlike_the_rest(clips: Sequence[Clip]) -> list[Clip]:
