@@ -3,6 +3,7 @@ import os
 import shutil
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many processes compiles the package
 
 import pytest
 from hypothesis import settings

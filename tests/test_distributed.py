@@ -57,6 +57,14 @@ def rank_process(launcher, rank):
     )
 
 
+@pytest.fixture
+def stalling_teardown(tmp_path, monkeypatch):
+    """A rank that goes through Python's usual exit then hangs, as torch's teardown can."""
+    stall = "import atexit, os, time\nif 'RANK' in os.environ: atexit.register(time.sleep, 3600)"
+    (tmp_path / "sitecustomize.py").write_text(stall)
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{ROOT}")
+
+
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory, corpus):
     """Two ranks, through the Python API. At r = 3 they share a last batch of one clip."""
@@ -102,37 +110,32 @@ def test_under_torchrun_ranks_agree_and_equal_one_large_batch(config, tmp_path):
         assert rows(run, "eval")[0][name] == pytest.approx(alone, rel=0.01)
 
 
-def test_every_part_of_the_model_trains_and_resumes_on_two_ranks(config, corpus, own_corpus):
-    keys = {"use_gst": True, "gst": {"gst_embedding_dim": 8}, "use_speaker_embedding": True}
-    keys |= {"bidirectional_decoder": True, "double_decoder_consistency": True, "save_step": 2}
-    keys |= {"decoder_ssim_alpha": 0.2, "postnet_diff_spec_alpha": 0.2, "compute_path": "graphs"}
-    path = config(datasets=[{"path": corpus}, {"path": own_corpus}], **keys)
-    whole = train(path, nproc=2, max_steps=4)
-    resumed = train(path, restore_path=whole.checkpoints[0], nproc=2, max_steps=4)
-    assert_same_weights(stored(whole.path), stored(resumed.path))
-    assert {"decoder_b_loss", "decoder_ddc_loss", "decoder_ssim_loss"} <= rows(whole.path)[0].keys()
-
-
-def test_every_attention_trains_and_resumes_on_two_ranks(config, tmp_path):
-    kinds = [{"attention_type": "graves"}, {"attention_type": "dynamic_convolution"}]
-    kinds += [
-        {
-            "use_forward_attn": True,
-            "transition_agent": True,
-            "forward_attn_mask": True,
-            "windowing": True,
-        }
-    ]
-    paths = [
-        config(output_path=tmp_path / f"kind{i}", save_step=1, **k) for i, k in enumerate(kinds)
-    ]
+def test_every_part_and_attention_trains_and_resumes_on_two_ranks(
+    config, corpus, own_corpus, tmp_path
+):
+    every_part = {"use_gst": True, "gst": {"gst_embedding_dim": 8}, "compute_path": "graphs"}
+    every_part |= {"datasets": [{"path": corpus}, {"path": own_corpus}]}
+    every_part |= {"decoder_ssim_alpha": 0.2, "postnet_diff_spec_alpha": 0.2}
+    switches = ("use_speaker_embedding", "bidirectional_decoder", "double_decoder_consistency")
+    forward = ("use_forward_attn", "transition_agent", "forward_attn_mask", "windowing")
+    kinds = {
+        "every_part": every_part | dict.fromkeys(switches, True),
+        "graves": {"attention_type": "graves"},
+        "dynamic_convolution": {"attention_type": "dynamic_convolution"},
+        "forward": dict.fromkeys(forward, True),
+    }
+    paths = [config(output_path=tmp_path / name, save_step=1, **kinds[name]) for name in kinds]
     flags = ["--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
     finish(module("torch.distributed.run", *flags, ROOT / "tests/rank_resume.py", *paths))
-    for index in range(len(kinds)):
-        assert_same_weights(*map(stored, (tmp_path / f"kind{index}").iterdir()))
+    for name in kinds:
+        assert_same_weights(*map(stored, (tmp_path / name).iterdir()))
+    first_row = rows(min((tmp_path / "every_part").iterdir()))[0]
+    assert {"decoder_b_loss", "decoder_ddc_loss", "decoder_ssim_loss"} <= first_row.keys()
 
 
-def test_accelerate_launches_the_trainer(config, tmp_path, unbroken):
+def test_accelerate_launches_the_trainer_and_no_rank_stalls_it(
+    config, tmp_path, unbroken, stalling_teardown
+):
     flags = [
         "--multi_gpu",
         "--num_processes=2",
@@ -145,12 +148,18 @@ def test_accelerate_launches_the_trainer(config, tmp_path, unbroken):
     assert_same_weights(stored(run), stored(unbroken.path, 2))
 
 
-def test_a_killed_rank_restarts_in_the_same_folder(config, tmp_path, unbroken):
+def test_a_killed_rank_restarts_in_the_same_folder_and_the_launch_ends_cleanly(
+    config, tmp_path, unbroken, stalling_teardown, monkeypatch
+):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
     path = config(num_loader_workers=1, **KEYS)
     launcher = start("distribute.py", "--config_path", path, "--nproc", 2, "--max_restarts", 1)
     run = wait_for_step(tmp_path, 5, launcher)
     rank_process(launcher, 1).kill()
-    assert "Continuing from step" in finish(launcher)
+    printed = finish(launcher)
+    assert "Continuing from step" in printed and "FutureWarning" not in printed
+    assert not [path for path in temporary.rglob("*") if path.is_file()]
     assert runs(tmp_path) == [run]
     assert_same_weights(stored(run), stored(unbroken.path))
     assert [row["step"] for row in rows(run)] == list(range(1, 15))
@@ -201,23 +210,6 @@ def test_bad_input_is_reported_once(config, capfd):
         train(config(max_seq_len=2), nproc=2)
     assert error.value.exit_status == 2
     assert "Traceback" not in capfd.readouterr().err
-
-
-@pytest.mark.parametrize("launcher", ["ours", "torchrun"])
-def test_a_finished_rank_cannot_stall_its_launcher(config, tmp_path, monkeypatch, launcher):
-    stall = "import atexit, os, time\nif 'RANK' in os.environ: atexit.register(time.sleep, 3600)"
-    (tmp_path / "sitecustomize.py").write_text(stall)
-    (temporary := tmp_path / "temporary").mkdir()
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setenv("TMPDIR", str(temporary))
-    job = ["--config_path", config(epochs=1)]
-    if launcher == "torchrun":
-        flags = ["--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
-        finish(module("torch.distributed.run", *flags, ROOT / "train.py", *job))
-        return
-    printed = finish(start("distribute.py", *job, "--nproc", 2))
-    assert "FutureWarning" not in printed
-    assert not [path for path in temporary.rglob("*") if path.is_file()]
 
 
 def test_two_launches_share_an_empty_cache(config, tmp_path, unbroken):

@@ -172,7 +172,11 @@ def test_losing_the_console_loses_nothing(config, tmp_path, loss):
     ours, theirs = os.openpty() if loss == "hang-up" else os.pipe()
     if loss == "closed stream":
         command = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", *command]
-    process = subprocess.Popen(command, stdout=theirs, stderr=theirs)
+
+    def undo_nohup():  # The tests themselves may be running under it.
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    process = subprocess.Popen(command, stdout=theirs, stderr=theirs, preexec_fn=undo_nohup)
     try:
         os.close(theirs)
         while loss == "hang-up" and b"EPOCH: 1/" not in os.read(ours, 2**16):

@@ -1,9 +1,11 @@
 """Train on several GPUs, CPU processes or machines."""
 
 from argparse import Namespace
+from dataclasses import asdict
 
 from TTS.cli import train
 from TTS.cli.flags import Parser
+from TTS.tasks import RANK_MODULE
 
 
 def add_flags(parser: Parser) -> None:
@@ -17,8 +19,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     job = train.job(args)
-    from TTS.distributed.launcher import LaunchOptions
-    from TTS.tasks.table import run_job
+    from TTS.distributed.launcher import LaunchOptions, launch
 
     options = LaunchOptions(
         nproc=args.nproc,
@@ -27,4 +28,4 @@ def run(args: Namespace) -> None:
         node_rank=args.node_rank,
         rdzv_endpoint=args.rdzv_endpoint,
     )
-    run_job(job, options)
+    launch(RANK_MODULE, asdict(job), options)

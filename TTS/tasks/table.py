@@ -9,6 +9,7 @@ from pathlib import Path
 
 from TTS.distributed.launcher import LaunchOptions, launch
 from TTS.distributed.rank_main import rank_main
+from TTS.tasks import RANK_MODULE
 from TTS.tasks.tacotron.task import TacotronTask
 from TTS.tasks.vocoder.task import VocoderTask
 from TTS.training.job import Job
@@ -32,7 +33,7 @@ def run_job(
     """
     if options is None:
         return run_rank(job, TASKS, leave_group=leave_group)
-    return launch("TTS.tasks.table", asdict(job), options)
+    return launch(RANK_MODULE, asdict(job), options)
 
 
 if __name__ == "__main__":

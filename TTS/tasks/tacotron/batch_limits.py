@@ -116,6 +116,7 @@ def _fit_host(stepper: Stepper, probe: Probe, wanted: int, frames: int) -> int:
     room = allowed - _PROCESS_BYTES - weights_and_state - one_short
     clips = min(wanted, int(room / per_clip))
     if clips > 0 and clips * per_clip > room / 2:  # So near the limit, it is better tried now.
+        log.info("Trying %d of the longest clips at once, to see that they fit in memory.", clips)
         probe(clips, frames).backward()
     return clips
 
