@@ -1,4 +1,4 @@
-"""Change one thing at a time in the teacher recipe, for equal time on one core.
+"""Change one thing at a time in synthetic_recipe.json, for equal time on one core.
 
     python benchmarks/ablation.py CORPUS [NAME ...]
 
@@ -34,7 +34,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(VARIANTS))
     parser.add_argument("--minutes", type=float, default=3)
     args = parser.parse_args()
-    config = ROOT / "recipes/teacher_voice/config.json"
+    config = ROOT / "benchmarks/synthetic_recipe.json"
     for name in args.names:
         keys = BASE | VARIANTS[name] | {"datasets.0.path": args.corpus}
         run = train_for(f"ablation-{name}", config, keys, args.minutes)

@@ -15,7 +15,7 @@ from common import ROOT, WORK, evaluate, metrics, report, train
 from TTS.data.transcripts.sentence_file import read_sentences
 
 RECIPES: dict[str, tuple[Path, dict[str, Any]]] = {
-    "fast": (ROOT / "recipes/teacher_voice/config.json", {}),
+    "fast": (ROOT / "benchmarks/synthetic_recipe.json", {}),
     # The classic recipe at the same size, r and batch. It keeps its postnet.
     "classic": (
         ROOT / "recipes/ljspeech/classic.json",

@@ -30,7 +30,7 @@ def main() -> None:
         "eval_every_epochs": args.steps,
         "test_sentences_file": sentences,
     }
-    run = train("overfit", ROOT / "recipes/teacher_voice/config.json", keys, threads=1)
+    run = train("overfit", ROOT / "benchmarks/synthetic_recipe.json", keys, threads=1)
     report(
         "overfit",
         run,

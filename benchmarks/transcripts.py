@@ -52,7 +52,7 @@ def main() -> None:
         datasets.append({"path": WORK / "robot", "speaker": "robot"})
     keys = {"datasets": datasets, "use_speaker_embedding": len(datasets) > 1, "eval_split_size": 16}
     keys |= {"eval_every_epochs": 1000, "test_delay_epochs": 1000}
-    run = train_for(args.task, ROOT / "recipes/teacher_voice/config.json", keys, args.minutes)
+    run = train_for(args.task, ROOT / "benchmarks/synthetic_recipe.json", keys, args.minutes)
     last = metrics(run, "eval")[-1]
     print(f"{args.task}: step {last['step']}, focus {last['focus']:.0%}, {last['verdict']}")
     if args.task == "swapped":

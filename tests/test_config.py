@@ -134,6 +134,8 @@ def test_the_reference_is_current():
     assert (ROOT / "docs/config-reference.md").read_text("utf-8") == reference(), "run `make docs`"
 
 
-def test_the_demo_trains_the_teacher_recipe():
-    recipe = load_config(ROOT / "recipes/teacher_voice/config.json")
-    assert load_config(ROOT / "TTS/config/fast_recipe.json") == recipe
+def test_a_new_config_fits_the_teacher_voice_and_learns_as_it_does():
+    teacher = load_config(ROOT / "recipes/teacher_voice/config.json")
+    new = load_config(ROOT / "TTS/config/fast_recipe.json", {"audio.preset": "hifigan"})
+    for section in ("audio", "model", "loss", "optimizer"):
+        assert getattr(new, section) == getattr(teacher, section)

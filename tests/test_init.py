@@ -100,7 +100,7 @@ def test_the_length_suits_the_data(folder, clips, fewest, most):
     config = suggest_config(folder(["Thank you."] * clips, seconds=4), "en", {"device": "cpu"})
     steps = config.training.epochs * (clips - config.data.eval_split_size) / 16
     assert fewest < steps < most and config.run.keep_checkpoints
-    assert config.optimizer.lr_schedule[-1][0] == pytest.approx(steps, rel=0.05)
+    assert config.optimizer.lr_decay_share > 0  # so the rate falls as those steps end
 
 
 def test_long_clips_and_other_rates_are_kept(folder):

@@ -12,7 +12,7 @@ from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 from TTS.config.schema import OptimizerConfig
 from TTS.distributed.group import Ranks
 from TTS.training.optim.muon import Muon
-from TTS.training.optim.optimizers import build_optimizers
+from TTS.training.optim.optimizers import USUAL_BETAS, build_optimizers
 from TTS.training.optim.schedule import learning_rate
 
 
@@ -44,6 +44,7 @@ class Part:
         *,
         groups: Sequence[WeightGroup] | None = None,
         forward: nn.Module | None = None,  # a module around the model, such as one with its losses
+        adam_betas: tuple[float, float] = USUAL_BETAS,
     ) -> None:
         self.model, self.config = model, config
         self.forward = model if forward is None else forward
@@ -52,7 +53,7 @@ class Part:
             (optimizer, group)
             for group in self.groups
             if group.weights
-            for optimizer in build_optimizers(group.weights, config, group.suits_muon)
+            for optimizer in build_optimizers(group.weights, config, group.suits_muon, adam_betas)
         ]
         self._names = {id(weight): name for name, weight in model.named_parameters()}
         self.buffers = Buffers(model)

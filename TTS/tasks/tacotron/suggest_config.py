@@ -22,7 +22,7 @@ from TTS.config.syntax import read_document
 from TTS.data.language import base_code, espeak_name
 from TTS.data.survey import Survey, survey_folder
 from TTS.legacy.open import open_weights
-from TTS.system.precision import suggested_precision
+from TTS.system.precision import cpu_has_bf16, suggested_precision
 from TTS.text.frontend import transcribe
 
 log = logging.getLogger(__name__)
@@ -70,6 +70,8 @@ def suggest_config(
     keys |= _inherited_keys(base, survey, keys["batch_size"]) if base else {}
     if gpu:
         keys["precision"] = suggested_precision(keys["model_size"])
+    elif overrides.get("device") != "mps" and cpu_has_bf16():
+        keys["precision"] = "bf16"
     overrides = {key: value for key, value in overrides.items() if key != "phoneme_language"}
 
     with console.level(logging.ERROR):  # its notes are given once, below
@@ -127,7 +129,6 @@ def _data_keys(root: Path, survey: Survey, gpu: bool) -> Keys:
         "datasets": [{k: v for k, v in asdict(survey.dataset).items() if v is not None}],
         "phoneme_language": survey.language,
         "phoneme_input": survey.is_ipa,
-        "phoneme_format": "piper",  # so that the voice can be exported for Piper
         "use_speaker_embedding": survey.speakers > 1,
         "eval_split_size": min(64, max(1, len(survey.texts) // 25)),
         "max_audio_seconds": longest,
@@ -165,7 +166,7 @@ def _planned_steps(minutes: float, *, standard: bool, fine_tuning: bool) -> int:
 
 
 def _length_keys(config: Config, survey: Survey, steps: int, epochs: int | None) -> Keys:
-    """The epochs that make `steps`, unless they are given, and the schedules stretched to fit."""
+    """The epochs that make `steps`, unless they are given, and the stages stretched to fit."""
     held_out = 0 if survey.dataset.meta_file_val else config.data.eval_split_size or 0
     epoch_steps = math.ceil(max(1, len(survey.texts) - held_out) / config.training.batch_size)
     steps = int(epochs) * epoch_steps if epochs else steps
@@ -174,17 +175,14 @@ def _length_keys(config: Config, survey: Survey, steps: int, epochs: int | None)
         "epochs": math.ceil(steps / epoch_steps),
         "eval_every_epochs": math.ceil(between / epoch_steps),
     }
-    if rates := config.optimizer.lr_schedule:
-        stretch = steps / max(1, rates[-1][0])
-        keys["lr_schedule"] = _stretched(rates, stretch, kept=2)  # the warm-up keeps its length
-        if stages := config.training.gradual_training:
-            keys["gradual_training"] = _stretched(stages, stretch, kept=1)
+    if stages := config.training.gradual_training:
+        keys["gradual_training"] = _stretched(stages, steps / _STANDARD_PLAN[1])
     return keys
 
 
-def _stretched(rows: tuple[tuple[Any, ...], ...], factor: float, kept: int) -> list[list[Any]]:
-    """A schedule whose rows, after the first `kept`, start `factor` times as late."""
-    stretched = [list(row) for row in rows[:kept]]
-    for step, *values in rows[kept:]:
+def _stretched(rows: tuple[tuple[Any, ...], ...], factor: float) -> list[list[Any]]:
+    """A schedule whose later rows start `factor` times as late."""
+    stretched = [list(rows[0])]
+    for step, *values in rows[1:]:
         stretched.append([max(stretched[-1][0] + 1, int(round(step * factor, -1))), *values])
     return stretched

@@ -54,7 +54,7 @@ class Critics(nn.Module):
     def __init__(self, config: VocoderConfig) -> None:
         super().__init__()
         width = config.widths.critic_channels
-        strides = ([1, 1, 1], [2, 2, 1])  # the short window has four times as many frames
+        strides = ([1, 1, 1], [2, 1, 1])  # the short window has twice as many frames
         self.of_bands = nn.ModuleList(
             Stack([view.bands, width, width, width], 3, stride)
             for view, stride in zip(RESOLUTIONS, strides, strict=True)

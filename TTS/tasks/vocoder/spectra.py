@@ -16,14 +16,17 @@ class Resolution(NamedTuple):
 
 
 # The long window resolves the harmonics, and the short one the bursts of consonants.
-RESOLUTIONS = (Resolution(0.0464, 100), Resolution(0.0116, 40))
+RESOLUTIONS = (Resolution(0.0464, 100), Resolution(0.0232, 48))
 _HOPS_PER_WINDOW = 4
+# Most recordings have a low-pass filter's edge above this share of the sample rate. The vocoder's
+# filters cannot be so steep, and a critic that saw the edge would look at nothing else.
+_TOP_OF_THE_BANDS = 0.42
 _FLOOR = 0.01  # added to magnitudes, in units of the recordings' typical one
 
 
 class Spectrum(NamedTuple):
     magnitudes: Tensor  # (B, S, bins)
-    log_bands: Tensor  # (B, S, bands), which cover the whole frequency range
+    log_bands: Tensor  # (B, S, bands)
 
 
 class Analyser(nn.Module):
@@ -39,9 +42,10 @@ class Analyser(nn.Module):
         window = torch.hann_window(size)
         self.register_buffer("window", window / window.norm(), persistent=False)
         bins = np.fft.rfftfreq(size, 1 / sample_rate)
-        centres = mel_spaced(0, sample_rate / 2, resolution.bands)
+        centres = mel_spaced(0, _TOP_OF_THE_BANDS * sample_rate, resolution.bands)
         # A band that is narrower than a bin still takes the bins on either side of it.
         weights = interpolation(centres, bins).T + interpolation(bins, centres) * 1e-3
+        weights[bins > centres[-1]] = 0
         to_bands = torch.tensor(weights / weights.sum(0), dtype=torch.float32)
         self.register_buffer("to_bands", to_bands, persistent=False)
 

@@ -35,6 +35,7 @@ from TTS.vocoders.source_filter.speaking import require_same_mels
 
 log = logging.getLogger(__name__)
 
+_ADAM_BETAS = (0.8, 0.99)  # a short memory, as each side's opponent keeps changing
 _CLIPS_FOR_THE_LEVEL = 256
 _WAVE_IN_MAGNITUDES = 0.05  # brings speech, at the level of `Spectra`, to about unit power
 
@@ -62,9 +63,13 @@ class VocoderTask(Task):
         self._require_a_long_enough_crop()
         size = sum(weight.numel() for weight in model.parameters())
         log.info("Vocoder: %s, %s parameters.", config.vocoder.size, f"{size:,}")
-        self.generator = Part(model.to(device), config.optimizer, groups=self._groups(model))
+        self.generator = Part(
+            model.to(device), config.optimizer, groups=self._groups(model), adam_betas=_ADAM_BETAS
+        )
         critics = Critics(config.vocoder).to(device)
-        self.critics = Part(critics, replace(config.optimizer, ema_decay=0.0))
+        self.critics = Part(
+            critics, replace(config.optimizer, ema_decay=0.0), adam_betas=_ADAM_BETAS
+        )
         parts = {"vocoder": self.generator, "critics": self.critics}
         self.updater = Updater(parts, config.training, self.ranks, device)
         self.evaluator = Evaluator(

@@ -23,11 +23,12 @@ from TTS.vocoders.source_filter.synthesizer import (
 LOG_MEL_RANGE = (-16.0, 6.0)  # in natural logarithms; no recording lies outside of it
 _INPUT_SPREAD = 2.0
 _ENVELOPE_HZ = 90.0  # the width of the smoothing that hides the harmonics of the input
-_ABOVE_THE_MELS = -2.0  # the first guess at the log gain where the mel has no band
+_ABOVE_THE_MELS = -2.0  # the first guess at the log gain for each octave above the mel's top band
 _VOICED_NOISE_SHARE = 0.15  # the same for the amplitude of the noise in voiced frames
-_LARGEST_LOG_GAIN = 3.0
-_SHARPENING_BANDS = 19  # a formant is what rises above the mean of this many bands
-_SHARPENING_FADE_BANDS = 15  # the lowest bands hold the first harmonic, and are left alone
+_LOG_GAIN_RANGE = (-30.0, 3.0)  # lower gains would become denormal numbers, which are slow
+_SHARPENING_BANDS = 13  # a formant is what rises above the mean of this many bands
+_SHARPENING_FADE_BANDS = 10  # the lowest bands hold the first harmonic, and are left alone
+_SHARPENING_FADE_HZ = (5000, 7500)  # higher up, it would make a whistle of a low-pass filter's edge
 _NOISE_TABLE_HOPS = 251
 
 
@@ -62,7 +63,7 @@ class SourceFilter(nn.Module):
         fixed = {
             "smoothing": _smoothing(band_centres(audio), band_hz),
             "envelope_offset": _envelope_offset(audio, band_hz),
-            "contrast": _contrast(),
+            "contrast": _contrast(band_hz[:PULSE_BANDS]),
             "noise_table": noise,
         }
         for name, values in fixed.items():
@@ -88,13 +89,12 @@ class SourceFilter(nn.Module):
         pitch_logits, voicing_logits, corrections = outputs.split(self.output_sizes, 2)
         with torch.autocast(mel.device.type, enabled=False):
             envelope = self._envelope(mel)
-        pulse_gate = -F.softplus(-2 * voicing_logits - 2)
-        noise_gate = (1 - (1 - _VOICED_NOISE_SHARE) * voicing_logits.sigmoid()).log()
+        voicing = voicing_logits.detach()  # it is learned from its labels alone
+        pulse_gate = -F.softplus(-4 * voicing - 4)
+        noise_gate = (1 - (1 - _VOICED_NOISE_SHARE) * voicing.sigmoid()).log()
         pulse, noise = (envelope + corrections).split([PULSE_BANDS, sum(BRANCH_BANDS[1:])], 2)
         log_gains = torch.cat([pulse + pulse_gate, noise + noise_gate], 2)
-        return Analysis(
-            pitch_logits, voicing_logits[..., 0], log_gains.clamp(max=_LARGEST_LOG_GAIN)
-        )
+        return Analysis(pitch_logits, voicing_logits[..., 0], log_gains.clamp(*_LOG_GAIN_RANGE))
 
     def speak(self, log_mel: Tensor, speed: Tensor, semitones: Tensor) -> Tensor:
         """The wave of one log mel (T, M) in the voice's units. The other two are scalars.
@@ -143,14 +143,15 @@ def _envelope_offset(audio: AudioConfig, band_hz: np.ndarray) -> np.ndarray:
     mel_hz = band_centres(audio)
     delay = np.exp(-2j * np.pi * band_hz.clip(mel_hz[0]) / audio.sample_rate)
     preemphasis = np.log(np.abs(1 - audio.preemphasis * delay))
-    is_above = band_hz > (audio.mel_fmax or audio.sample_rate)
-    return _ABOVE_THE_MELS * is_above - preemphasis - math.log(mel_of_unit_noise)
+    octaves_above = np.log2(band_hz.clip(mel_hz[-1]) / mel_hz[-1])
+    return _ABOVE_THE_MELS * octaves_above - preemphasis - math.log(mel_of_unit_noise)
 
 
-def _contrast() -> np.ndarray:
+def _contrast(band_hz: np.ndarray) -> np.ndarray:
     """The matrix (D, D) that gives the pulse filter's log gains less their moving average."""
     bands = np.arange(PULSE_BANDS)
     is_near = np.abs(bands[:, None] - bands) <= _SHARPENING_BANDS // 2
     less_average = np.eye(PULSE_BANDS) - is_near / is_near.sum(0)
     fade_in = np.minimum(bands / _SHARPENING_FADE_BANDS, 1)
-    return np.pad(less_average * fade_in, (0, sum(BRANCH_BANDS[1:])))
+    fade_out = np.interp(band_hz, _SHARPENING_FADE_HZ, (1, 0))
+    return np.pad(less_average * fade_in * fade_out, (0, sum(BRANCH_BANDS[1:])))

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from TTS.audio.mel_scale import interpolation, mel_spaced
 
-PULSE_BANDS, NOISE_BANDS = 96, 40
+PULSE_BANDS, NOISE_BANDS = 64, 40
 # Pulses have one filter in a frame. Noise has an early and a late one, for the bursts of stops.
 BRANCH_BANDS = (PULSE_BANDS, NOISE_BANDS, NOISE_BANDS)
 _FILTER_SECONDS = 0.046  # room for a frame's window, and for the ringing of its filter
