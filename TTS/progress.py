@@ -23,11 +23,13 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         yield from track(items, label, total, console=Console(stderr=True), transient=True)
     else:
         log.info("%s: %d to do", label, total)
-        began = shown = time.monotonic()
+        first_ended = shown = time.monotonic()
         for done, item in enumerate(items, 1):
             yield item
-            if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+            if done == 1:  # The first item may have loaded libraries, so it does not set the pace.
+                first_ended = time.monotonic()
+            elif time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
                 shown = time.monotonic()
-                minutes = (shown - began) / done * (total - done) / 60
+                minutes = (shown - first_ended) / (done - 1) * (total - done) / 60
                 left = f"about {minutes:.0f} min" if minutes >= 1 else "under a minute"
                 log.info("%s: %d/%d, %s left", label, done, total, left)
