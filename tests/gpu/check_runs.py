@@ -19,7 +19,9 @@ from TTS.benchmark import workload
 from TTS.errors import ConfigError, SetupError
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.system.precision import suggested_precision
+from TTS.tasks.table import run_job
 from TTS.tasks.tacotron.losses import Objective
+from TTS.tasks.vocoder.job import vocoder_job
 from TTS.training.updater import Updater
 
 pytest_plugins = ["device_fixtures"]
@@ -67,6 +69,25 @@ def test_tacotron_trains_resumes_and_speaks(config, gpu, updates, precision, key
     assert not any(unpinned for _, unpinned in updates)
     voice = Voice.load(resumed.path, device="cuda")
     assert np.isfinite(voice.speak("Hi.", guards=False).mel).all()
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
+def test_the_vocoder_trains_resumes_and_speaks(config, gpu, updates, tmp_path, precision):
+    (sentences := tmp_path / "sentences.txt").write_text("Hi.")
+    brief = BRIEF | {"device": "cpu", "verdict_sentences": 1, "test_sentences_file": sentences}
+    voice = train(config(**brief), max_steps=1).path
+    keys = {"device": "cuda", "precision": precision, "batch_size": 2, "save_step": 1}
+    keys |= {"vocoder.size": "tiny", "vocoder.adversarial_from_step": 2, "lr_decay_share": 0}
+    keys |= {"vocoder.waveform_critics": True}
+    updates.clear()
+    run_job(vocoder_job(voice, overrides=keys, max_steps=3))
+    own, of_critics = (1, 0), (3 if precision == "fp16" else 1, 0)  # Their backup reads the scale.
+    assert updates == [own, of_critics, own, of_critics, own]
+    for steps in (2, 3):
+        run_job(vocoder_job(voice, tmp_path / "resumed", keys, max_steps=steps))
+    assert_same_weights(stored(tmp_path / "resumed"), stored(voice / "vocoder"))
+    wave = Voice.load(voice, device="cuda").speak("Hi.", guards=False).wave
+    assert np.isfinite(wave).all() and wave.any()
 
 
 @pytest.mark.skipif(not find_spec("triton"), reason="needs Triton")
