@@ -60,7 +60,9 @@ def rank_process(launcher, rank):
 @pytest.fixture
 def stalling_teardown(tmp_path, monkeypatch):
     """A rank that goes through Python's usual exit then hangs, as torch's teardown can."""
-    stall = "import atexit, os, time\nif 'RANK' in os.environ: atexit.register(time.sleep, 3600)"
+    # A loader worker inherits RANK, and would hold the launcher's output open as it slept.
+    is_rank = "'RANK' in os.environ and 'TTS.data.worker_main' not in sys.orig_argv"
+    stall = f"import atexit, os, sys, time\nif {is_rank}: atexit.register(time.sleep, 3600)"
     (tmp_path / "sitecustomize.py").write_text(stall)
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{ROOT}")
 

@@ -135,6 +135,7 @@ def test_a_config_for_fine_tuning_fits_its_base(trained, corpus, cli, tmp_path):
     quick = ["--max_steps=1", "--set=run_eval=false", "--set=test_delay_epochs=9"]
     printed = cli("train", "--config_path", path, *flags, *quick)
     assert "other audio settings" not in printed.err and "differ" not in printed.out
+    assert "the training loss chooses the best model" in printed.err
     german = suggest_config(corpus, "de", {}, finetune_path=trained.path).text
     assert german == replace(base.text, phoneme_language="de")
 

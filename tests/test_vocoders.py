@@ -11,6 +11,7 @@ from TTS import TTSError, Voice
 from TTS.audio.processor import AudioProcessor
 from TTS.config.load import parse_config
 from TTS.config.schema import AudioConfig
+from TTS.synthesis.render import LEAD_IN
 from TTS.vocoders.loading import load_vocoder
 
 AUDIO = AudioConfig(num_mels=20, hop_length=512)  # the tests' voice
@@ -60,7 +61,7 @@ def test_both_formats_equal_transformers_with_decibels_converted(reference, tmp_
 
 def test_a_voice_speaks_through_it_and_mismatches_are_named(reference, trained, tmp_path):
     speech = Voice.load(trained.path, vocoder_path=tmp_path / "g_001").speak("Hi")
-    assert len(speech.wave) == 512 * len(speech.mel)
+    assert len(speech.wave) == int(LEAD_IN * 22050) + 512 * len(speech.mel)
     assert not np.allclose(speech.wave, trained.voice().speak("Hi").wave)
     for changes, message in [
         ({"fmax": None, "hop_size": 256}, r"(?s)audio\.hop_length.*audio\.mel_fmax"),

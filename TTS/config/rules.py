@@ -86,8 +86,6 @@ def _tacotron_conflicts(config: Config) -> Iterator[tuple[str, str]]:
     evaluation = config.evaluation
     if evaluation.best_metric == "cer" and not evaluation.eval_cer:
         yield "best_metric", '"cer" needs eval_cer. Set that to true.'
-    if evaluation.best_metric == "speech" and not evaluation.run_eval:
-        yield "best_metric", '"speech" needs run_eval. Set that to true.'
     if evaluation.eval_cer and not evaluation.run_eval:
         yield "eval_cer", "needs run_eval. Set that to true."
 

@@ -12,15 +12,15 @@ from TTS.synthesis.teacher_forced import Forced
 def rank_clips(passes: Iterable[Forced]) -> list[dict[str, Any]]:
     """Most suspect first: by how many deviations the two measures lie above their medians."""
     rows: list[dict[str, Any]] = []
-    for clip, _, mel, target, alignment in passes:
-        score, entry = score_alignment(alignment), clip.entry
+    for forced in passes:
+        score, entry = score_alignment(forced.alignment), forced.clip.entry
         rows.append(
             {
                 "file": entry.file,
                 "line": entry.line,
                 "audio": entry.audio,
                 "text": entry.text,
-                "loss": float(np.abs(mel - target).mean()),
+                "loss": float(np.abs(forced.mel - forced.target).mean()),
                 "misalignment": 1 - score.focus * score.coverage * score.monotonicity,
             }
         )

@@ -42,5 +42,6 @@ class EvaluationConfig(EvaluationSchedule):
     best_metric: Literal["loss", "cer", "speech"] = option(
         "loss",
         "What chooses `best_model.pth.tar`. `speech` is the distance of free-running speech from "
-        "the held-out recordings, and needs no recogniser.",
+        "the held-out recordings, and needs no recogniser. Without `run_eval` it gives way to "
+        "the training loss, with a warning.",
     )

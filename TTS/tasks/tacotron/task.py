@@ -58,6 +58,8 @@ class TacotronTask(Task):
         corpus = read_corpus(config)
         require_usable(corpus, config)
         describe(corpus, config)
+        if config.evaluation.best_metric == "speech" and not config.evaluation.run_eval:
+            log.warning("run_eval is off, so the training loss chooses the best model, not speech.")
         corpus, self._text_version = readings.keep_first_readings(corpus, setup.start)
         self.spec = spec = warm_start.voice_spec(config, corpus, source)
         self.train = Dataset(corpus.train, spec.table, spec.speakers, corpus.vectors)
@@ -129,7 +131,8 @@ class TacotronTask(Task):
 
     def criterion(self, state: TrainState) -> Criterion:
         metric = self.config.evaluation.best_metric
-        if metric == "loss":  # a smaller r sees more true frames, so its loss is on another scale
+        if metric == "loss" or not self.config.evaluation.run_eval:
+            # A smaller r sees more true frames, so its loss is on another scale.
             return Criterion("postnet_loss", f"r{self._r(state)}")
         return Criterion({"cer": "cer", "speech": "speech_distance"}[metric], metric)
 
