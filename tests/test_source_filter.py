@@ -52,13 +52,15 @@ def new_vocoder(audio, hertz=None, **keys):
 @pytest.mark.parametrize(
     ("rate", "hop", "hertz"), [(16000, 200, 62), (22050, 275, 211), (48000, 256, 640)]
 )
-def test_flat_filters_give_harmonics_of_unit_power_and_nothing_between(rate, hop, hertz):
+def test_flat_filters_give_even_harmonics_and_nothing_between_or_above(rate, hop, hertz):
     frames = 2 * rate // hop
     wave = Synthesizer(rate, hop)(steady(hertz, frames), torch.zeros(1, frames + 1, hop))[0].numpy()
     assert len(wave) == frames * hop
     second = wave[rate // 2 : rate // 2 + rate]
-    assert np.mean(second**2) == pytest.approx(1, abs=0.06)
-    power = np.abs(np.fft.rfft(second * np.hanning(rate)))[: int(0.4 * rate)] ** 2
+    top = int(min(8000, 0.42 * rate))
+    assert np.mean(second**2) == pytest.approx(top / (rate / 2), abs=0.06)
+    power = np.abs(np.fft.rfft(second * np.hanning(rate))) ** 2
+    assert power[top + 3 * hertz :].sum() < 1e-4 * power.sum()
     from_harmonic = np.abs((np.arange(len(power)) + hertz // 2) % hertz - hertz // 2)
     assert power[from_harmonic > 3].sum() < 1e-4 * power.sum()
 
@@ -85,7 +87,7 @@ def test_a_new_vocoder_already_has_the_level_and_tilt_of_its_mel(audio):
     processor = AudioProcessor(audio)
     white = np.random.default_rng(0).normal(size=audio.sample_rate)
     mel = processor.log_mel((0.02 * np.convolve(white, [1, 0.8], "same")).astype(np.float32))
-    wave = new_vocoder(audio, 150, sharpening=0)(mel)
+    wave = new_vocoder(audio, 150, denoising=0)(mel)
     assert len(wave) == len(mel) * audio.hop_length
 
     def in_eighths(log_mel):
@@ -121,15 +123,17 @@ def test_speed_and_pitch_change_apart_and_leave_the_formant(speed, semitones):
     assert centroid(changed) == pytest.approx(centroid(plain), rel=0.06)
 
 
-@pytest.mark.config_key("vocoder.sharpening")
-def test_sharpening_raises_a_formant_over_its_valleys():
-    mel = np.tile(-50 + 20 * np.exp(-0.5 * ((np.arange(80) - 40) / 2) ** 2), (40, 1))
-    heard = [
-        AudioProcessor(AudioConfig()).log_mel(new_vocoder(AudioConfig(), 80, sharpening=k)(mel))
-        for k in (0, 0.5)
-    ]
-    plain, sharp = (each[20, 40] - each[20, 46] for each in heard)
-    assert sharp > plain + 3
+@pytest.mark.config_key("vocoder.denoising")
+def test_denoising_lowers_the_valleys_and_leaves_a_loud_formant():
+    mel = np.tile(-60 + 40 * np.exp(-0.5 * ((np.arange(80) - 40) / 4) ** 2), (40, 1))
+
+    def heard(denoising):
+        vocoder = new_vocoder(AudioConfig(), 80, denoising=denoising)
+        vocoder.model.band_mean.fill_(-45 / AudioConfig().log_gain)
+        return AudioProcessor(AudioConfig()).log_mel(vocoder(mel))[10:30].mean(0)
+
+    decibels = heard(0.5) - heard(0)
+    assert abs(decibels[40]) < 1 and decibels[60] < -8
 
 
 def test_one_doubtful_frame_does_not_jump_an_octave():

@@ -6,7 +6,7 @@ Times are seconds of wall time, unless they are called core-seconds.
 import math
 from collections.abc import Sequence
 
-ACOUSTIC_SHARE = 0.55  # of the time for training; the vocoder has the rest
+ACOUSTIC_SHARE = 0.75  # of the time for training; the vocoder has the rest
 
 # Before its first step, the vocoder labels the pitch and teacher-forces the corpus.
 LAUNCH_SECONDS = 8

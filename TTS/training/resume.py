@@ -17,7 +17,7 @@ _HARMLESS_SECTIONS = ("run", "evaluation")
 _HARMLESS_KEYS = {
     *("epochs", "datasets", "num_loader_workers", "cache_path", "phoneme_cache_path"),
     *("reinit_layers", "distributed", "power", "griffin_lim_iters", "griffin_lim_momentum"),
-    *("voice_path", "voice_config_path", "sharpening"),
+    *("voice_path", "voice_config_path", "denoising"),
 }
 
 

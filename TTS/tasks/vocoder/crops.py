@@ -65,10 +65,9 @@ class Cropper:
 
 
 def _blurred(mel: np.ndarray) -> np.ndarray:
-    """The mean of three frames by three bands."""
-    padded = np.pad(mel, 1, "edge")
-    over_time = padded[:-2] + padded[1:-1] + padded[2:]
-    return (over_time[:, :-2] + over_time[:, 1:-1] + over_time[:, 2:]) / 9
+    """The mean of three neighbouring bands."""
+    padded = np.pad(mel, ((0, 0), (1, 1)), "edge")
+    return (padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]) / 3
 
 
 def mirrored_to(frames: int, crop: Example) -> Example:

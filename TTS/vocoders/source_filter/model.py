@@ -26,9 +26,8 @@ _ENVELOPE_HZ = 90.0  # the width of the smoothing that hides the harmonics of th
 _ABOVE_THE_MELS = -2.0  # the first guess at the log gain for each octave above the mel's top band
 _VOICED_NOISE_SHARE = 0.15  # the same for the amplitude of the noise in voiced frames
 _LOG_GAIN_RANGE = (-30.0, 3.0)  # lower gains would become denormal numbers, which are slow
-_SHARPENING_BANDS = 13  # a formant is what rises above the mean of this many bands
-_SHARPENING_FADE_BANDS = 10  # the lowest bands hold the first harmonic, and are left alone
-_SHARPENING_FADE_HZ = (5000, 7500)  # higher up, it would make a whistle of a low-pass filter's edge
+_GATE_KNEE = 1.0  # a log gain counts as faint until it is this far above its band's mean
+_GATE_DEPTH = 4.0  # all that is fainter than this is lowered alike
 _NOISE_TABLE_HOPS = 251
 
 
@@ -46,12 +45,11 @@ class SourceFilter(nn.Module):
     band_mean: Tensor  # of the recordings' natural-log mels; it is stored with the weights
     smoothing: Tensor
     envelope_offset: Tensor
-    contrast: Tensor
     noise_table: Tensor
 
     def __init__(self, audio: AudioConfig, config: VocoderConfig) -> None:
         super().__init__()
-        self.log_gain, self.sharpening = audio.log_gain, config.sharpening
+        self.log_gain, self.denoising = audio.log_gain, config.denoising
         self.output_sizes = [pitch_classes.CLASSES, 1, sum(BRANCH_BANDS)]
         channels, blocks, _ = config.widths
         self.network = Network(audio.num_mels, sum(self.output_sizes), channels, blocks)
@@ -63,7 +61,6 @@ class SourceFilter(nn.Module):
         fixed = {
             "smoothing": _smoothing(band_centres(audio), band_hz),
             "envelope_offset": _envelope_offset(audio, band_hz),
-            "contrast": _contrast(band_hz[:PULSE_BANDS]),
             "noise_table": noise,
         }
         for name, values in fixed.items():
@@ -104,12 +101,20 @@ class SourceFilter(nn.Module):
         """
         analysis = self.analyse(log_mel[None] / self.log_gain)
         log_pitch = pitch_classes.read(analysis.pitch_logits) + semitones * (math.log(2) / 12)
-        log_gains = analysis.log_gains + self.sharpening * (analysis.log_gains @ self.contrast)
+        log_gains = self._denoised(analysis.log_gains)
         columns = [log_pitch[..., None], analysis.voicing_logits.sigmoid()[..., None], log_gains]
         rows = _at_speed(torch.cat(columns, 2), speed)
         hops = torch.arange(rows.shape[1] + 1, device=rows.device)
         noise = self.noise_table[hops % _NOISE_TABLE_HOPS][None]
         return self.synthesizer(Controls(rows[..., 0], rows[..., 1], rows[..., 2:]), noise)[0]
+
+    def _denoised(self, log_gains: Tensor) -> Tensor:
+        """Faint bands are made fainter still, as by a noise gate in each band.
+
+        A predicted mel is an average, which fills the valleys between sounds with a haze.
+        """
+        knee = self._envelope(self.band_mean[None]) + _GATE_KNEE
+        return log_gains + self.denoising * (log_gains - knee).clamp(-_GATE_DEPTH, 0)
 
     def _envelope(self, mel: Tensor) -> Tensor:
         """The log gains that would give each source the smoothed mel."""
@@ -145,13 +150,3 @@ def _envelope_offset(audio: AudioConfig, band_hz: np.ndarray) -> np.ndarray:
     preemphasis = np.log(np.abs(1 - audio.preemphasis * delay))
     octaves_above = np.log2(band_hz.clip(mel_hz[-1]) / mel_hz[-1])
     return _ABOVE_THE_MELS * octaves_above - preemphasis - math.log(mel_of_unit_noise)
-
-
-def _contrast(band_hz: np.ndarray) -> np.ndarray:
-    """The matrix (D, D) that gives the pulse filter's log gains less their moving average."""
-    bands = np.arange(PULSE_BANDS)
-    is_near = np.abs(bands[:, None] - bands) <= _SHARPENING_BANDS // 2
-    less_average = np.eye(PULSE_BANDS) - is_near / is_near.sum(0)
-    fade_in = np.minimum(bands / _SHARPENING_FADE_BANDS, 1)
-    fade_out = np.interp(band_hz, _SHARPENING_FADE_HZ, (1, 0))
-    return np.pad(less_average * fade_in * fade_out, (0, sum(BRANCH_BANDS[1:])))

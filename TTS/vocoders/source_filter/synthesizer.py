@@ -18,6 +18,8 @@ PULSE_BANDS, NOISE_BANDS = 64, 40
 # Pulses have one filter in a frame. Noise has an early and a late one, for the bursts of stops.
 BRANCH_BANDS = (PULSE_BANDS, NOISE_BANDS, NOISE_BANDS)
 _FILTER_SECONDS = 0.046  # room for a frame's window, and for the ringing of its filter
+# Above these, a voice is all breath. Pulses there would buzz, where no discriminator looks.
+_HIGHEST_HARMONIC_HZ, _HIGHEST_HARMONIC_SHARE = 8000, 0.42  # the second is of the sample rate
 _NOISE_PULSATION = 0.5  # breath comes in puffs, one for each period of the voice
 
 
@@ -80,6 +82,8 @@ class Synthesizer(nn.Module):
     def __init__(self, sample_rate: int, hop: int) -> None:
         super().__init__()
         self.sample_rate, self.hop = sample_rate, hop
+        highest_harmonic = min(_HIGHEST_HARMONIC_HZ, _HIGHEST_HARMONIC_SHARE * sample_rate)
+        self.pulse_bandwidth = highest_harmonic / (sample_rate / 2)
         self.hops_per_filter = max(4, math.ceil(_FILTER_SECONDS * sample_rate / hop))
         self.fourier = Fourier(hop * self.hops_per_filter)
         place = np.arange(2 * hop) / hop - 1  # in hops from the frame's centre
@@ -106,7 +110,7 @@ class Synthesizer(nn.Module):
         return self._overlap_add(self.fourier.inverse(real, imaginary))
 
     def _sources(self, controls: Controls, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """Both have unit power, in blocks (B, T + 1, hop) from one frame's centre to the next."""
+        """Both have unit density, in blocks (B, T + 1, hop) from one frame's centre to the next."""
         cycles_per_sample = self._per_sample(controls.log_pitch).exp() / self.sample_rate
         within_block = cycles_per_sample.cumsum(2)
         # Whole cycles are dropped before the long sum, which keeps it exact enough in fp32.
@@ -115,8 +119,9 @@ class Synthesizer(nn.Module):
         from_pulse = phase - phase.round()  # in cycles, from -0.5 to 0.5
         swell = (2 * math.pi * from_pulse).cos()
         # A sinc is a pulse that may lie between two samples. It is tapered to one period.
-        angle = math.pi * from_pulse.abs() / cycles_per_sample + 1e-6
-        pulses = angle.sin() / angle * (0.5 + 0.5 * swell) / cycles_per_sample.sqrt()
+        angle = math.pi * self.pulse_bandwidth * from_pulse.abs() / cycles_per_sample + 1e-6
+        height = self.pulse_bandwidth / cycles_per_sample.sqrt()
+        pulses = height * angle.sin() / angle * (0.5 + 0.5 * swell)
         breath = noise * (1 + _NOISE_PULSATION * self._per_sample(controls.voicing) * swell)
         return pulses, breath
 
