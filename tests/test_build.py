@@ -229,3 +229,9 @@ def test_cpu_ranks_share_a_batch_and_gpus_do_not(monkeypatch, gpus, keys, expect
     monkeypatch.setattr(training, "usable_cores", lambda: 2)
     monkeypatch.setattr(training, "gpu_count", lambda: gpus)
     assert training.ranks_and_batches(parse_config(keys)) == expected
+
+
+@pytest.mark.parametrize(("minutes", "for_vocoder"), [(10, 4.5), (25, 6), (120, 24)])
+def test_the_vocoder_gets_six_minutes_within_its_shares(minutes, for_vocoder):
+    acoustic = policy.acoustic_seconds(60 * minutes, speech_minutes=60, cores=2)
+    assert minutes - acoustic / 60 == pytest.approx(for_vocoder)

@@ -65,6 +65,13 @@ def test_flat_filters_give_even_harmonics_and_nothing_between_or_above(rate, hop
     assert power[from_harmonic > 3].sum() < 1e-4 * power.sum()
 
 
+def test_gains_above_the_highest_harmonic_cannot_raise_a_whistle():
+    plain, boosted = steady(200, 20), steady(200, 20)
+    boosted.log_gains[..., PULSE_BANDS - 2] = 3.0
+    synthesizer, noise = Synthesizer(22050, 256), torch.zeros(1, 21, 256)
+    torch.testing.assert_close(synthesizer(boosted, noise), synthesizer(plain, noise))
+
+
 @pytest.mark.parametrize("hop", [256, 275])
 def test_flat_filters_pass_the_noise_unchanged(hop):
     noise = torch.randn(1, 21, hop)

@@ -6,7 +6,9 @@ Times are seconds of wall time, unless they are called core-seconds.
 import math
 from collections.abc import Sequence
 
-ACOUSTIC_SHARE = 0.75  # of the time for training; the vocoder has the rest
+# The vocoder learns most of what it can in this time, and the acoustic model goes on gaining.
+VOCODER_SECONDS = 360
+LEAST_VOCODER_SHARE, MOST_VOCODER_SHARE = 0.2, 0.45  # of the time for training
 
 # Before its first step, the vocoder labels the pitch and teacher-forces the corpus.
 LAUNCH_SECONDS = 8
@@ -51,7 +53,9 @@ def acoustic_seconds(training_seconds: float, speech_minutes: float, cores: int)
     """The acoustic model's part of the time for both models. A short build must fit the vocoder."""
     labelling = VOCODER_CORE_SECONDS_PER_SPEECH_MINUTE * speech_minutes / min(cores, MOST_CPU_RANKS)
     most = training_seconds - 2 * LAUNCH_SECONDS - labelling
-    share = min(ACOUSTIC_SHARE * training_seconds, most)
+    for_vocoder = max(VOCODER_SECONDS, LEAST_VOCODER_SHARE * training_seconds)
+    for_vocoder = min(for_vocoder, MOST_VOCODER_SHARE * training_seconds)
+    share = min(training_seconds - for_vocoder, most)
     return max(share, LEAST_ACOUSTIC_SHARE * training_seconds)
 
 

@@ -31,13 +31,13 @@ class VocoderConfig:
     )
     crop_frames: int = option(32, "Frames in one training example.", ge=16, le=1024)
     epoch_steps: int = option(250, "Steps of random crops that count as an epoch.", ge=1)
-    adversarial_from_step: int = option(300, "The first step with discriminators.", ge=1)
+    adversarial_from_step: int = option(200, "The first step with discriminators.", ge=1)
     adversarial_weight: float = option(0.6, "Weight of their verdict in the loss.", gt=0)
     predicted_share: float = option(
         0.7, "Share of the examples whose mel is the voice's own prediction.", ge=0, le=1
     )
     blur: float = option(1.0, "The most that their bands are blurred further.", ge=0, le=1)
-    denoising: float = option(0.35, "How much faint bands are lowered when speaking.", ge=0, le=1)
+    denoising: float = option(0.5, "How much faint bands are lowered when speaking.", ge=0, le=1)
 
     @property
     def widths(self) -> VocoderWidths:

@@ -54,9 +54,12 @@ class Branch(nn.Module):
     to_log_magnitude: Tensor
     to_phase: Tensor
 
-    def __init__(self, window: np.ndarray, bands: int, fft_size: int, sample_rate: int) -> None:
+    def __init__(
+        self, window: np.ndarray, bands: int, fft_size: int, sample_rate: int, top_hz: float
+    ) -> None:
         super().__init__()
-        bins = np.fft.rfftfreq(fft_size, 1 / sample_rate)
+        # The filter is flat above its source's top. A gain there would raise leakage to a whistle.
+        bins = np.fft.rfftfreq(fft_size, 1 / sample_rate).clip(max=top_hz)
         to_log_magnitude = interpolation(mel_spaced(0, sample_rate / 2, bands), bins)
         fixed = {
             "window": window,
@@ -88,9 +91,10 @@ class Synthesizer(nn.Module):
         self.fourier = Fourier(hop * self.hops_per_filter)
         place = np.arange(2 * hop) / hop - 1  # in hops from the frame's centre
         windows = (_hann(place, 0, 2), _hann(place, -0.25, 1), _hann(place, 0.25, 1))
+        tops = (highest_harmonic, sample_rate / 2, sample_rate / 2)
         self.branches = nn.ModuleList(
-            Branch(window, bands, self.fourier.size, sample_rate)
-            for window, bands in zip(windows, BRANCH_BANDS, strict=True)
+            Branch(window, bands, self.fourier.size, sample_rate, top_hz)
+            for window, bands, top_hz in zip(windows, BRANCH_BANDS, tops, strict=True)
         )
 
     def forward(self, controls: Controls, noise: Tensor) -> Tensor:
