@@ -1,8 +1,8 @@
 """Measure `tts prepare` on long recordings that are joined from a corpus's clips.
 
-python benchmarks/prepare.py accuracy LIST [--language nl] [--no_text] [--recognizer NAME]
-python benchmarks/prepare.py scale LIST --hours 1 [--true_words]
-python benchmarks/prepare.py write LIST --out_path FOLDER
+python benchmarks/cutting.py accuracy LIST [--language nl] [--no_text] [--recognizer NAME]
+python benchmarks/cutting.py scale LIST --hours 1 [--true_words]
+python benchmarks/cutting.py write LIST --out_path FOLDER
 
 LIST has rows of id|text, with the audio in wavs/ beside it. `write` makes one MP3 and its
 undamaged text, to give to `tts build`.
