@@ -62,7 +62,8 @@ def read_ledger(folder: Path) -> Ledger | None:
     require_version(values, FORMAT_VERSION, path)
     del values["format_version"]
     try:
-        return Ledger(**values | {"request": Request(**values["request"])})
+        values["request"] = Request(**values["request"])
+        return Ledger(**values)
     except (KeyError, TypeError):
         raise DataError(f"{path} is damaged. Build into another --out_path.") from None
 

@@ -54,7 +54,7 @@ class Checkpoint:
         return model.eval()
 
     def to_envelope(self) -> Envelope:
-        description = self.spec.to_dict() | {"r": self.r}
+        description: dict[str, Any] = self.spec.to_dict() | {"r": self.r}
         config = description.pop("config")
         shared = {key: getattr(self, key) for key in _AS_IN_THE_ENVELOPE}
         return Envelope(kind=Config.KIND, config=config, description=description, **shared)

@@ -63,7 +63,7 @@ def run(args: Namespace) -> None:
         from TTS.checkpoint.slim import SlimVocoder, save_slim
 
         stored = vocoder.stored if vocoder else None
-        save_slim(checkpoint, out, stored and SlimVocoder(stored.card(), stored.weights))
+        save_slim(checkpoint, out, SlimVocoder(stored.card(), stored.weights) if stored else None)
     through = "its vocoder" if vocoder else "Griffin-Lim"
     log.info(
         "Wrote %s, which speaks with %s. Give it to `tts synthesize --model_path`.", out, through

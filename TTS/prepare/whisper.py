@@ -26,7 +26,7 @@ _INCOMPLETE = "\ufffd"  # what the first bytes of a character decode to
 
 
 class _Token(NamedTuple):
-    index: int
+    id: int
     probability: float
     attention: np.ndarray  # over the encoder's positions
 
@@ -124,7 +124,7 @@ class WhisperRecognizer:
             attention = torch.stack(heads).float().mean(dim=0).cpu().numpy()
             for row in sorted(unfinished):
                 token = _Token(int(chosen[row]), float(probabilities[row]), attention[row])
-                if token.index == self._end or _is_looping(rows[row]):
+                if token.id == self._end or _is_looping(rows[row]):
                     unfinished.remove(row)
                 else:
                     rows[row].append(token)
@@ -153,7 +153,7 @@ class WhisperRecognizer:
         waiting: list[_Token] = []
         for token in tokens:
             waiting.append(token)
-            text = self._tokenizer.decode([each.index for each in waiting])
+            text = self._tokenizer.decode([each.id for each in waiting])
             if not text.endswith(_INCOMPLETE):
                 pieces.append(_Piece(text.replace(_INCOMPLETE, ""), waiting[0]))
                 waiting = []
@@ -168,7 +168,7 @@ class _Piece(NamedTuple):
 
 
 def _is_looping(tokens: list[_Token]) -> bool:
-    recent = [token.index for token in tokens[-_LOOP_TOKENS:]]
+    recent = [token.id for token in tokens[-_LOOP_TOKENS:]]
     return len(recent) == _LOOP_TOKENS and len(set(recent)) <= _LOOP_KINDS
 
 

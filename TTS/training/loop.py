@@ -118,7 +118,7 @@ class Loop:
 
     @property
     def _must_stop(self) -> bool:
-        limits = (self.job.max_steps, self.state.decay and self.state.decay.end)
+        limits = (self.job.max_steps, self.state.decay.end if self.state.decay else None)
         at_limit = any(self.state.step >= limit for limit in limits if limit is not None)
         return at_limit or self._interrupted or self._out_of_time
 

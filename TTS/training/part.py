@@ -70,7 +70,7 @@ class Part:
         """Unscale and clip the gradients. Returns each group's norm before clipping."""
         for optimizer, _ in self._optimizers:
             self.scaler.unscale_(optimizer)
-        norms = []
+        norms: list[Tensor] = []
         for group in self.groups:
             weights = list(group.weights.values())
             if not weights:

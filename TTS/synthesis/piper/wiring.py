@@ -43,7 +43,8 @@ def _listed(wires: _Wires) -> list[_Wire]:
 
 
 def _tensors(results: Results) -> list[Tensor]:
-    return [x for value in results.values() for x in (value if type(value) is tuple else [value])]
+    groups = (value if isinstance(value, tuple) else (value,) for value in results.values())
+    return [tensor for group in groups for tensor in group]
 
 
 class Graph:

@@ -85,8 +85,9 @@ class Spectra(nn.Module):
     def __init__(self, sample_rate: int, typical_magnitude: float) -> None:
         super().__init__()
         self.scale = 1 / typical_magnitude
-        self.analysers = nn.ModuleList(Analyser(view, sample_rate) for view in RESOLUTIONS)
-        self.shortest_wave = 2 * _HOPS_PER_WINDOW * self.analysers[0].hop
+        analysers = [Analyser(view, sample_rate) for view in RESOLUTIONS]
+        self.analysers = nn.ModuleList(analysers)
+        self.shortest_wave = 2 * _HOPS_PER_WINDOW * analysers[0].hop
 
     def forward(self, wave: Tensor) -> list[Spectrum]:
         with torch.autocast(wave.device.type, enabled=False):
