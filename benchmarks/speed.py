@@ -37,7 +37,7 @@ from TTS.demo.sentences import demo_sentences
 from TTS.system.precision import cpu_has_bf16
 
 CLIP = {"tokens": 70, "frames": 400}
-SMALL = {"size": "small", "r": 4, "batch": 16, "tokens": 65, "frames": 300}
+SMALL = {"size": "small", "r": 3, "batch": 16, "tokens": 65, "frames": 300}
 
 
 def in_turns(
@@ -109,7 +109,7 @@ def paths(rounds: int) -> None:
         for label, load, count in (
             ("standard, r = 2, batch 32", {"r": 2, "batch": 32, **CLIP}, rounds),
             ("standard, r = 7, batch 64", {"r": 7, "batch": 64, **CLIP}, rounds),
-            ("small, r = 4, batch 16", SMALL, 4 * rounds),
+            ("small, r = 3, batch 16", SMALL, 4 * rounds),
         ):
             tasks = [partial(ours, "step", path=p, precision=t, **load) for p, t in kinds]
             times = in_turns(count, *tasks, clock="cpu_seconds")

@@ -71,8 +71,8 @@ def main() -> None:
     step = partial(our_side.step, path="onednn", shortest_text=0.8)
     with tuned_process(1):
         report("standard, r = 2, batch 32, 20 tokens, 80 frames", step(2, 32, 20, 80), rounds)
-        small = step(4, 16, 65, 300, "small")
-        report("small, r = 4, batch 16, 65 tokens, 300 frames", small, 2 * rounds)
+        small = step(3, 16, 65, 300, "small")
+        report("small, r = 3, batch 16, 65 tokens, 300 frames", small, 2 * rounds)
 
 
 if __name__ == "__main__":

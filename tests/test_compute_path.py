@@ -22,8 +22,9 @@ from TTS.tasks.tacotron.compute_path import choose_path
 
 
 @pytest.fixture(autouse=True)
-def _wide_vectors(monkeypatch):
-    """The ladder is that of a processor with AVX-512, whatever this one has."""
+def _amd_with_wide_vectors(monkeypatch):
+    """The ladder is that of an AMD processor with AVX-512, whatever this one is."""
+    monkeypatch.setattr(paths, "processor_name", lambda: "AMD EPYC")
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
 
 
@@ -45,6 +46,11 @@ def test_a_cpus_path_does_not_depend_on_timing(monkeypatch):
     monkeypatch.setattr(trials, "clock", None)
     assert chosen().name == "onednn"
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
+    assert chosen().name == "tuned"
+
+
+def test_an_intel_processor_keeps_torchs_own_products(monkeypatch):
+    monkeypatch.setattr(paths, "processor_name", lambda: "Intel(R) Xeon(R) Processor")
     assert chosen().name == "tuned"
 
 

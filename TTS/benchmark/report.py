@@ -3,12 +3,12 @@
 import platform
 from dataclasses import asdict, dataclass
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from TTS.benchmark.workload import Workload
+from TTS.system.processor import processor_name
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _cells(row: Row) -> tuple[str, ...]:
 
 
 def describe_machine(device: torch.device) -> dict[str, Any]:
-    processor = _processor_name()
+    processor = processor_name()
     machine = {
         "device": device.type,
         "device_name": processor,
@@ -94,12 +94,3 @@ def _version(package: str) -> str | None:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
         return None
-
-
-def _processor_name() -> str:
-    """On Linux, Python's own answer is only the architecture."""
-    listing = Path("/proc/cpuinfo")
-    for line in listing.read_text("utf-8").splitlines() if listing.exists() else ():
-        if line.startswith("model name"):
-            return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()

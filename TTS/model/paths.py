@@ -11,6 +11,7 @@ from TTS.model.tuned.chunks import DIRECT, Runner
 from TTS.model.tuned.graphs import GraphRunner
 from TTS.model.tuned.kernels import FUSED_CELL, IN_PLACE, triton_kernels
 from TTS.model.tuned.products import OneDnnProducts
+from TTS.system.processor import processor_name
 
 # Each kind of device's paths, from the one that should be fastest down to the specification.
 _LADDERS = {
@@ -33,8 +34,10 @@ PLAIN = ComputePath("plain", tuned=False)
 
 def ladder(device: torch.device) -> tuple[str, ...]:
     """The paths that are worth trying on `device`, the most promising first."""
-    wide_vectors = torch.backends.cpu.get_cpu_capability() == "AVX512"  # oneDNN's gain needs them.
-    return tuple(name for name in _LADDERS[device.type] if name != "onednn" or wide_vectors)
+    # oneDNN gains where MKL leaves wide vectors unused. On Intel's own processors MKL is faster.
+    has_wide_vectors = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    onednn_gains = has_wide_vectors and "AMD" in processor_name()
+    return tuple(name for name in _LADDERS[device.type] if name != "onednn" or onednn_gains)
 
 
 def runs_on(name: str, device: torch.device) -> bool:
