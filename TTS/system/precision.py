@@ -37,7 +37,7 @@ def native_precisions(device: torch.device) -> list[str]:
 
 
 def suggested_precision(model_size: str) -> str:
-    """The `precision` for a new run on this machine.
+    """The `precision` for a new run on this machine's NVIDIA GPU.
 
     Only the standard model's products are large enough to gain from bf16, so smaller models keep
     the finer TF32. fp16 is never suggested, because its range makes it skip steps.
@@ -46,6 +46,11 @@ def suggested_precision(model_size: str) -> str:
         return "fp32"
     wanted = "bf16" if model_size == "standard" else "tf32"
     return wanted if wanted in native_precisions(torch.device("cuda", 0)) else "fp32"
+
+
+def suggested_precision_without_cuda(device: object) -> str:
+    """The same for a run on a CPU or an Apple GPU. `device` is the config's key."""
+    return "bf16" if device != "mps" and cpu_has_bf16() else "fp32"
 
 
 def check_precision(precision: str, device: torch.device) -> None:

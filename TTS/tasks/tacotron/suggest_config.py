@@ -22,7 +22,7 @@ from TTS.config.syntax import read_document
 from TTS.data.language import base_code, espeak_name
 from TTS.data.survey import Survey, survey_folder
 from TTS.legacy.open import open_weights
-from TTS.system.precision import cpu_has_bf16, suggested_precision
+from TTS.system.precision import suggested_precision, suggested_precision_without_cuda
 from TTS.text.frontend import transcribe
 
 log = logging.getLogger(__name__)
@@ -70,8 +70,8 @@ def suggest_config(
     keys |= _inherited_keys(base, survey, keys["batch_size"]) if base else {}
     if gpu:
         keys["precision"] = suggested_precision(keys["model_size"])
-    elif overrides.get("device") != "mps" and cpu_has_bf16():
-        keys["precision"] = "bf16"
+    else:
+        keys["precision"] = suggested_precision_without_cuda(overrides.get("device"))
     overrides = {key: value for key, value in overrides.items() if key != "phoneme_language"}
 
     with console.level(logging.ERROR):  # its notes are given once, below

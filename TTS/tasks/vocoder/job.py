@@ -14,7 +14,7 @@ from TTS.config.syntax import read_document
 from TTS.errors import ConfigError
 from TTS.legacy.open import open_weights
 from TTS.synthesis.own_vocoder import vocoder_folder
-from TTS.system.precision import cpu_has_bf16, suggested_precision
+from TTS.system.precision import suggested_precision, suggested_precision_without_cuda
 from TTS.training.job import Job
 
 _FEWEST_CROPS_PER_RANK = 4
@@ -81,5 +81,5 @@ def _machine_keys(device: object, cpu_batch: int, ranks: int) -> dict[str, Any]:
         return {"batch_size": _GPU_BATCH, "precision": suggested_precision("small")}
     return {
         "batch_size": max(_FEWEST_CROPS_PER_RANK, cpu_batch // ranks),
-        "precision": "bf16" if device != "mps" and cpu_has_bf16() else "fp32",
+        "precision": suggested_precision_without_cuda(device),
     }
