@@ -222,6 +222,16 @@ def test_a_decay_steepens_when_the_machine_slows_down(tmp_path, clock, monkeypat
     assert rates == sorted(rates, reverse=True)
 
 
+@pytest.mark.parametrize("max_steps", [None, 64])
+def test_a_decay_stretches_when_the_machine_speeds_up(tmp_path, clock, monkeypatch, max_steps):
+    before(monkeypatch, "train_step", lambda s: clock.update(pace=1 if s.step < 32 else 0.5))
+    began = clock["now"]
+    run = train(tmp_path, max_minutes=1, max_steps=max_steps, **TIMED)
+    rates = [row["lr"] for row in rows(run)]
+    assert rates == sorted(rates, reverse=True) and rates[-1] < 0.05 / 25
+    assert len(rates) == max_steps if max_steps else 55 <= clock["now"] - began <= 60
+
+
 @pytest.mark.config_key("patience")
 def test_a_run_that_stops_improving_decays_and_ends(tmp_path, monkeypatch, capsys):
     scripted_scores(monkeypatch, [5, 6, 4, 4, 7, 3, 3, 3, 3, 3])

@@ -9,6 +9,7 @@ import copy
 import logging
 import math
 import time
+from dataclasses import replace
 
 from TTS.config.root import RootConfig
 from TTS.training.job import Job
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 _STEPS_FOR_A_PACE = 3
 _PACE_MARGIN = 0.97  # a plan fills this share of the time left, so a small delay needs no new one
 _CLOSING_SHARE = 0.02  # of the time limit is kept for the end, besides the longest evaluation
+_WORTH_STRETCHING = 0.03  # a decay is made longer once the launch gains this share of its steps
 _AS_GOOD_AS_OVER = 0.05  # below this factor on the rate, a decay is not planned again
 
 
@@ -70,7 +72,7 @@ class DecayPlanner:
             ends["patience"] = horizon
         due = {cause: max(end, start) for cause, end in ends.items() if end is not None}
         if not due:
-            return None
+            return self._stretched(current) if current else None
         cause = min(due, key=due.__getitem__)
         height = current.factor(start) if current else 1.0
         if current and cause == "time" and height < _AS_GOOD_AS_OVER:
@@ -84,6 +86,20 @@ class DecayPlanner:
         if decay.end > decay.start:
             reason = ", to fit the time limit" if decay.cause == "time" else ""
             log.info(" > The rate now falls until the last step, %d%s.", decay.end, reason)
+
+    def _stretched(self, current: Decay) -> Decay | None:
+        """A longer plan, if the machine has become faster since this job planned by its clock."""
+        step, fitting = self.state.step, self._steps_that_fit()
+        if current.cause != "time" or current.deadline != self.job.deadline or fitting is None:
+            return None
+        height, end = current.factor(step + 1), step + int(_PACE_MARGIN * fitting)
+        least_gain = _WORTH_STRETCHING * (current.end - self._first_step)
+        if height < _AS_GOOD_AS_OVER or end - current.end <= least_gain:
+            return None
+        plan = replace(current, start=step + 1, end=end, height=height)
+        if (last_step := self._end_by_steps(end)) is not None:
+            return replace(plan, end=last_step, cause="steps")
+        return plan
 
     def _patience_is_spent(self) -> bool:
         return self.patience is not None and self.state.stale_evaluations >= self.patience
@@ -101,6 +117,13 @@ class DecayPlanner:
 
     def _end_by_time(self, horizon: int) -> int | None:
         """The last step that fits `--max_minutes` at this pace, unless it is past the horizon."""
+        step, fitting = self.state.step, self._steps_that_fit()
+        if fitting is None or step + int(fitting) > horizon:
+            return None
+        return step + int(_PACE_MARGIN * fitting)
+
+    def _steps_that_fit(self) -> float | None:
+        """Before `--max_minutes` are over. It is None with no such limit, or no pace as yet."""
         job, step = self.job, self.state.step
         if step == self._first_step:
             self._first_step_ended = time.time()
@@ -109,7 +132,4 @@ class DecayPlanner:
             return None
         seconds_per_step = (time.time() - self._first_step_ended) / timed_steps
         closing = self._longest_evaluation + _CLOSING_SHARE * (job.deadline - job.started)
-        steps_left = (job.deadline - closing - time.time()) / max(seconds_per_step, 1e-6)
-        if step + int(steps_left) > horizon:
-            return None
-        return step + int(_PACE_MARGIN * steps_left)
+        return (job.deadline - closing - time.time()) / max(seconds_per_step, 1e-6)
