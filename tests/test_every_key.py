@@ -118,6 +118,7 @@ LEARNING_ROWS = {
     "bidirectional_decoder": True,
     "double_decoder_consistency": True,
     "ddc_r": 3,
+    "use_listener": True,
     "frame_loss": "l1",
     "loss_masking": False,
     "seq_len_norm": True,
@@ -125,8 +126,10 @@ LEARNING_ROWS = {
     "postnet_loss_alpha": 0.1,
     "decoder_diff_spec_alpha": 1,
     "postnet_diff_spec_alpha": 1,
+    "decoder_envelope_alpha": 1,
     "decoder_ssim_alpha": 1,
     "postnet_ssim_alpha": 1,
+    "decoder_listener_alpha": 5,
     "ga_alpha": 1000,
     "ga_sigma": 0.1,
     "stopnet_loss_alpha": 0.1,
@@ -153,6 +156,7 @@ NEEDS = {
     "speaker_mixing": SPEAKERS,
     "speaker_embedding_dim": SPEAKERS,
     "ddc_r": {"double_decoder_consistency": True},
+    "decoder_listener_alpha": {"use_listener": True},
     "ga_sigma": {"ga_alpha": 1000},
     "warmup_steps": {"noam_schedule": True},
     **{key: STYLES | SPEAKERS for key in LEARNING_ROWS if key.startswith("gst.")},
@@ -182,14 +186,14 @@ def learned(config, after_each_pass=lambda *_: None):
     at_first = torch.nn.utils.parameters_to_vector(model.parameters()).detach()
     generator, lengths = torch.Generator().manual_seed(0), torch.tensor([12, 9])
     tokens = torch.randint(9, (2, 12), generator=generator)
-    mels = torch.randn(2, 24, 8, generator=generator)
-    batch = Batch(tokens, lengths, mels, 2 * lengths, torch.arange(2))
-    totals = Totals.of(2 * lengths.numpy(), lengths.numpy(), config.model.r)
+    mels = torch.randn(2, 36, 8, generator=generator)
+    batch = Batch(tokens, lengths, mels, 3 * lengths, torch.arange(2))
+    totals = Totals.of(3 * lengths.numpy(), lengths.numpy(), config.model.r)
     with model.register_forward_hook(after_each_pass):
         for step in (1, 2):
             assert stepper.step(batch, config.model.r, totals, step).applied
     final = stepper.part.speaking_model.eval()
-    outputs = final(tokens, lengths, mels, 2 * lengths, 2, batch.speakers)[:4]
+    outputs = final(tokens, lengths, mels, 3 * lengths, 2, batch.speakers)[:4]
     moved = torch.nn.utils.parameters_to_vector(final.parameters()) - at_first
     return [values.detach().numpy() for values in (*outputs, moved)]
 

@@ -30,11 +30,13 @@ def heavy_imports(voice, out, *flags):
 
 
 def test_safetensors_hold_only_what_speaks(trained, cli, tmp_path):
-    source = variant(trained, tmp_path / "a.pth.tar", double_decoder_consistency=True)
+    training_only = {"double_decoder_consistency": True, "use_listener": True}
+    source = variant(trained, tmp_path / "a.pth.tar", **training_only)
     command = ["export", "--model_path", source, "--out_path", slim := tmp_path / "a.safetensors"]
     cli(*command)
     assert_same_speech(source, slim, 0)
     assert b"coarse_decoder" not in slim.read_bytes() and b"pytest-" not in slim.read_bytes()
+    assert b"listener." not in slim.read_bytes()
     assert "already exists" in cli(*command, status=2).err
     slim.write_bytes(slim.read_bytes()[:999])
     with pytest.raises(TTSError, match="tts export"):

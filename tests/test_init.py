@@ -1,6 +1,7 @@
 """`tts init` gets the language right or asks, and plans a run that suits the data."""
 
 import os
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -134,7 +135,9 @@ def test_a_config_for_fine_tuning_fits_its_base(trained, corpus, cli, tmp_path):
     assert new.training.gradual_training == ((0, 3, 16),)  # the r that the base reached
     quick = ["--max_steps=1", "--set=run_eval=false", "--set=test_delay_epochs=9"]
     printed = cli("train", "--config_path", path, *flags, *quick)
-    assert "other audio settings" not in printed.err and "differ" not in printed.out
+    assert "other audio settings" not in printed.err
+    differences = re.search(r"differ from the checkpoint:\n((?:\s+.*\n)*)", printed.out)[1]
+    assert len(differences.splitlines()) == 1 and "shape: listener.layers.0" in differences
     assert "the training loss chooses the best model" in printed.err
     german = suggest_config(corpus, "de", {}, finetune_path=trained.path).text
     assert german == replace(base.text, phoneme_language="de")

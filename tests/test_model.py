@@ -6,8 +6,10 @@ import pytest
 import scipy.ndimage
 import torch
 
+from TTS.checkpoint.transfer import transfer
 from TTS.config.schema import LossConfig, ModelConfig
 from TTS.data.loader import Batch
+from TTS.model.listener import too_quick_to_follow
 from TTS.model.padding import Padding
 from TTS.model.paths import PLAIN, new_path
 from TTS.model.tacotron2 import Tacotron2
@@ -17,14 +19,16 @@ from TTS.model.tuned.graphs import GraphRunner
 from TTS.model.tuned.products import Repeated
 from TTS.model.tuned.speaking import FrozenCell
 from TTS.system import onednn
-from TTS.tasks.tacotron.distances import dissimilarity
+from TTS.tasks.tacotron.distances import dissimilarity, of_envelopes
 from TTS.tasks.tacotron.losses import EXTRA_STEPS, NAMES, Objective, Totals, stop_targets
 
 NO_DROPOUT = {f"{part}_dropout_rate": 0.0 for part in ("prenet", "conv", "rnn", "stopnet")}
 EVERYTHING = {"use_gst": True, "bidirectional_decoder": True, "double_decoder_consistency": True}
+EVERYTHING |= {"use_listener": True}
 EXTRA_LOSSES = LossConfig(
     decoder_diff_spec_alpha=0.2,
     postnet_diff_spec_alpha=0.3,
+    decoder_envelope_alpha=0.6,
     decoder_ssim_alpha=0.4,
     postnet_ssim_alpha=0.5,
 )
@@ -175,6 +179,48 @@ def test_losses_follow_their_formulas():
         2 * loss("postnet_loss")
     )
     assert loss("stopnet_loss") > loss("stopnet_loss", stopnet_pos_weight=1)
+
+
+@pytest.mark.parametrize("bands", [40, 80, 128])
+def test_the_envelope_loss_sees_formants_but_not_loudness_or_harmonics(bands):
+    def distance(order):
+        ripple = torch.cos(torch.pi * order * (torch.arange(bands) + 0.5) / bands)
+        target = torch.randn(1, 1, bands)
+        return of_envelopes("l1", target + ripple, target).item() / bands
+
+    assert distance(1) == pytest.approx(2 / 16, rel=1e-3)
+    assert distance(8) == pytest.approx(4 * distance(1), rel=1e-3)
+    assert distance(0) < 1e-4 and distance(27) < 1e-4
+
+
+def test_the_listener_learns_from_recordings_alone_and_teaches_the_decoder():
+    network, clips = model(use_listener=True), batch()
+    mels = clips.mels.clone().requires_grad_()
+
+    def gradients(learns):
+        truth = (clips.frame_lengths, clips.tokens, clips.token_lengths)
+        loss = network.listener(mels, *truth, learns=learns)
+        return torch.autograd.grad(loss, [mels, *network.listener.parameters()], allow_unused=True)
+
+    to_mels, *to_weights = gradients(learns=False)
+    assert to_mels[0, :30].all() and not to_mels[0, 30:].any()
+    assert not to_mels[2].any()  # Its 7 tokens do not fit its 9 frames.
+    assert too_quick_to_follow(clips.frame_lengths.numpy(), clips.token_lengths.numpy()) == 1
+    assert to_weights == [None] * len(to_weights)
+    assert all(gradient.any() for gradient in gradients(learns=True))
+
+
+def test_the_listeners_rows_follow_their_symbols_into_another_table(trained):
+    spec = trained.voice().spec
+    listening = replace(spec.config.model, use_listener=True)
+    spec = replace(spec, config=replace(spec.config, model=listening))
+    marks = spec.config.text.mark_count
+    other = replace(spec, symbols=(*spec.symbols[:marks], "§", *spec.symbols[marks:]))
+    old = spec.new_model().state_dict()
+    result = transfer(old, spec, other.new_model().state_dict(), other)
+    assert (result.row_changes, result.layer_changes) == (["new symbols: '§'"], [])
+    for name in ("listener.symbols.weight", "listener.symbols.bias"):
+        assert torch.equal(result.weights[name][marks + 1 :], old[name][marks:])
 
 
 def test_structural_similarity_follows_its_formula():

@@ -23,13 +23,14 @@ _HEADER_KEY = "tacotron2-trainer"
 
 
 def slimmed(checkpoint: Checkpoint) -> Checkpoint:
-    """Without the optimiser, the decoders that only train, or the paths of the user's data."""
+    """Without the optimiser, the parts that only train, or the paths of the user's data."""
     config = checkpoint.spec.config
     model = replace(
         config.model,
         bidirectional_decoder=False,
         double_decoder_consistency=False,
         ddc_r=ModelConfig.ddc_r,
+        use_listener=False,
         use_external_speaker_embedding_file=False,
         external_speaker_embedding_file=None,
         gst=replace(config.model.gst, gst_style_input=None),

@@ -10,6 +10,7 @@ from torch import Tensor
 from TTS.checkpoint.format import Weights
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import CheckpointError, ConfigError
+from TTS.model.tacotron2 import TRAINING_ONLY
 
 
 class Transfer(NamedTuple):
@@ -55,8 +56,11 @@ def transfer(
         if not any(pattern in name for name in fresh):
             known = sorted({".".join(name.split(".")[:-1][:2]) for name in fresh})
             raise ConfigError(f"reinit_layers: no weight has {pattern!r}. Use {', '.join(known)}.")
+    symbol_rows = ("symbols", _symbol_names(target), _symbol_names(source))
     named_rows = {
-        "embedding.weight": ("symbols", _symbol_names(target), _symbol_names(source)),
+        "embedding.weight": symbol_rows,
+        "listener.symbols.weight": symbol_rows,
+        "listener.symbols.bias": symbol_rows,
         "speaker_embedding.weight": (
             "speakers",
             _speaker_names(target, source),
@@ -88,7 +92,7 @@ def transfer(
             anew.append(name)
         elif tensor is None:
             unfit.append(name)
-        elif name in named_rows and tensor.shape[1] == new.shape[1]:
+        elif name in named_rows and tensor.shape[1:] == new.shape[1:]:
             kind, new_names, old_names = named_rows[name]
             if new_names == old_names:
                 new.copy_(tensor)
@@ -110,7 +114,8 @@ def transfer(
             new.zero_()[:, :shared] = tensor[:, :shared]
         else:
             unfit.append(name)
-    if sum(fresh[name].numel() for name in unfit) > sum(t.numel() for t in fresh.values()) / 2:
+    sizes = {name: t.numel() for name, t in fresh.items() if not name.startswith(TRAINING_ONLY)}
+    if sum(sizes.get(name, 0) for name in unfit) > sum(sizes.values()) / 2:
         raise CheckpointError(
             f"Most weights do not fit: the checkpoint's model_size is "
             f"{source.config.model.model_size!r}. Give the config the same size and widths."
@@ -126,4 +131,4 @@ def transfer(
         if names:
             layers = dict.fromkeys(name.rpartition(".")[0] for name in names)
             layer_changes.append(f"{label}: {', '.join(layers)}")
-    return Transfer(weights, row_changes, layer_changes)
+    return Transfer(weights, list(dict.fromkeys(row_changes)), layer_changes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from TTS.config.root import RootConfig
-from TTS.config.schema import AUDIO_PRESETS, Config, ModelConfig
+from TTS.config.schema import AUDIO_PRESETS, Config, LossConfig, ModelConfig
 
 
 def conflicts(config: RootConfig) -> Iterator[tuple[str, str]]:
@@ -81,6 +81,8 @@ def _tacotron_conflicts(config: Config) -> Iterator[tuple[str, str]]:
                     f"row {list(row)} needs an r from 1 to the config's r ({model.r}) and a "
                     "batch of at least 1.",
                 )
+    if model.use_listener and config.training.device == "mps":
+        yield "use_listener", "needs CTC, which torch may lack on an Apple GPU. Set it to false."
     if config.loss.seq_len_norm and not config.loss.loss_masking:
         yield "seq_len_norm", "needs loss_masking. Turn that on, or this off."
     evaluation = config.evaluation
@@ -135,3 +137,6 @@ def idle_keys(config: Config) -> Iterator[str]:
             yield f"{key} (needs use_forward_attn)"
     if model.prenet_dropout_at_inference and not model.prenet_dropout:
         yield "prenet_dropout_at_inference (needs prenet_dropout)"
+    weighs_a_listener = config.loss.decoder_listener_alpha != LossConfig.decoder_listener_alpha
+    if weighs_a_listener and not model.use_listener:
+        yield "decoder_listener_alpha (needs use_listener)"

@@ -32,6 +32,7 @@ pytestmark = [
 # A clip has two or three decoder steps, since the stand-in is slow.
 BRIEF = {"device": "cuda", "r": 16, "gradual_training": None, "batch_size": 2, "run_eval": False}
 BRIEF |= {"save_step": 1}
+LISTENING = {"use_listener": True, "decoder_envelope_alpha": 0.5}
 
 
 @pytest.fixture(autouse=True)
@@ -56,7 +57,7 @@ def updates(gpu, monkeypatch):
 
 @pytest.mark.parametrize(
     ("precision", "keys"),
-    [("fp32", {"optimizer": "radam"}), ("bf16", {"optimizer": "muon"}), ("fp16", {})],
+    [("fp32", {"optimizer": "radam"}), ("bf16", {"optimizer": "muon"} | LISTENING), ("fp16", {})],
 )
 def test_tacotron_trains_resumes_and_speaks(config, gpu, updates, precision, keys):
     settings = config(**BRIEF, **keys, precision=precision, compute_path="graphs")
@@ -65,7 +66,8 @@ def test_tacotron_trains_resumes_and_speaks(config, gpu, updates, precision, key
     assert_same_weights(stored(resumed.path), stored(unbroken.path))
     assert stored(resumed.path)["training"]["setting"]["compute path"] == "graphs"
     assert [row.get("skipped", False) for row in rows(unbroken.path)] == [False, False]
-    assert min(waits for waits, _ in updates) == 1  # Recording a new shape's graphs waits too.
+    # Recording a new shape's graphs waits too, and so does torch in each of two CTC losses.
+    assert min(waits for waits, _ in updates) == (3 if keys.get("use_listener") else 1)
     assert not any(unpinned for _, unpinned in updates)
     voice = Voice.load(resumed.path, device="cuda")
     assert np.isfinite(voice.speak("Hi.", guards=False).mel).all()

@@ -130,6 +130,8 @@ def dispatch(func, args, kwargs):
     if func is torch.ops.prim.device.default:
         # Autograd's engine would ask a "cuda" tensor for its stream, and there are none.
         return torch.device("meta") if state.in_backward else CUDA
+    if func.overloadpacket in (aten._use_cudnn_ctc_loss, aten._use_miopen_ctc_loss):
+        return False  # There is neither library, so torch takes its own kernel.
     tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor)]
     on_device = [tensor for tensor in tensors if isinstance(tensor, Cuda)]
     on_host = [tensor for tensor in tensors if not isinstance(tensor, Cuda)]

@@ -17,8 +17,16 @@ class LossConfig:
     postnet_loss_alpha: float = option(1.0, "Weight of the postnet's frame loss.", ge=0)
     decoder_diff_spec_alpha: float = option(0.0, "Weight of that loss on changes in time.", ge=0)
     postnet_diff_spec_alpha: float = option(0.0, "The same, after the postnet.", ge=0)
+    decoder_envelope_alpha: float = option(
+        0.0,
+        "Weight of the decoder's frame loss on the spectral envelope.",
+        ge=0,
+    )
     decoder_ssim_alpha: float = option(0.0, "Weight of 1 - structural similarity.", ge=0)
     postnet_ssim_alpha: float = option(0.0, "The same, after the postnet.", ge=0)
+    decoder_listener_alpha: float = option(
+        0.05, "With `use_listener`: weight of its loss on the decoder's frames.", gt=0
+    )
     ga_alpha: float = option(10.0, "Weight of guided attention; 0 is off.", ge=0)
     ga_sigma: float = option(0.4, "Width of the diagonal that it leaves free.", gt=0)
     stopnet_loss_alpha: float = option(1.0, "Weight of the stop loss.", gt=0)

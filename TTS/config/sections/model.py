@@ -97,6 +97,7 @@ class ModelConfig:
     bidirectional_decoder: bool = option(False, "Train a second decoder backwards in time.")
     double_decoder_consistency: bool = option(False, "Train a coarse decoder, to guide attention.")
     ddc_r: int = option(7, "Its frames per step.", ge=1, le=64)
+    use_listener: bool = option(False, "Train a small recogniser, to teach clear speech.")
 
     @property
     def widths(self) -> Widths:

@@ -17,10 +17,11 @@ from TTS.model.padding import Padding, steps_for
 from TTS.model.tacotron2 import Prediction, Tacotron2
 from TTS.model.tuned.chunks import DIRECT, Runner
 from TTS.system.device import send
-from TTS.tasks.tacotron.distances import dissimilarity, of_changes, pointwise
+from TTS.tasks.tacotron.distances import dissimilarity, of_changes, of_envelopes, pointwise
 
 NAMES = ("decoder_loss", "postnet_loss", "stopnet_loss", "ga_loss", "loss", "align_error")
 EXTRA_STEPS = 2  # past every clip's end, so that the model learns to stay stopped
+_LISTENER_WEIGHT = 0.1  # of its own loss; it only keeps its gradient from ruling the clipping
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,15 @@ class Objective(nn.Module):
         optional = {
             "decoder_diff_spec_loss": config.decoder_diff_spec_alpha,
             "postnet_diff_spec_loss": config.postnet_diff_spec_alpha,
+            "decoder_envelope_loss": config.decoder_envelope_alpha,
             "decoder_ssim_loss": config.decoder_ssim_alpha,
             "postnet_ssim_loss": config.postnet_ssim_alpha,
             "decoder_b_loss": float(both_ways),
             "decoder_c_loss": float(both_ways),
             "decoder_coarse_loss": coarse * config.decoder_loss_alpha,
             "decoder_ddc_loss": coarse * config.decoder_loss_alpha,
+            "listener_loss": model.config.use_listener * _LISTENER_WEIGHT,
+            "decoder_listener_loss": model.config.use_listener * config.decoder_listener_alpha,
         }
         self.extras = {name: weight for name, weight in optional.items() if weight}
         self.names = (*NAMES, *self.extras)
@@ -99,8 +103,9 @@ class Objective(nn.Module):
             lengths = torch.full_like(batch.frame_lengths, totals.longest)
             seen = Batch(batch.tokens, batch.token_lengths, mels, lengths, batch.speakers)
         prediction, full = self.predict(seen, r), batch.mels.dtype
+        values = self._listener_losses(prediction, batch, totals)
         with torch.autocast(batch.mels.device.type, enabled=False):
-            values = self._frame_losses(prediction, seen, totals)
+            values |= self._frame_losses(prediction, seen, totals)
             alignment = prediction.alignment.to(full)
             values["ga_loss"], values["align_error"] = self._attention_losses(
                 alignment, batch, r, totals
@@ -132,6 +137,8 @@ class Objective(nn.Module):
             sums[f"{part}_loss"] = pointwise(kind, output, target)
             if (name := f"{part}_diff_spec_loss") in self.extras:
                 sums[name] = of_changes(kind, output, target, padding)
+            if (name := f"{part}_envelope_loss") in self.extras:
+                sums[name] = of_envelopes(kind, output, target)
             if (name := f"{part}_ssim_loss") in self.extras:
                 sums[name] = dissimilarity(output, target, padding)
         if prediction.backward is not None:
@@ -145,6 +152,19 @@ class Objective(nn.Module):
         counts = batch.frame_lengths * totals.clips if per_clip else torch.tensor([totals.frames])
         divisor = padding.to_device(counts * batch.mels.shape[2])
         return {name: (per_item / divisor).sum() for name, per_item in sums.items()}
+
+    def _listener_losses(
+        self, prediction: Prediction, batch: Batch, totals: Totals
+    ) -> dict[str, Tensor]:
+        if (listener := self.model.listener) is None:
+            return {}
+        truth = (batch.frame_lengths, batch.tokens, batch.token_lengths)
+        on_recordings = listener(batch.mels, *truth, learns=True)
+        on_predictions = listener(prediction.decoder, *truth, learns=False)
+        return {
+            "listener_loss": on_recordings / totals.tokens,
+            "decoder_listener_loss": on_predictions / totals.tokens,
+        }
 
     def _disagreement(
         self, alignment: Tensor, coarse: Tensor, batch: Batch, r: int, totals: Totals

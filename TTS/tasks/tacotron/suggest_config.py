@@ -39,8 +39,8 @@ _SHARE_WHEN_FINE_TUNING = 0.6
 _STEPS_BETWEEN_EVALUATIONS = 300
 _MOST_EVALUATIONS = 50
 _LONGEST_CLIP_SECONDS = 30
-# These regularise training and change no weight's meaning, so a base voice does not decide them.
-_NOT_INHERITED = ("conv_dropout_rate", "rnn_dropout_rate", "stopnet_dropout_rate")
+# These shape training and change no weight's meaning, so a base voice does not decide them.
+_NOT_INHERITED = ("conv_dropout_rate", "rnn_dropout_rate", "stopnet_dropout_rate", "use_listener")
 
 
 def suggest_config(
@@ -72,6 +72,7 @@ def suggest_config(
         keys["precision"] = suggested_precision(keys["model_size"])
     else:
         keys["precision"] = suggested_precision_without_cuda(overrides.get("device"))
+    keys["use_listener"] &= overrides.get("device") != "mps"
     overrides = {key: value for key, value in overrides.items() if key != "phoneme_language"}
 
     with console.level(logging.ERROR):  # its notes are given once, below

@@ -21,6 +21,7 @@ from TTS.data.speaker_vectors import mean_vectors
 from TTS.errors import DataError
 from TTS.legacy.configs import config_after
 from TTS.legacy.open import open_weights
+from TTS.model.listener import too_quick_to_follow
 from TTS.model.tacotron2 import Tacotron2
 from TTS.system.device import limited_gpu_memory, wants_pinned_memory
 from TTS.tasks.tacotron import readings, warm_start
@@ -65,6 +66,7 @@ class TacotronTask(Task):
         self.train = Dataset(corpus.train, spec.table, spec.speakers, corpus.vectors)
         self.held_out = Dataset(corpus.eval, spec.table, spec.speakers, corpus.vectors)
         self._require_the_same_clips_on_all_ranks()
+        self._warn_of_clips_without_a_listener()
         workers, pin = config.data.num_loader_workers, wants_pinned_memory(setup.device)
         self.loader = Loader(workers, corpus.cache, spec.normalizer, pin=pin)
         setup.cleanup.callback(self.loader.close)
@@ -187,6 +189,15 @@ class TacotronTask(Task):
             raise DataError(
                 f"Rank {self.ranks.rank} has other clips than rank 0. Give every machine the "
                 "same data."
+            )
+
+    def _warn_of_clips_without_a_listener(self) -> None:
+        count = too_quick_to_follow(self.train.frames, self.train.token_lengths)
+        if count and self.config.model.use_listener:
+            log.warning(
+                "%d clips have too many tokens for their frames, so they train without the "
+                "listener's loss. Check their transcripts, add_blank and audio.hop_length.",
+                count,
             )
 
     def _set_speaker_means(self, model: Tacotron2, corpus: Corpus) -> None:
