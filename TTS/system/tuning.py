@@ -12,6 +12,7 @@ import psutil
 import torch
 
 from TTS.system.cgroups import cpu_quota
+from TTS.system.spinning import spinning_only_when_quiet
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # parameters of glibc's mallopt
 
@@ -51,7 +52,7 @@ def tuned_process(threads: int) -> Iterator[None]:
     torch.set_flush_denormal(True)  # sharp attention is full of them, and they are slow
     torch.set_num_threads(threads)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), spinning_only_when_quiet(threads):
             yield
     finally:
         torch.set_num_threads(before)
