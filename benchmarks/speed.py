@@ -7,6 +7,7 @@ The standard model has the options of Mozilla's 2020 config, dropout and the opt
     steps   a training step at r = 2 and r = 7, in fp32
     bf16    the step at r = 2 in bf16, against coqui-tts in fp32 and under autocast
     cores   the small model's step on two threads, on one, and beside a busy process
+    ranks   the same step on two ranks, as `tts build` runs it, against one core
     paths   our compute paths in processor time on one thread, which a busy machine can measure
     small   the small model's step against our plain path
     speak, memory, epoch
@@ -20,11 +21,11 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 import torch
-from common import ROOT, WORK, metrics, train
+from common import ROOT, WORK, metrics, newest_run, set_flags, train, tts
 from sides import Side, side
 
 from TTS.audio.io import write_wav
@@ -32,6 +33,7 @@ from TTS.benchmark.report import describe_machine
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
 from TTS.data.sampler import training_steps
+from TTS.demo.corpus import make_corpus
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.sentences import demo_sentences
 from TTS.system.precision import cpu_has_bf16
@@ -101,6 +103,24 @@ def cores(rounds: int) -> None:
         f"small model's step: {both:.3f} s on two threads, {single / both:.2f}x as fast as on one, "
         f"and {disturbed / both:.2f}x as long beside one busy process"
     )
+
+
+def ranks() -> None:
+    """Whole runs on the same batches, since ranks need the launcher."""
+    corpus, config = WORK / "ranks-corpus", ROOT / "TTS/config/fast_recipe.json"
+    if not corpus.exists():
+        make_corpus(demo_sentences(128, 70), corpus, EspeakVoice(), minutes=10)
+    keys = {"datasets": [{"path": corpus}], "run_eval": False, "test_delay_epochs": 99}
+    keys |= {"num_threads": 1, "precision": "bf16" if cpu_has_bf16() else "fp32"}
+    seconds = []
+    for count in (1, 2):
+        folder = WORK / "runs" / f"ranks-{count}"
+        flags = set_flags(keys | {"batch_size": SMALL["batch"] // count, "output_path": folder})
+        tts("distribute", "--config_path", config, "--nproc", count, "--max_steps", 28, *flags)
+        warm = metrics(newest_run(folder), "train")[4:]
+        seconds.append(mean(row["step_time"] for row in warm))
+    one, two = seconds
+    print(f"small model's step: {two:.3f} s on two ranks, {one / two:.2f}x as fast as on one core")
 
 
 def paths(rounds: int) -> None:
@@ -198,7 +218,7 @@ def epoch(theirs: Side, clips: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    usual = ["steps", "bf16", "cores", "paths", "small", "speak", "memory", "epoch"]
+    usual = ["steps", "bf16", "cores", "ranks", "paths", "small", "speak", "memory", "epoch"]
     parser.add_argument("parts", nargs="*", default=usual)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--clips", type=int, default=256)
@@ -218,6 +238,8 @@ def main() -> None:
         elif part == "epoch":
             with side("coqui") as theirs:
                 epoch(theirs, args.clips)
+        elif part == "ranks":
+            ranks()
         elif part == "memory":
             memory()
         else:

@@ -57,10 +57,10 @@ class Muon(torch.optim.Optimizer):
     def share_work(self, ranks: Ranks) -> None:
         """Orthogonalise only this rank's share of the matrices, and get the rest from the others.
 
-        The coming step is the same either way. In bf16 the work costs less than the exchange.
+        The coming step is the same either way. On a GPU in bf16 the work is too cheap to share.
         """
         weights = self._weights_with_gradients()
-        if ranks.size == 1 or self._in_bf16 or not weights:
+        if ranks.size == 1 or not weights or (self._in_bf16 and not weights[0].is_cpu):
             return
         owners = _divide(weights, ranks.size)
         own_or_zeros = [
