@@ -118,7 +118,7 @@ def test_every_part_and_attention_trains_and_resumes_on_two_ranks(
     every_part = {"use_gst": True, "gst": {"gst_embedding_dim": 8}, "compute_path": "graphs"}
     every_part |= {"datasets": [{"path": corpus}, {"path": own_corpus}]}
     every_part |= {"decoder_ssim_alpha": 0.2, "postnet_diff_spec_alpha": 0.2}
-    every_part |= {"decoder_envelope_alpha": 0.2, "use_listener": True}
+    every_part |= {"decoder_envelope_alpha": 0.2, "use_listener": True, "prenet_noise": 0.4}
     switches = ("use_speaker_embedding", "bidirectional_decoder", "double_decoder_consistency")
     forward = ("use_forward_attn", "transition_agent", "forward_attn_mask", "windowing")
     kinds = {

@@ -95,6 +95,7 @@ LEARNING_ROWS = {
     "prenet_type": "bn",
     "prenet_dropout": False,
     "prenet_dropout_rate": 0.25,
+    "prenet_noise": 1,
     "conv_dropout_rate": 0.25,
     "rnn_dropout_rate": 0.5,
     "stopnet_dropout_rate": 0.5,

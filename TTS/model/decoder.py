@@ -17,6 +17,9 @@ from TTS.model.tuned.dropout import dropout_mask
 from TTS.model.tuned.lstm import lstm_loop
 from TTS.model.tuned.products import Products
 
+_NOISE_KNOTS = 12  # across the bands
+_ROUGH_NOISE = 0.5  # of each band's own, beside the smooth noise
+
 
 class DecoderState(NamedTuple):
     """All that one step hands to the next."""
@@ -51,6 +54,18 @@ class Decoded(NamedTuple):
 
 def _drop(x: Tensor, mask: Tensor | None) -> Tensor:
     return x if mask is None else x * mask
+
+
+def _frame_noise(frames: Tensor) -> Tensor:
+    """Noise for (B, S, M) that is mostly smooth across the bands, as the decoder's errors are.
+
+    Each clip has its own level, from 0 to 2, so the decoder still meets nearly clean frames.
+    """
+    clips, steps, bands = frames.shape
+    level = 2 * torch.rand(clips, 1, 1, device=frames.device)
+    knots = torch.randn(clips, steps, _NOISE_KNOTS, device=frames.device)
+    smooth = F.interpolate(knots, size=bands, mode="linear", align_corners=True)
+    return level * (smooth + _ROUGH_NOISE * torch.randn_like(frames))
 
 
 def _advance(rnn: nn.LSTMCell, x: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
@@ -162,6 +177,8 @@ class Decoder(nn.Module):
         steps = Padding(steps_for(frames.lengths, r) + extra_steps, count, mels.device)
         index = torch.minimum(torch.arange(1, count) * r, frames.lengths[:, None]) - 1
         previous = mels.gather(1, frames.to_device(index)[..., None].expand(-1, -1, self.num_mels))
+        if self.training and self.config.prenet_noise and count > 1:
+            previous = previous + self.config.prenet_noise * _frame_noise(previous)
         previous = torch.cat([torch.zeros_like(mels[:, :1]), previous], 1)
         return steps.unpack(self.prenet(steps.pack(previous))).transpose(0, 1).contiguous()
 

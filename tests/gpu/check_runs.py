@@ -32,7 +32,7 @@ pytestmark = [
 # A clip has two or three decoder steps, since the stand-in is slow.
 BRIEF = {"device": "cuda", "r": 16, "gradual_training": None, "batch_size": 2, "run_eval": False}
 BRIEF |= {"save_step": 1}
-LISTENING = {"use_listener": True, "decoder_envelope_alpha": 0.5}
+LISTENING = {"use_listener": True, "decoder_envelope_alpha": 0.5, "prenet_noise": 0.4}
 
 
 @pytest.fixture(autouse=True)

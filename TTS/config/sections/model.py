@@ -68,6 +68,7 @@ class ModelConfig:
     prenet_dropout: bool = option(True, "Dropout in the prenet.")
     prenet_dropout_rate: float = option(0.5, "Its rate.", ge=0, lt=1)
     prenet_dropout_at_inference: bool = option(False, "Keep it on when speaking.")
+    prenet_noise: float = option(0.0, "Size of noise on the true frames that it is fed.", ge=0)
     conv_dropout_rate: float = option(0.5, "Dropout in the encoder and postnet.", ge=0, lt=1)
     rnn_dropout_rate: float = option(0.1, "Dropout on the decoder's LSTM states.", ge=0, lt=1)
     stopnet_dropout_rate: float = option(0.1, "Dropout on the stopnet's input.", ge=0, lt=1)

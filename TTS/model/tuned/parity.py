@@ -93,6 +93,7 @@ def error_against_cpu(model: Tacotron2, device: torch.device) -> float:
     steady = replace(  # Two devices draw different masks.
         model.config,
         prenet_dropout=False,
+        prenet_noise=0.0,
         conv_dropout_rate=0.0,
         rnn_dropout_rate=0.0,
         stopnet_dropout_rate=0.0,

@@ -40,7 +40,13 @@ _STEPS_BETWEEN_EVALUATIONS = 300
 _MOST_EVALUATIONS = 50
 _LONGEST_CLIP_SECONDS = 30
 # These shape training and change no weight's meaning, so a base voice does not decide them.
-_NOT_INHERITED = ("conv_dropout_rate", "rnn_dropout_rate", "stopnet_dropout_rate", "use_listener")
+_NOT_INHERITED = (
+    "conv_dropout_rate",
+    "rnn_dropout_rate",
+    "stopnet_dropout_rate",
+    "prenet_noise",
+    "use_listener",
+)
 
 
 def suggest_config(
