@@ -17,9 +17,10 @@ LEAST_ACOUSTIC_SHARE = 0.2  # however long that takes
 
 # The final scores: a sentence for each minute of the limit, within these bounds.
 FEWEST_SENTENCES, MOST_SENTENCES = 4, 32
-SCORING_CORE_SECONDS = 30  # to load the judges and the recogniser, and to draw the report
-CORE_SECONDS_PER_SENTENCE = 2.0
-CORE_SECONDS_PER_WHISPER_SENTENCE = 8.0
+# These are about twice what a quiet machine needs, so that a slower one still gets its scores.
+SCORING_CORE_SECONDS = 55  # to load the judges and the recogniser, and to draw the report
+CORE_SECONDS_PER_SENTENCE = 4.0
+CORE_SECONDS_PER_WHISPER_SENTENCE = 12.0
 SCORING_CORES = 2  # the judges and the recogniser work side by side
 MOST_SCORING_SHARE = 0.25  # of the limit; a score that takes longer is left out
 EXIT_SECONDS = 2.5  # to write the results and leave

@@ -80,6 +80,8 @@ class DecayPlanner:
         return Decay(start, due[cause], cause, height, self.job.max_minutes, self.job.deadline)
 
     def announce(self, decay: Decay) -> None:
+        if (earlier := self.state.decay) and earlier.cause == decay.cause == "time":
+            return  # A drifting pace may correct the plan dozens of times.
         if decay.cause == "patience":
             stale = self.state.stale_evaluations
             log.info(" > The score has not improved for %d evaluations, so the run ends.", stale)
