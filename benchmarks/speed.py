@@ -112,10 +112,10 @@ def ranks() -> None:
         make_corpus(demo_sentences(128, 70), corpus, EspeakVoice(), minutes=10)
     keys = {"datasets": [{"path": corpus}], "run_eval": False, "test_delay_epochs": 99}
     keys |= {"num_threads": 1, "precision": "bf16" if cpu_has_bf16() else "fp32"}
-    seconds = []
+    whole_batch, seconds = load_config(config).training.batch_size, []
     for count in (1, 2):
         folder = WORK / "runs" / f"ranks-{count}"
-        flags = set_flags(keys | {"batch_size": SMALL["batch"] // count, "output_path": folder})
+        flags = set_flags(keys | {"batch_size": whole_batch // count, "output_path": folder})
         tts("distribute", "--config_path", config, "--nproc", count, "--max_steps", 28, *flags)
         warm = metrics(newest_run(folder), "train")[4:]
         seconds.append(mean(row["step_time"] for row in warm))
