@@ -24,6 +24,7 @@ from TTS.synthesis.guard import Ending, Guard
 from TTS.synthesis.onnx_engine import open_onnx
 from TTS.synthesis.onnx_export import export_onnx
 from TTS.synthesis.torch_engine import TorchEngine
+from TTS.system import onednn
 from TTS.system.tuning import default_threads, tuned_process
 from TTS.tasks.tacotron.losses import Totals
 from TTS.tasks.tacotron.step import Stepper
@@ -99,8 +100,10 @@ def speak(batch: int, tokens: int, frames: int, kind: str = "torch") -> Callable
     )
 
 
-def product() -> Callable[[], object]:
+def product(library: str) -> Callable[[], object]:
     x, weight = torch.randn(4096, 2048), torch.randn(2048, 4096)
+    if library == "onednn":
+        return lambda: onednn.matmul(x, weight)
     output = x @ weight
     return lambda: torch.mm(x, weight, out=output)
 

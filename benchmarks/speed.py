@@ -62,8 +62,9 @@ def operations(r: int, batch: int, tokens: int, frames: int) -> float:
 def steps(ours: Side, theirs: Side, rounds: int) -> None:
     for r, batch in ((2, 32), (7, 64)):
         tasks = [partial(one, "step", r=r, batch=batch, **CLIP) for one in (ours, theirs)]
-        us, them, product = in_turns(rounds, *tasks, partial(ours, "product"))
-        rate, frames = 2 * 4096 * 2048 * 4096 / product, batch * CLIP["frames"]
+        tasks += [partial(ours, "product", library=library) for library in ("torch", "onednn")]
+        us, them, *products = in_turns(rounds, *tasks)
+        rate, frames = 2 * 4096 * 2048 * 4096 / min(products), batch * CLIP["frames"]
         print(
             f"step, r = {r}, batch {batch}: {frames / us:.0f} against {frames / them:.0f} "
             f"frames/s, {them / us:.2f}x; "
