@@ -16,6 +16,7 @@ from TTS.cli.main import build_parser
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*/README.md")]
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "TTS", source / "TTS")
@@ -72,5 +73,6 @@ def test_links_lead_somewhere_and_commands_parse(page):
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_short_soak_stays_flat():
     assert "0 created later" in finish(start("benchmarks/soak.py", "--epochs", 90))
