@@ -151,6 +151,17 @@ def test_ordinary_text_raises_no_doubt(language, text):
     assert doubts(text, TextConfig(phoneme_language=language)) == []
 
 
+@pytest.mark.parametrize(("language", "character"), [("en-us", "ꦲ"), ("de", "ꦲ"), ("fr-fr", "⚽")])
+def test_an_odd_character_garbles_neither_its_text_nor_the_next(language, character):
+    config = TextConfig(phoneme_language=language, text_cleaner="multilingual_phoneme_cleaners")
+    first, last = transcribe("lampe", config), transcribe("minute", config)
+    odd = transcribe(f"lampe {character} minute", config)
+    assert odd.startswith(first) and odd.endswith(last)
+    assert transcribe("minute", config) == last
+    is_left_out = odd == f"{first} {last}"
+    assert not is_left_out or "would be lost" in doubts(f"lampe {character} minute", config)[0]
+
+
 @given(st.characters(categories=["L", "N"]), st.sampled_from(["en-us", "nl"]), st.booleans())
 def test_no_letter_or_digit_vanishes_unreported(character, language, use_phonemes):
     config = TextConfig(phoneme_language=language, use_phonemes=use_phonemes)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # phonemizer is slow to import, and character mode does witho
 
 _LOCK = threading.Lock()  # espeak-ng keeps global state
 _QUIET = logging.Logger("phonemizer", logging.ERROR)  # it warns of every changed word count
+_PROBE = "3 4"  # digits are read in the voice's own language, whatever its script
 
 
 def _beside_program() -> list[Path]:
@@ -59,13 +60,47 @@ def version() -> str:
     return ".".join(map(str, EspeakBackend.version()))
 
 
+class _Reader:
+    """One copy of espeak-ng, whose reading of a text does not depend on the texts before it.
+
+    Some characters, such as Cherokee letters or the football emoji in French, leave espeak-ng in
+    another language's table of phonemes. It then garbles all that follows, in later calls too.
+    """
+
+    def __init__(self, backend: "EspeakBackend") -> None:
+        self._backend = backend
+        self._wrapper = backend._espeak  # phonemizer has no public way to set the voice again
+        self._true_probe = self._wrapper.text_to_phonemes(_PROBE)
+
+    def read(self, text: str) -> str:
+        pieces = self._backend.phonemize([text], strip=True)
+        if self._recover():
+            derailing = {character for character in sorted(set(text)) if self._derails(character)}
+            rest = "".join(character for character in text if character not in derailing)
+            pieces = self._backend.phonemize([rest], strip=True)
+            self._recover()
+        return " ".join(" ".join(pieces).split())
+
+    def _derails(self, character: str) -> bool:
+        self._wrapper.text_to_phonemes(f"1 {character} 1")
+        return self._recover()
+
+    def _recover(self) -> bool:
+        """Set the voice again if espeak-ng has been derailed, and say whether it had."""
+        if self._wrapper.text_to_phonemes(_PROBE) == self._true_probe:
+            return False
+        # The wrapper's own `set_voice` lists all voices first, which takes 100 times as long.
+        self._wrapper._espeak.set_voice_by_name(self._wrapper.voice.identifier.encode())
+        return True
+
+
 @cache
-def _backend(language: str, stress: bool, keep_flags: bool) -> "EspeakBackend":
+def _reader(language: str, stress: bool, keep_flags: bool) -> _Reader:
     from phonemizer.backend import EspeakBackend
 
     locate()
     try:
-        return EspeakBackend(
+        backend = EspeakBackend(
             language,
             preserve_punctuation=True,
             with_stress=stress,
@@ -78,6 +113,7 @@ def _backend(language: str, stress: bool, keep_flags: bool) -> "EspeakBackend":
             f"phoneme_language: espeak-ng has no language {language!r}. "
             + (f"Use one of {', '.join(like)}." if like else "`espeak-ng --voices` lists them.")
         ) from None
+    return _Reader(backend)
 
 
 def voice_name(language: str) -> str:
@@ -85,13 +121,13 @@ def voice_name(language: str) -> str:
     from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
     with _LOCK:
-        _backend(language, True, False)  # it refuses a language that espeak-ng lacks
+        _reader(language, True, False)  # it refuses a language that espeak-ng lacks
         voices = EspeakWrapper().available_voices()
     identifier = next(voice.identifier for voice in voices if voice.language == language)
     return Path(identifier).name.lower()
 
 
 def phonemize(text: str, language: str, *, stress: bool, keep_flags: bool = False) -> str:
+    """Characters that derail espeak-ng are left out, and `doubts` reports them as lost."""
     with _LOCK:
-        pieces = _backend(language, stress, keep_flags).phonemize([text], strip=True)
-    return " ".join(" ".join(pieces).split())
+        return _reader(language, stress, keep_flags).read(text)
