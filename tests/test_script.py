@@ -151,7 +151,9 @@ def test_ordinary_text_raises_no_doubt(language, text):
     assert doubts(text, TextConfig(phoneme_language=language)) == []
 
 
-@pytest.mark.parametrize(("language", "character"), [("en-us", "ꦲ"), ("de", "ꦲ"), ("fr-fr", "⚽")])
+@pytest.mark.parametrize(
+    ("language", "character"), [("en-us", "ꦲ"), ("en-us", "ꜗ"), ("de", "ꦲ"), ("fr-fr", "⚽")]
+)
 def test_an_odd_character_garbles_neither_its_text_nor_the_next(language, character):
     config = TextConfig(phoneme_language=language, text_cleaner="multilingual_phoneme_cleaners")
     first, last = transcribe("lampe", config), transcribe("minute", config)

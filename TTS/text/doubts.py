@@ -110,7 +110,8 @@ def _is_lost(character: str, config: TextConfig) -> bool:
     if not tidied or not config.use_phonemes:
         return not tidied
     if category in ("Lm", "Lo") and not _is_foreign(character, config.phoneme_language):
-        return False  # alone, a letter such as the long-vowel mark of Japanese has no sound
+        # Alone, a letter such as the long-vowel mark of Japanese has no sound, yet is not lost.
+        return espeak.derails(tidied, config.phoneme_language)
 
     def phonemes(text: str) -> str:
         return espeak.phonemize(text, config.phoneme_language, stress=False).replace(" ", "")

@@ -75,13 +75,13 @@ class _Reader:
     def read(self, text: str) -> str:
         pieces = self._backend.phonemize([text], strip=True)
         if self._recover():
-            derailing = {character for character in sorted(set(text)) if self._derails(character)}
+            derailing = {character for character in set(text) if self.derails(character)}
             rest = "".join(character for character in text if character not in derailing)
             pieces = self._backend.phonemize([rest], strip=True)
             self._recover()
         return " ".join(" ".join(pieces).split())
 
-    def _derails(self, character: str) -> bool:
+    def derails(self, character: str) -> bool:
         self._wrapper.text_to_phonemes(f"1 {character} 1")
         return self._recover()
 
@@ -127,7 +127,13 @@ def voice_name(language: str) -> str:
     return Path(identifier).name.lower()
 
 
+def derails(character: str, language: str) -> bool:
+    """Whether the character would make espeak-ng garble what follows it."""
+    with _LOCK:
+        return _reader(language, False, False).derails(character)
+
+
 def phonemize(text: str, language: str, *, stress: bool, keep_flags: bool = False) -> str:
-    """Characters that derail espeak-ng are left out, and `doubts` reports them as lost."""
+    """Characters that derail espeak-ng are left out."""
     with _LOCK:
         return _reader(language, stress, keep_flags).read(text)
