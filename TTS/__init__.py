@@ -7,6 +7,8 @@ nothing, and synthesis never imports the trainer.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from TTS.errors import require_trainer as _require_trainer
+
 if TYPE_CHECKING:
     from TTS.api import Run, train
     from TTS.errors import TTSError
@@ -27,4 +29,6 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'TTS' has no attribute {name!r}")
+    if _HOMES[name] == "TTS.api":
+        _require_trainer(f"TTS.{name}")
     return getattr(import_module(_HOMES[name]), name)

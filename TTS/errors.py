@@ -1,6 +1,7 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 
 class TTSError(Exception):
@@ -43,3 +44,12 @@ def missing_extra(task: str, extra: str) -> SetupError:
     return SetupError(
         f"{task} needs the `{extra}` extra. In the project's folder, run: pip install '.[{extra}]'"
     )
+
+
+def require_trainer(task: str, packages: Sequence[str] = ("torch", "librosa")) -> None:
+    """Refuse a task that is beyond the speaking install, which lacks these packages."""
+    if missing := [name for name in packages if not find_spec(name)]:
+        raise SetupError(
+            f"{task} needs the trainer, and this install lacks its {' and '.join(missing)}. "
+            "In the project's folder, run: pip install ."
+        )

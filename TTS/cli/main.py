@@ -3,19 +3,21 @@
 import atexit
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module, metadata
 
 from TTS import console
 from TTS.cli.flags import Parser
-from TTS.errors import TTSError
+from TTS.errors import TTSError, require_trainer
 
 _NAMES = (
     "build demo prepare init check text stats train distribute train-vocoder synthesize serve "
     "evaluate report export extract benchmark"
 ).split()
 COMMANDS = {name: import_module(f"TTS.cli.{name.replace('-', '_')}") for name in _NAMES}
+_SPEAKING_COMMANDS = ("text", "synthesize", "serve")  # these run without the trainer
 
 
 def build_parser() -> Parser:
@@ -33,11 +35,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     piped = getattr(args, "json", False) or getattr(args, "out_path", None) == "-"
     status = 1
     try:
-        status = guarded(lambda: COMMANDS[args.command].run(args), piped=piped)
+        status = guarded(lambda: _run(args), piped=piped)
     finally:
         if args.command == "train" and "RANK" in os.environ and "WORLD_SIZE" in os.environ:
             atexit.register(_exit_at_once, status)
     return status
+
+
+def _run(args: Namespace) -> int | None:
+    if args.command not in _SPEAKING_COMMANDS:
+        require_trainer(f"tts {args.command}")
+    return COMMANDS[args.command].run(args)
 
 
 def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:

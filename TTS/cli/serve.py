@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _KEY_VARIABLE = "TTS_API_KEY"
-_PACKAGES = ("av", "fastapi", "python_multipart", "uvicorn", "wyoming")
+_PACKAGES = ("fastapi", "python_multipart", "uvicorn", "wyoming")
 _NAMED = re.compile(r"([\w.-]+)=(.+)", re.DOTALL)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from TTS.cli.flags import Parser, load_voice, manner
-from TTS.errors import ConfigError, DataError
+from TTS.errors import ConfigError, DataError, require_trainer
 from TTS.files import MAX_TEXT_BYTES, decode_text, read_text, refuse_existing, write_text
 
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ def run(args: Namespace) -> None:
         raise ConfigError(
             "Pictures, subtitles and timings go beside a file. Name it in --out_path."
         )
+    if args.plot:
+        require_trainer("--plot", ["matplotlib"])
     out = Path(args.out_path) if args.text_file else _audio_path(Path(args.out_path))
     piped = _piped_input(args)
     voice = load_voice(args)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from typing import NamedTuple, Protocol, cast
 
-import av
 import numpy as np
 import soxr
 
 from TTS.audio.io import pcm16
+from TTS.server.limits import Refusal
 from TTS.synthesis.audio_files import MP3_RATES, encode_file, nearest_rate, wav_header
 
 OPENAI_PCM_RATE = 24000
@@ -86,6 +87,8 @@ class Compressed:
     def __init__(
         self, container: str, codec: str, rates: tuple[int, ...], sample_rate: int
     ) -> None:
+        import av
+
         self._sample_rate, self._pipe = sample_rate, _Pipe()
         # An Ogg page holds a second by default, and nothing is sent until it is full.
         options = {"page_duration": "100000"} if container == "ogg" else {}
@@ -95,6 +98,8 @@ class Compressed:
         self._stream.bit_rate = _BIT_RATE
 
     def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
+        import av
+
         frame = av.AudioFrame.from_ndarray(wave[None], format="flt", layout="mono")
         frame.sample_rate = self._sample_rate
         self._file.mux(self._stream.encode(frame))
@@ -102,6 +107,10 @@ class Compressed:
             self._file.mux(self._stream.encode(None))
             self._file.close()
         return self._pipe.take()
+
+
+def _no_aac(sample_rate: int) -> Encoder:
+    raise Refusal("AAC needs PyAV. Ask for another format, or run on the server: pip install av")
 
 
 class AudioFormat(NamedTuple):
@@ -120,4 +129,9 @@ FORMATS = {
     "aiff": AudioFormat("audio/x-aiff", partial(WholeFile, "aiff")),
     "au": AudioFormat("audio/basic", partial(WholeFile, "au")),
 }
+if not find_spec("av"):
+    # PyAV is too large for the speaking install. libsndfile writes two of its formats, but whole.
+    FORMATS["mp3"] = FORMATS["mp3"]._replace(new_encoder=partial(WholeFile, "mp3"))
+    FORMATS["opus"] = FORMATS["opus"]._replace(new_encoder=partial(WholeFile, "opus"))
+    FORMATS["aac"] = FORMATS["aac"]._replace(new_encoder=_no_aac)
 WHOLE_WAV = AudioFormat("audio/wav", partial(WholeFile, "wav"))

@@ -10,7 +10,7 @@ from TTS.audio.normalization import target_settings
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.load import parse_config
 from TTS.config.schema import AudioConfig
-from TTS.errors import ConfigError
+from TTS.errors import ConfigError, require_trainer
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.onnx_engine import CARD, open_onnx
 from TTS.vocoders.loading import Vocoder, load_vocoder
@@ -58,6 +58,7 @@ def open_engine(
             raise ConfigError('An ONNX export runs on the CPU here. Use device "auto" or "cpu".')
         exported, spec, r, its_vocoder = open_onnx(path, own_vocoder=own_vocoder)
         return OpenedVoice(exported, _overridden(spec, overrides), r, its_vocoder)
+    require_trainer(f"{path} is not the folder of an ONNX export. Opening any other voice")
     from TTS.legacy.open import open_weights
     from TTS.synthesis import own_vocoder as stored
     from TTS.synthesis.torch_engine import TorchEngine
@@ -75,6 +76,8 @@ def open_engine(
 
 def open_vocoder(path: Path, config_path: Path | None, audio: AudioConfig, device: str) -> Vocoder:
     """What `--vocoder_path` names: a vocoder that was trained here, or a HiFi-GAN or ONNX file."""
+    if path.suffix != ".onnx":
+        require_trainer(f"{path} is not an .onnx file. Opening any other vocoder")
     if path.suffix != ".onnx" and not config_path:
         from TTS.synthesis import own_vocoder as stored
         from TTS.system.device import choose_device

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from TTS.errors import DataError
+from TTS.errors import DataError, require_trainer
 from TTS.files import atomic_write
 from TTS.synthesis.alignment import durations
 from TTS.synthesis.audio_files import at_full_scale, encode_file, format_of
@@ -114,6 +114,7 @@ class Speech:
 
     def plot(self, path: str | Path) -> None:
         """Draw the alignment as a PNG."""
+        require_trainer("Drawing an alignment", ["matplotlib"])
         from TTS.synthesis.pictures import save_alignment
 
         if not self.pieces:

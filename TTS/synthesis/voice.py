@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from TTS.checkpoint.spec import VoiceSpec
-from TTS.errors import ConfigError, DataError, listing
+from TTS.errors import ConfigError, DataError, listing, require_trainer
 from TTS.synthesis.cues import Cue, cue_sentences
 from TTS.synthesis.decode import Decoding, attempts, decode, never
 from TTS.synthesis.engine import Engine
@@ -315,6 +315,7 @@ class Voice:
         if style is None:
             return usual
         if not isinstance(style, Mapping):
+            require_trainer("A style from a recording, which no ONNX export takes,")
             from TTS.audio.processor import AudioProcessor  # it brings librosa and scipy
 
             processor = AudioProcessor(self.spec.config.audio)
