@@ -32,6 +32,10 @@ class TrainingError(TTSError):
     exit_status = 1
 
 
+class ConnectError(TrainingError):
+    """The ranks of a run cannot reach each other. One rank alone may still train."""
+
+
 def listing(heading: str, items: Sequence[object], limit: int = 30) -> str:
     """One message that lists several problems."""
     lines = [heading, *(f"  - {item}" for item in items[:limit])]

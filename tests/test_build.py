@@ -150,6 +150,17 @@ def test_a_build_can_be_lengthened_and_fine_tuned(corpus, one_rank, cli, tmp_pat
 
 
 @slow
+def test_a_build_whose_ranks_cannot_connect_goes_on_with_one(corpus, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("TTS.tasks.samples.ENGLISH_SENTENCES", ())
+    monkeypatch.setattr(training, "usable_cores", lambda: 2)
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "absent0")
+    printed = cli(*command(corpus, voice := tmp_path / "voice", "--max_minutes", 0.001))
+    assert "cannot connect" in printed.err and "goes on with one rank" in printed.err
+    assert load_config(voice / "config.json").training.batch_size == TINY["batch_size"]
+    assert not isinstance(Voice.load(voice).vocoder, GriffinLim)
+
+
+@slow
 def test_raw_recordings_are_prepared_first(one_rank, cli, tmp_path):
     needs_recognizer()
     sentences = [

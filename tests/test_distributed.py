@@ -40,6 +40,13 @@ if os.environ.get("RANK") == "1":
     TacotronTask.evaluate = lambda task, state: evaluate(task, state) if state.epoch < 2 else die()
 """
 
+GLOO_HANGS = """
+if "RANK" in os.environ:
+    import time, torch.distributed, TTS.distributed.connecting as connecting
+    connecting._GLOO_SECONDS = 1
+    torch.distributed.init_process_group = lambda *_, **__: time.sleep(3600)
+"""
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -206,6 +213,22 @@ def test_nohup_holds_and_a_rank_lost_in_evaluation_costs_no_step(config, tmp_pat
     launcher.send_signal(signal.SIGHUP)
     assert "Rank 1 was ended by SIGKILL" in finish(launcher, 1)
     assert stored(run)["step"] == rows(run)[-1]["step"] == 8
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("os.environ['GLOO_SOCKET_IFNAME'] = 'absent0'", "absent0"),
+        (GLOO_HANGS, "no answer in 1 seconds"),
+    ],
+)
+def test_ranks_that_cannot_connect_say_why_and_do_not_restart(config, tmp_path, fault, cause):
+    (tmp_path / "sitecustomize.py").write_text(f"import os\n{fault}")
+    flags = ["--config_path", config(), "--nproc", 2, "--max_restarts", 3]
+    env = os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"}
+    printed = finish(start("distribute.py", *flags, env=env), 1)
+    assert "cannot connect through gloo" in printed and cause in printed and "--nproc 1" in printed
+    assert "Restart" not in printed and not runs(tmp_path)
 
 
 def test_bad_input_is_reported_once(config, capfd):

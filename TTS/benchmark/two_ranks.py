@@ -35,7 +35,7 @@ def time_two_ranks(workload: Workload, device: str, precision: str, path: str) -
 
 
 def _run_rank(mailbox: Mailbox) -> None:
-    job = mailbox.order().job
+    job = mailbox.instructions().job
     workload = Workload(**job["workload"])
     config = workload.config(**job["settings"])
     with (

@@ -167,6 +167,4 @@ class Timekeeper:
                 self._save()
             if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
                 shown = time.monotonic()
-                # `log.info` would be dropped, as the launcher disables logging to quieten torch.
-                fields = {"name": log.name, "levelno": logging.INFO, "msg": self._line()}
-                log.handle(logging.makeLogRecord(fields))
+                log.info(self._line())

@@ -20,6 +20,7 @@ from TTS.config.root import RootConfig
 from TTS.config.schema import Config
 from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.distributed.launcher import LaunchOptions
+from TTS.errors import ConnectError
 from TTS.evaluation.recognizer import whisper_code
 from TTS.synthesis.own_vocoder import vocoder_folder
 from TTS.system.device import gpu_count
@@ -140,8 +141,13 @@ def _train(job: Job, config: RootConfig, seconds: float | None, spent: float) ->
         ranks, batch_keys = ranks_and_batches(config)
         release_memory()
         with _passing_on_a_stop():
-            job = replace(job, overrides=job.overrides | batch_keys)
-            run_job(job, LaunchOptions(nproc=ranks) if ranks > 1 else None)
+            try:
+                divided = replace(job, overrides=job.overrides | batch_keys)
+                run_job(divided, LaunchOptions(nproc=ranks) if ranks > 1 else None)
+            except ConnectError as error:
+                log.warning("%s\nThe build goes on with one rank.", error)
+                _, batch_keys = ranks_and_batches(config, alone=True)
+                run_job(replace(job, overrides=job.overrides | batch_keys))
     state = _stored_state(folder)
     assert state is not None, "a run that ends has saved"
     if state.epoch >= job.overrides["epochs"]:
@@ -166,13 +172,13 @@ def _has_had_its_time(job: Job, state: TrainState | None) -> bool:
     return 60 * (job.max_minutes - state.decay.max_minutes) < policy.LAUNCH_SECONDS
 
 
-def ranks_and_batches(config: RootConfig) -> tuple[int, Keys]:
+def ranks_and_batches(config: RootConfig, *, alone: bool = False) -> tuple[int, Keys]:
     """Each GPU takes a whole batch. CPU ranks share one, so that the run is the recipe's."""
     training, ranks, parts = config.training, 1, 1
     schedule = config.training.gradual_training if isinstance(config, Config) else None
-    if training.device in ("auto", "cuda") and gpu_count():
+    if not alone and training.device in ("auto", "cuda") and gpu_count():
         ranks = gpu_count()
-    elif training.device != "mps":
+    elif not alone and training.device != "mps":
         sizes = [size for _, _, size in schedule] if schedule else [training.batch_size]
         ranks = parts = policy.cpu_ranks(usable_cores(), training.num_threads, sizes)
     if schedule:  # a stage's start counts steps times ranks

@@ -5,27 +5,23 @@ import io
 import logging
 import os
 import re
-import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any, Literal
 
-import psutil
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from TTS.config.sections.training import DistributedConfig, LoopConfig
+from TTS.distributed.connecting import connect_with_gloo, training_group
 from TTS.errors import TrainingError
 from TTS.system.device import rank_device
 
 log = logging.getLogger(__name__)
 
-STORE_VARIABLE = "TTS_STORE_FILE"  # set by our launcher on one machine: a store with no socket
-_START_UP = timedelta(hours=12)  # another machine may be filling its cache
 # torch has no error types for these, so its messages must tell.
 _LOST_PEER = re.compile(r"gloo|timed out|remote process|connection (closed|reset)", re.IGNORECASE)
 
@@ -41,7 +37,6 @@ class LostPeer(TrainingError):
             f"Rank {rank} {what}. Continue the run with --continue_path; --max_restarts does that "
             f"by itself. ({detail})"
         )
-        self.fate = fate
 
 
 @dataclass
@@ -101,10 +96,7 @@ class Ranks:
         self.group_device = device
         self.wait_during_start_up()
         if self.size > 1:
-            self.group = dist.new_group(
-                backend=config.backend if device.type == "cuda" else "gloo",
-                timeout=timedelta(seconds=config.timeout_seconds),
-            )
+            self.group = training_group(config, device, one_machine=self.local_size == self.size)
 
     def wrap(self, module: nn.Module, device: torch.device) -> nn.Module:
         """`module`, whose backward pass now averages its gradients over the ranks."""
@@ -136,15 +128,6 @@ class Ranks:
         self.any(False)
 
 
-def _interface_towards(host: str) -> str | None:
-    with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.connect((host, 1))  # only looks up the route
-        for name, addresses in psutil.net_if_addrs().items():
-            if any(address.address == probe.getsockname()[0] for address in addresses):
-                return name
-    return None
-
-
 @contextmanager
 def joined(*, leave: bool = True) -> Iterator[Ranks]:
     """Join the ranks that the environment describes, as torchrun and accelerate set it."""
@@ -154,23 +137,7 @@ def joined(*, leave: bool = True) -> Iterator[Ranks]:
         yield Ranks()
         return
     rank, local_size = int(env["RANK"]), int(env.get("LOCAL_WORLD_SIZE", 1))
-    one_machine = local_size == size
-    # Left alone, gloo offers whatever the host's name resolves to, which is often of no use.
-    interface = _interface_towards("127.0.0.1" if one_machine else env.get("MASTER_ADDR", ""))
-    if interface and (one_machine or not interface.startswith("lo")):
-        env.setdefault("GLOO_SOCKET_IFNAME", interface)
-        if one_machine:
-            env.setdefault("NCCL_SOCKET_IFNAME", interface)
-    # After a restart, the store still holds the addresses of the dead ranks.
-    attempt = env.get("TORCHELASTIC_RESTART_COUNT", "0")
-    store: dist.Store
-    if STORE_VARIABLE in env:
-        store = dist.FileStore(f"{env[STORE_VARIABLE]}.{attempt}", size)
-    else:
-        store = dist.PrefixStore(
-            f"attempt{attempt}", next(dist.rendezvous("env://", rank, size))[0]
-        )
-    dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_START_UP)
+    connect_with_gloo(rank, size, one_machine=local_size == size)
     try:
         yield Ranks(rank, size, int(env.get("LOCAL_RANK", 0)), local_size)
     except RuntimeError as error:

@@ -1,40 +1,39 @@
-"""Starting the ranks of one machine with torch's elastic launcher, and restarting them.
+"""Starting the ranks of one machine, stopping them, and starting them again after a failure.
 
-Each rank is `python -m ENTRY MAILBOX`, where the module ENTRY calls `rank_main`.
+Each rank is `python -m ENTRY MAILBOX`, where the module ENTRY calls `rank_main`. It gets the
+variables that torchrun would set. torch's own launcher cannot serve here: it takes over the
+signals of the whole program, even under nohup, and on Windows it cannot ask a rank to save.
 """
 
 import logging
+import math
 import os
 import signal
+import subprocess
 import sys
 import tempfile
-import threading
-import uuid
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-from torch.distributed.elastic.multiprocessing import DefaultLogsSpecs
-from torch.distributed.elastic.multiprocessing import api as elastic
-from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
-from torch.distributed.elastic.rendezvous import RendezvousError
-from torch.distributed.launcher.api import LaunchConfig, elastic_launch
-
 from TTS import console, errors
-from TTS.distributed.mailbox import Mailbox, Order
-from TTS.errors import ConfigError, TrainingError, TTSError
-from TTS.system.device import gpu_count
-from TTS.system.signals import restored_signals
+from TTS.distributed.mailbox import Instructions, Mailbox
+from TTS.errors import ConfigError, ConnectError, TrainingError, TTSError
+from TTS.system.signals import StopRequest
 
 log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_TO_SAVE, _SECONDS_TO_SAVE_VARIABLE = 30, "TORCH_ELASTIC_SHUTDOWN_TIMEOUT"  # as torchrun
 _SIGNAL_HINTS = {
     "SIGKILL": " (often a sign of too little memory)",
     "SIGABRT": " (as NCCL does when a rank hangs for distributed.timeout_seconds)",
 }
+
+Statuses = dict[int, int]  # the exit status of each rank that failed by itself
 
 
 @dataclass(frozen=True)
@@ -61,149 +60,139 @@ class LaunchOptions:
 
 def launch(entry_module: str, job: dict[str, Any], options: LaunchOptions) -> Path | None:
     """Run the ranks to their end. Returns the run folder, on the first machine."""
-    with tempfile.TemporaryDirectory(prefix="tts-launch-") as name:
+    stop_request, seconds_to_save = StopRequest(), _seconds_to_save()
+    with (
+        tempfile.TemporaryDirectory(prefix="tts-launch-", ignore_cleanup_errors=True) as name,
+        _meeting_place(options) as meeting_variables,
+        stop_request.listening(),
+    ):
         mailbox = Mailbox(Path(name))
-        order = Order(job, os.getpid(), options.nnodes == 1, console.caller_takes_messages())
-        mailbox.post_order(order)
-        start_ranks = elastic_launch(_launch_config(options, mailbox), sys.executable)
-        try:
-            with ExitStack() as stack:
-                stack.enter_context(restored_signals())
-                stack.enter_context(_rank_environment(order.one_machine))
-                stack.enter_context(_quiet_agent())
-                stack.enter_context(_respecting_nohup())
-                if order.relay_messages:
-                    stack.enter_context(_relaying_messages(mailbox))
-                start_ranks("-m", entry_module, name)
-        except ChildFailedError as failure:
-            raise _root_cause(failure, mailbox) from None
-        except elastic.SignalException:
-            if not mailbox.is_saved():
+        mailbox.post_instructions(
+            Instructions(job, os.getpid(), options.nnodes == 1, console.caller_takes_messages())
+        )
+        restarts = 0
+        while True:
+            variables = meeting_variables | {"TORCHELASTIC_RESTART_COUNT": str(restarts)}
+            with _started_ranks(entry_module, mailbox, options, variables) as ranks:
+                statuses = _supervise(ranks, mailbox, stop_request, seconds_to_save)
+            if stop_request.made and not mailbox.is_saved():
                 raise TrainingError(
                     "Stopped before the ranks could save. Earlier checkpoints are whole."
-                ) from None
-        except (RendezvousError, torch.distributed.DistError) as error:
-            raise TrainingError(
-                f"The launchers did not meet ({str(error).splitlines()[0]}). Check "
-                "--rdzv_endpoint, and that every node was started."
-            ) from None
-        return mailbox.run_folder()
+                )
+            if stop_request.made or not statuses:
+                return mailbox.run_folder()
+            cause = _root_cause(statuses, mailbox)
+            never_connected = isinstance(cause, ConnectError) and restarts == 0
+            is_bad_input = not isinstance(cause, TrainingError)
+            if restarts == options.max_restarts or never_connected or is_bad_input:
+                raise cause
+            restarts += 1
+            log.warning("%s\nRestart %d of %d.", cause, restarts, options.max_restarts)
 
 
-def _launch_config(options: LaunchOptions, mailbox: Mailbox) -> LaunchConfig:
-    meeting: dict[str, Any]
-    if options.nnodes == 1:  # a file, since torch's TCP store listens on every interface
-        meeting = {
-            "rdzv_backend": "c10d",
-            "rdzv_endpoint": str(mailbox.rendezvous),
-            "rdzv_configs": {"store_type": "file"},
-            "local_addr": "127.0.0.1",
-        }
-    else:
-        meeting = {
-            "rdzv_backend": "static",
-            "rdzv_endpoint": options.rdzv_endpoint,
-            "rdzv_configs": {"rank": options.node_rank},
-        }
-    return LaunchConfig(
-        min_nodes=options.nnodes,
-        max_nodes=options.nnodes,
-        nproc_per_node=options.nproc or max(1, gpu_count()),
-        max_restarts=options.max_restarts,
-        run_id=uuid.uuid4().hex if options.nnodes == 1 else "tts",
-        logs_specs=DefaultLogsSpecs(log_dir=str(mailbox.logs)),
-        **meeting,
-    )
+def _seconds_to_save() -> float:
+    given = os.environ.get(_SECONDS_TO_SAVE_VARIABLE, str(_SECONDS_TO_SAVE))
+    if not given.isdecimal():
+        raise ConfigError(f"{_SECONDS_TO_SAVE_VARIABLE} is {given!r}. Give whole seconds.")
+    return int(given)
 
 
 @contextmanager
-def _rank_environment(one_machine: bool) -> Iterator[None]:
-    """Set the variables that the ranks inherit, and afterwards undo ours and torch's."""
-    before = dict(os.environ)
-    # The ranks must import this very package, even if the current folder holds another `TTS`.
-    search_path = [str(Path(__file__).parents[2]), before.get("PYTHONPATH")]
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
-    os.environ["PYTHONSAFEPATH"] = "1"
-    if one_machine:
-        os.environ["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
+def _meeting_place(options: LaunchOptions) -> Iterator[dict[str, str]]:
+    """Yields the variables that lead the ranks of several machines to the first one's store.
 
-
-@contextmanager
-def _quiet_agent() -> Iterator[None]:
-    """torch's agent logs tracebacks for events that we report in one line."""
-    before = logging.root.manager.disable
-    logging.disable(logging.ERROR)
-    try:
-        yield
-    finally:
-        logging.disable(before)
-
-
-@contextmanager
-def _respecting_nohup() -> Iterator[None]:
-    """torch's agent stops on a hang-up even under nohup, and older versions have no switch."""
-    if os.name != "posix" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        yield
+    The launcher holds that store, so that it outlives the ranks when they start again.
+    """
+    if options.nnodes == 1:
+        yield {}
         return
-    torch_handler = elastic._terminate_process_handler
+    from TTS.distributed.connecting import open_store
 
-    def handler(signum: int, frame: Any) -> None:
-        if signum != signal.SIGHUP:
-            torch_handler(signum, frame)
-
-    elastic._terminate_process_handler = handler
-    try:
-        yield
-    finally:
-        elastic._terminate_process_handler = torch_handler
+    host, _, port = (options.rdzv_endpoint or "").rpartition(":")
+    host = host.strip("[]")  # as around an IPv6 address
+    store = open_store(host, int(port)) if options.node_rank == 0 else None
+    log.info("Waiting for all %d machines at %s.", options.nnodes, options.rdzv_endpoint)
+    yield {"MASTER_ADDR": host, "MASTER_PORT": port, "TORCHELASTIC_USE_AGENT_STORE": "True"}
+    del store
 
 
 @contextmanager
-def _relaying_messages(mailbox: Mailbox) -> Iterator[None]:
-    """Give the ranks' messages to this process's log handlers, as they arrive."""
-    over = threading.Event()
-
-    def deliver() -> None:
-        for record in mailbox.new_messages():
-            logger = logging.getLogger(record.name)
-            if record.levelno >= logger.getEffectiveLevel():
-                logger.handle(record)
-
-    def keep_delivering() -> None:
-        while not over.wait(0.2):
-            deliver()
-
-    thread = threading.Thread(target=keep_delivering, daemon=True)
-    thread.start()
+def _started_ranks(
+    entry_module: str, mailbox: Mailbox, options: LaunchOptions, variables: dict[str, str]
+) -> Iterator[dict[int, subprocess.Popen[bytes]]]:
+    """Yields this machine's ranks by number, and leaves none of them running."""
+    count = options.nproc or _one_for_each_gpu()
+    # The ranks must import this very package, even if the current folder holds another `TTS`.
+    search_path = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
+    shared = {"TORCH_NCCL_ASYNC_ERROR_HANDLING": "1", **os.environ, **variables}
+    shared |= {"PYTHONPATH": os.pathsep.join(filter(None, search_path)), "PYTHONSAFEPATH": "1"}
+    shared |= {"WORLD_SIZE": str(count * options.nnodes), "LOCAL_WORLD_SIZE": str(count)}
+    mailbox.begin_attempt()
+    ranks: dict[int, subprocess.Popen[bytes]] = {}
     try:
-        yield
+        for local_rank in range(count):
+            rank = options.node_rank * count + local_rank
+            # Each has a process group of its own, so that Ctrl-C reaches only the launcher.
+            ranks[rank] = subprocess.Popen(
+                [sys.executable, "-m", entry_module, str(mailbox.path)],
+                env=shared | {"RANK": str(rank), "LOCAL_RANK": str(local_rank)},
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        yield ranks
     finally:
-        over.set()
-        thread.join()
-        deliver()
+        for process in ranks.values():
+            process.kill()
+            process.wait()
+        _deliver_messages(mailbox)
 
 
-def _root_cause(ended: ChildFailedError, mailbox: Mailbox) -> TTSError:
+def _one_for_each_gpu() -> int:
+    from TTS.system.device import gpu_count  # It loads torch, which the launcher otherwise spares.
+
+    return max(1, gpu_count())
+
+
+def _supervise(
+    ranks: dict[int, subprocess.Popen[bytes]],
+    mailbox: Mailbox,
+    stop_request: StopRequest,
+    seconds_to_save: float,
+) -> Statuses:
+    """Wait for the ranks. After a failure or a signal, the rest are asked to save and end."""
+    give_up_at = math.inf
+    while True:
+        _deliver_messages(mailbox)
+        statuses = {rank: process.poll() for rank, process in ranks.items()}
+        failed = {rank: status for rank, status in statuses.items() if status}
+        if None not in statuses.values() or time.monotonic() > give_up_at:
+            return failed
+        if (failed or stop_request.made) and give_up_at == math.inf:
+            mailbox.post_stop()
+            give_up_at = time.monotonic() + seconds_to_save
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def _deliver_messages(mailbox: Mailbox) -> None:
+    """Give the ranks' messages to this process's log handlers."""
+    for record in mailbox.new_messages():
+        logger = logging.getLogger(record.name)
+        if logger.isEnabledFor(record.levelno):
+            logger.handle(record)
+
+
+def _root_cause(statuses: Statuses, mailbox: Mailbox) -> TTSError:
     """The error that began it, rather than those of the ranks that then lost their peer."""
     folder, failures = mailbox.run_folder(), mailbox.failures()
     remedy = f" Go on with --continue_path {folder}" if folder else ""
-    we_killed_a_hung_rank = any(failure.lost_peer == "hung" for failure in failures)
-    for rank, process in ended.failures.items():
-        killed = process.exitcode < 0 and process.exitcode != -signal.SIGTERM
-        if killed and not we_killed_a_hung_rank:
-            name = process.signal_name()
+    for rank, status in statuses.items():
+        if status < 0 and status != -signal.SIGTERM:
+            name = signal.Signals(-status).name
             return TrainingError(
                 f"Rank {rank} was ended by {name}{_SIGNAL_HINTS.get(name, '')}.{remedy}"
             )
     if failures:
-        causes = [failure for failure in failures if failure.lost_peer is None]
-        first = (causes or failures)[0]
+        first = min(failures, key=lambda failure: failure.follows_another)
         return getattr(errors, first.error_class)(first.message)
-    rank, process = ended.get_first_failure()
-    return TrainingError(f"Rank {rank} ended with status {process.exitcode}.{remedy}")
+    rank, status = next(iter(statuses.items()))
+    return TrainingError(f"Rank {rank} ended with status {status}.{remedy}")

@@ -6,13 +6,13 @@ import os
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from TTS.files import atomic_write, write_text
 
 
 @dataclass(frozen=True)
-class Order:
+class Instructions:
     """What the launcher tells every rank."""
 
     job: dict[str, Any]  # plain values, which only the ranks' entry point understands
@@ -27,8 +27,7 @@ class Failure:
 
     error_class: str  # a name in `TTS.errors`
     message: str
-    is_bad_input: bool  # so that a restart cannot help
-    lost_peer: Literal["died", "hung"] | None  # set if it only followed from another rank's end
+    follows_another: bool  # this rank was well, and only lost another
 
 
 class Mailbox:
@@ -36,20 +35,31 @@ class Mailbox:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.rendezvous = path / "rendezvous"  # these three belong to torch
-        self.store = path / "store"
-        self.logs = path / "logs"
-        self._order = path / "order.json"
+        self.store = path / "store"  # where the ranks of one machine meet
+        self._instructions = path / "instructions.json"
+        self._stop = path / "stop"
         self._run_folder = path / "run-folder"
         self._saved = path / "saved"
         self._messages = path / "messages.jsonl"
         self._messages_read = 0
 
-    def post_order(self, order: Order) -> None:
-        write_text(self._order, json.dumps(asdict(order), default=str))
+    def post_instructions(self, instructions: Instructions) -> None:
+        write_text(self._instructions, json.dumps(asdict(instructions), default=str))
 
-    def order(self) -> Order:
-        return Order(**json.loads(self._order.read_bytes()))
+    def instructions(self) -> Instructions:
+        return Instructions(**json.loads(self._instructions.read_bytes()))
+
+    def begin_attempt(self) -> None:
+        """Forget how the ranks ended last time."""
+        for path in (self._stop, self._saved, *self.path.glob("failure-*")):
+            path.unlink(missing_ok=True)
+
+    def post_stop(self) -> None:
+        """Ask the ranks to save and end. Windows has no signal that would."""
+        self._stop.touch()
+
+    def stop_is_asked(self) -> bool:
+        return self._stop.exists()
 
     def post_run_folder(self, folder: Path) -> None:
         with atomic_write(self._run_folder) as file:
@@ -61,11 +71,8 @@ class Mailbox:
             return None
         return Path(os.fsdecode(self._run_folder.read_bytes()))
 
-    def post_saved(self, saved: bool) -> None:
-        if saved:
-            self._saved.touch()
-        else:
-            self._saved.unlink(missing_ok=True)
+    def post_saved(self) -> None:
+        self._saved.touch()
 
     def is_saved(self) -> bool:
         """Whether the ranks came to an orderly end, with their last step on disk."""
@@ -76,7 +83,7 @@ class Mailbox:
         write_text(path, json.dumps(asdict(failure)))
 
     def failures(self) -> list[Failure]:
-        """Of all attempts, the earliest first."""
+        """The earliest first."""
         paths = sorted(self.path.glob("failure-*"))
         return [Failure(**json.loads(path.read_bytes())) for path in paths]
 

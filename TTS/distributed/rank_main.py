@@ -17,31 +17,28 @@ from typing import NoReturn
 import psutil
 
 from TTS import console, errors
-from TTS.distributed.group import STORE_VARIABLE, LostPeer
+from TTS.distributed.connecting import STORE_VARIABLE
+from TTS.distributed.group import LostPeer
 from TTS.distributed.mailbox import Failure, Mailbox
 
-log = logging.getLogger(__name__)
-
 _PR_SET_PDEATHSIG = 1
+_SECONDS_BETWEEN_LOOKS = 0.2
 
 
 def rank_main(work: Callable[[Mailbox], None]) -> NoReturn:
     """Do `work`, tell the launcher how it went, and exit. The mailbox is the only argument."""
     mailbox = Mailbox(Path(sys.argv[1]))
-    order = mailbox.order()
-    _die_with(order.launcher_pid)
+    instructions = mailbox.instructions()
+    _follow(instructions.launcher_pid, mailbox)
     tempfile.tempdir = str(mailbox.path)  # the launcher removes it, since no exit handler runs
-    if any(failure.is_bad_input for failure in mailbox.failures()):
-        os._exit(errors.TTSError.exit_status)
-    if order.one_machine:
+    if instructions.one_machine:
         os.environ[STORE_VARIABLE] = str(mailbox.store)
-    if order.relay_messages:
+    if instructions.relay_messages:
         console.logger.addHandler(_Relay(mailbox))
         console.logger.setLevel(logging.INFO)
     status = 0
     try:
         with console.printing():
-            _announce_restart()
             work(mailbox)
     except KeyboardInterrupt:
         status = 130
@@ -66,15 +63,19 @@ class _Relay(logging.Handler):
             self.mailbox.post_message(record)
 
 
-def _die_with(launcher_pid: int) -> None:
-    """End this process when the launcher ends, even if the rank has hung by then."""
+def _follow(launcher_pid: int, mailbox: Mailbox) -> None:
+    """Pass on the launcher's request to stop, and end when it ends, even if the rank has hung."""
 
     def watch() -> None:
+        is_passed_on = False
         # On Windows the launcher is not the parent: a venv's python.exe stands between them.
         with suppress(psutil.NoSuchProcess):
             launcher = psutil.Process(launcher_pid)
             while launcher.is_running() and launcher.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
+                if not is_passed_on and mailbox.stop_is_asked():
+                    is_passed_on = True
+                    signal.raise_signal(signal.SIGTERM)
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
         os._exit(1)
 
     if sys.platform == "linux":
@@ -82,21 +83,9 @@ def _die_with(launcher_pid: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _announce_restart() -> None:
-    restarts = int(os.environ["TORCHELASTIC_RESTART_COUNT"])
-    if restarts and os.environ["RANK"] == "0":
-        allowed = os.environ["TORCHELASTIC_MAX_RESTARTS"]
-        log.warning("A rank failed. Restart %d of %s.", restarts, allowed)
-
-
 def _as_failure(error: Exception) -> Failure:
     if not isinstance(error, errors.TTSError):
         message = f"Rank {os.environ['RANK']} failed:\n{traceback.format_exc()}"
-        return Failure("TrainingError", message, is_bad_input=False, lost_peer=None)
+        return Failure("TrainingError", message, follows_another=False)
     public_class = next(base for base in type(error).__mro__ if hasattr(errors, base.__name__))
-    return Failure(
-        error_class=public_class.__name__,
-        message=str(error),
-        is_bad_input=not isinstance(error, errors.TrainingError),
-        lost_peer=error.fate if isinstance(error, LostPeer) else None,
-    )
+    return Failure(public_class.__name__, str(error), follows_another=isinstance(error, LostPeer))

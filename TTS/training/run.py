@@ -103,18 +103,17 @@ def run_rank(
 
 def run_launched_rank(tasks: Tasks, mailbox: Mailbox) -> None:
     """The work of a rank that our launcher has started, or started again."""
-    order, stop_request = mailbox.order(), StopRequest()
-    job = Job(**order.job)
+    instructions, stop_request = mailbox.instructions(), StopRequest()
+    job = Job(**instructions.job)
     if begun := mailbox.run_folder():
         job = replace(
             job, continue_path=str(begun), config_path=None, restore_path=None, finetune_path=None
         )
-    mailbox.post_saved(False)
     run_rank(
         job, tasks, stop_request=stop_request, on_folder=mailbox.post_run_folder, leave_group=False
     )
-    mailbox.post_saved(True)
-    if stop_request.made and order.one_machine:
+    mailbox.post_saved()
+    if stop_request.made and instructions.one_machine:
         # The launcher shows this only if it was not asked to stop as well.
         raise TrainingError(f"Rank {os.environ['RANK']} was ended by a signal. The run is saved.")
 
