@@ -1,6 +1,7 @@
 """Finding espeak-ng, and phonemes from it."""
 
 import logging
+import os
 import shutil
 import threading
 from functools import cache
@@ -14,7 +15,7 @@ if TYPE_CHECKING:  # phonemizer is slow to import, and character mode does witho
 
 _LOCK = threading.Lock()  # espeak-ng keeps global state
 _QUIET = logging.Logger("phonemizer", logging.ERROR)  # it warns of every changed word count
-_PROBE = "3 4"  # digits are read in the voice's own language, whatever its script
+_PROBE = "2 3 4"  # digits are read in the voice's own language, whatever its script
 
 
 def _beside_program() -> list[Path]:
@@ -33,7 +34,7 @@ def locate() -> tuple[str, str | None]:
     from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
     if EspeakBackend.is_available():
-        return str(EspeakWrapper.library()), None
+        return str(EspeakWrapper.library()), os.environ.get("PHONEMIZER_ESPEAK_DATA_PATH")
     for library in _beside_program():
         EspeakWrapper.set_library(str(library))
         if EspeakBackend.is_available():
@@ -64,26 +65,32 @@ class _Reader:
     """One copy of espeak-ng, whose reading of a text does not depend on the texts before it.
 
     Some characters, such as Cherokee letters or the football emoji in French, leave espeak-ng in
-    another language's table of phonemes. It then garbles all that follows, in later calls too.
+    another language's table of phonemes. Version 1.52 then garbles the rest of the clause, and
+    1.51 all later calls too.
     """
 
     def __init__(self, backend: "EspeakBackend") -> None:
         self._backend = backend
-        self._wrapper = backend._espeak  # phonemizer has no public way to set the voice again
+        # phonemizer has no public way to set the voice again quickly, so its version is bounded.
+        self._wrapper = backend._espeak
         self._true_probe = self._wrapper.text_to_phonemes(_PROBE)
+        # The probe's first word may be run together with the character before it.
+        self._true_ending = self._true_probe.partition(" ")[2]
+        self._derails: dict[str, bool] = {}
 
     def read(self, text: str) -> str:
-        pieces = self._backend.phonemize([text], strip=True)
-        if self._recover():
-            derailing = {character for character in set(text) if self.derails(character)}
-            rest = "".join(character for character in text if character not in derailing)
-            pieces = self._backend.phonemize([rest], strip=True)
-            self._recover()
+        harmless = "".join(character for character in text if not self.derails(character))
+        pieces = self._backend.phonemize([harmless], strip=True)
+        self._recover()  # A sequence of characters may do what none of them does alone.
         return " ".join(" ".join(pieces).split())
 
     def derails(self, character: str) -> bool:
-        self._wrapper.text_to_phonemes(f"1 {character} 1")
-        return self._recover()
+        if character.isascii():
+            return False
+        if character not in self._derails:
+            reading = self._wrapper.text_to_phonemes(f"1 {character} {_PROBE}")
+            self._derails[character] = self._recover() or not reading.endswith(self._true_ending)
+        return self._derails[character]
 
     def _recover(self) -> bool:
         """Set the voice again if espeak-ng has been derailed, and say whether it had."""
