@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TEXT_TESTS := $(addprefix tests/test_,text.py script.py ssml.py writing_out.py)
 
-.PHONY: setup test test-quick lint demo docs
+.PHONY: setup test test-quick test-bundled-espeak lint demo docs
 
 setup: .venv/ready
 
@@ -19,6 +20,10 @@ test: setup
 
 test-quick: setup
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m 'not slow'
+
+# The other tests use the system's espeak-ng where there is one, and its version reads differently.
+test-bundled-espeak: setup
+	$(BIN)/python -m pytest -n 2 --bundled-espeak -m 'not slow' $(TEXT_TESTS)
 
 lint: setup
 	$(BIN)/ruff check .

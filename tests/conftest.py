@@ -15,9 +15,27 @@ from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.sentences import demo_sentences
 from TTS.tasks.table import run_job
 from TTS.tasks.vocoder.job import vocoder_job
+from TTS.text import espeak
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    help = "use espeakng-loader's library, as a machine with no espeak-ng does"
+    parser.addoption("--bundled-espeak", action="store_true", help=help)
+
+
+def pytest_configure(config):
+    if config.getoption("--bundled-espeak"):
+        import espeakng_loader
+
+        os.environ["PHONEMIZER_ESPEAK_LIBRARY"] = espeakng_loader.get_library_path()
+        os.environ["PHONEMIZER_ESPEAK_DATA_PATH"] = espeakng_loader.get_data_path()
+
+
+def pytest_report_header():
+    return f"espeak-ng {espeak.version()}"
 
 
 @pytest.fixture(scope="session", autouse=True)

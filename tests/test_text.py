@@ -70,7 +70,8 @@ def test_threads_and_languages_do_not_disturb_each_other():
 
 def test_the_bundled_library_stands_in_and_without_it_the_error_helps():
     script = """
-import sys, ctypes.util, shutil
+import os, sys, ctypes.util, shutil
+os.environ.pop("PHONEMIZER_ESPEAK_LIBRARY", None)
 ctypes.util.find_library = shutil.which = lambda name: None
 from TTS.errors import SetupError
 from TTS.text import espeak
