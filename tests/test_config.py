@@ -1,11 +1,13 @@
 import dataclasses
 import json
+import sys
 
 import pytest
 from helpers import ROOT, SHARED, needs_shared
 
 from TTS.config.load import load_config, parse_config, parse_overrides
 from TTS.config.render import commented, reference
+from TTS.config.syntax import read_document
 from TTS.errors import ConfigError
 
 
@@ -23,6 +25,18 @@ def test_comments_trailing_commas_and_encodings(load, encoding):
     text = '{\r\n// one\r\n"run_name": "a//b #ʃ", # two\r\n"epochs": 1e2,\r\n}// end'
     config = load(text, encoding)
     assert (config.run.run_name, config.training.epochs) == ("a//b #ʃ", 100)
+
+
+def test_commentjson_reads_configs_and_without_it_they_read_the_same(monkeypatch):
+    commentjson = pytest.importorskip("commentjson")
+    loads, results = commentjson.loads, []
+    monkeypatch.setattr(
+        commentjson, "loads", lambda text: results.append(loads(text)) or results[0]
+    )
+    values = read_document(ROOT / "config.json").values
+    assert values is results[0]
+    monkeypatch.setitem(sys.modules, "commentjson", None)
+    assert read_document(ROOT / "config.json").values == values and len(results) == 1
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import json
 import re
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ from TTS.files import read_text
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 16
+# commentjson's time grows with the square of a list's length: a minute for 20,000 items.
+_MOST_COMMAS_FOR_COMMENTJSON = 1000
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|#[^\n]*|[{}\[\]:,]')
 
@@ -33,7 +37,7 @@ def read_document(path: Path) -> Document:
         raise ConfigError(str(error)) from None
     text = _join_continued_lines(text)
     lines, problems = _locate_keys(text, path)
-    values = _parse_without_comments(text, path)
+    values = _parse(text, path)
     if not isinstance(values, dict):
         raise ConfigError(f"{path}:1: a config is one object. Put its keys inside {{ }}.")
     return Document(str(path), values, lines, problems)
@@ -79,6 +83,18 @@ def _locate_keys(text: str, path: Path) -> tuple[dict[str, int], list[str]]:
         elif token[0] == '"':
             last_string = token[1:-1]
     return lines, problems
+
+
+def _parse(text: str, path: Path) -> Any:
+    """commentjson reads configs, as in Mozilla TTS. Where it fails or is absent, `json` does."""
+    if text.count(",") <= _MOST_COMMAS_FOR_COMMENTJSON:
+        # It passes on errors of several libraries, and most of them have lost their position.
+        with suppress(Exception), warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # of its parser's imports
+            import commentjson
+
+            return commentjson.loads(text)
+    return _parse_without_comments(text, path)
 
 
 def _parse_without_comments(text: str, path: Path) -> Any:
