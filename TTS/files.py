@@ -1,13 +1,15 @@
 """Atomic writes, and decoding text files the way people save them."""
 
+import errno
 import json
 import logging
 import os
 import re
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +19,11 @@ log = logging.getLogger(__name__)
 
 MAX_TEXT_BYTES = 256 * 2**20
 PARTIAL_SUFFIX = ".partial"
+
+# Windows' codes for denied access, a sharing violation and a lock violation. It gives the first
+# both for a file that is open elsewhere and for one that is read-only.
+_HELD_FILE_ERRORS = (5, 32, 33)
+_HELD_FILE_SECONDS, _SECONDS_BETWEEN_TRIES = 5.0, 0.05
 
 _UNICODE_FORMS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # What Windows saves a language's text in when it is not told to use Unicode. The rest use cp1252.
@@ -42,6 +49,44 @@ class EncodingError(DataError):
     """A file's bytes are not text in any encoding that suits its language."""
 
 
+def _once_released(change: Callable[[], object]) -> None:
+    """Windows refuses to move or delete an open file, and a virus scanner opens each new one."""
+    give_up = time.monotonic() + _HELD_FILE_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except OSError as error:
+            may_be_held = getattr(error, "winerror", None) in _HELD_FILE_ERRORS
+            if not may_be_held or time.monotonic() > give_up:
+                raise
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename, over any file at `target`. It waits a few seconds for one that is held open."""
+    _once_released(lambda: source.replace(target))
+
+
+def delete(path: Path) -> None:
+    """Delete a file if it is there. It waits a few seconds for one that is held open."""
+    _once_released(lambda: path.unlink(missing_ok=True))
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def remedy_for(error: BaseException | None) -> str:
+    """What the user can do about a file that could not be read, written, moved or deleted."""
+    if is_disk_full(error):
+        return "Free some space."
+    # `open` reports a held file with no Windows code.
+    if os.name == "nt" and isinstance(error, PermissionError):
+        return "Close any program that has it open, and check that it is not read-only."
+    return "Check the path and its disk."
+
+
 @contextmanager
 def atomic_write(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Write under a temporary name, then rename: `path` is either as it was or complete.
@@ -56,9 +101,10 @@ def atomic_write(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        move(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # It must not hide why the write failed.
+            delete(partial)
     if durable and os.name == "posix":
         folder = os.open(path.parent, os.O_RDONLY)
         try:
@@ -90,9 +136,9 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield partial
         if path.is_dir():
             for child in partial.iterdir():
-                child.rename(path / child.name)
+                move(child, path / child.name)
         else:
-            partial.rename(path)
+            move(partial, path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

@@ -12,7 +12,7 @@ import soxr
 
 from TTS.audio.decoding import EXTENSIONS, AudioInfo, BadAudio, open_audio
 from TTS.errors import DataError
-from TTS.files import atomic_write
+from TTS.files import atomic_write, remedy_for
 
 __all__ = [
     "EXTENSIONS",
@@ -132,5 +132,4 @@ def write_wav(path: Path, wave: np.ndarray, sample_rate: int, *, keep_level: boo
         with atomic_write(path, durable=False) as file:
             file.write(content)
     except OSError as error:
-        remedy = "Free some space, or choose another path."
-        raise DataError(f"Cannot write {path}: {error.strerror}. {remedy}") from None
+        raise DataError(f"Cannot write {path}: {error.strerror}. {remedy_for(error)}") from None

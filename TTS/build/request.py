@@ -1,12 +1,12 @@
 """What a build was asked to make, and whether a later command asks for the same."""
 
-import json
-import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from TTS.build.settings import CHANGEABLE_KEYS, VOCODER_PREFIX, is_among
+from TTS.config.load import override_text
+from TTS.system.shell import command_line
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +26,8 @@ class Request:
         for flag in ("language", "text_file", "finetune_path"):
             words += [f"--{flag}", value] if (value := getattr(self, flag)) else []
         for key, value in self.overrides.items():
-            words += ["--set", f"{key}={json.dumps(value, ensure_ascii=False)}"]
-        return shlex.join(words)
+            words += ["--set", override_text(key, value)]
+        return command_line(*words)
 
     def differences(self, earlier: "Request", *, vocoder_has_begun: bool) -> list[str]:
         """The arguments that differ, and that the training so far depends on."""

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import shlex
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,6 +38,7 @@ from TTS.files import read_json
 from TTS.prepare.sources import is_raw
 from TTS.report.page import SCORES_FILE
 from TTS.synthesis.own_vocoder import FOLDER_NAME as VOCODER_FOLDER
+from TTS.system.shell import command_line
 from TTS.system.tuning import usable_cores
 from TTS.tasks.tacotron.suggest_config import suggest_config
 
@@ -197,7 +197,7 @@ def _result_lines(folder: Path, ledger: Ledger) -> list[str]:
         lines.append(f"The verdict is: {verdicts[-1]}.")
     if (folder / SCORES_FILE).exists():
         lines += ["", *summary_lines(read_json(folder / SCORES_FILE), worst=0)]
-    place = shlex.quote(str(folder))
+    place = command_line(folder)
     longer = math.ceil(2 * max(ledger.spent / 60, ledger.max_minutes or 0, 1))
     return [
         *lines,

@@ -76,6 +76,7 @@ def _started(subject: str, flags: list[str]) -> Iterator[_Scorer]:
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
         "PYTHONSAFEPATH": "1",
+        "PYTHONIOENCODING": "utf-8",
         "OMP_NUM_THREADS": str(max(1, usable_cores() // policy.SCORING_CORES)),
     }
     command = [sys.executable, "-m", "TTS", "evaluate", "--json", *flags]

@@ -19,7 +19,7 @@ from torch import Tensor
 from TTS.checkpoint.spec import require_version
 from TTS.config.schema import Config
 from TTS.errors import CheckpointError, TrainingError
-from TTS.files import atomic_write
+from TTS.files import atomic_write, is_disk_full, remedy_for
 
 FORMAT_VERSION = 1
 
@@ -111,14 +111,10 @@ def save_envelope(envelope: Envelope, path: Path) -> None:
             torch.save(envelope.to_dict(), file)
     except (OSError, RuntimeError) as error:  # torch wraps a failed write in a RuntimeError
         cause = error if isinstance(error, OSError) else error.__context__
-        full = isinstance(cause, OSError) and cause.errno in (
-            errno.ENOSPC,
-            errno.EDQUOT,
-            errno.EFBIG,
-        )
+        full = is_disk_full(cause)
         reason = "the disk is full" if full else getattr(cause, "strerror", None) or error
         raise (DiskFull if full else CheckpointError)(
-            f"Cannot write {path}: {reason}. Earlier checkpoints are whole. Free some space."
+            f"Cannot write {path}: {reason}. Earlier checkpoints are whole. {remedy_for(cause)}"
         ) from None
 
 

@@ -6,7 +6,7 @@ import re
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from TTS.checkpoint.envelope import DamagedCheckpoint, Envelope, load_envelope
 from TTS.checkpoint.format import Checkpoint
 from TTS.config.schema import RunConfig
 from TTS.errors import CheckpointError
-from TTS.files import PARTIAL_SUFFIX, atomic_write
+from TTS.files import PARTIAL_SUFFIX, atomic_write, move
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,8 @@ class RunFolder:
             ) from None
         try:
             for partial in self.path.glob(f".{'[0-9a-f]' * 32}{PARTIAL_SUFFIX}"):
-                partial.unlink()  # writes that a kill interrupted
+                with suppress(OSError):  # One that is held open goes at the next start.
+                    partial.unlink()  # writes that a kill interrupted
             yield self
         finally:
             self._lock.release()
@@ -104,7 +105,7 @@ class RunFolder:
         if damaged and not found:
             raise CheckpointError(f"Every checkpoint in {self.path} is damaged. Start a new run.")
         for path in damaged if set_aside else ():
-            path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+            move(path, path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
         return max(found, key=lambda f: (f.checkpoint.step, f.checkpoint.epoch), default=None)
 
     def prune(self, keep: int) -> None:

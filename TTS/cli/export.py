@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from TTS.cli.flags import Parser
 from TTS.errors import ConfigError, missing_extra
 from TTS.files import refuse_existing
+from TTS.system.shell import command_line
 
 if TYPE_CHECKING:
     from TTS.config.schema import AudioConfig
@@ -50,7 +51,8 @@ def run(args: Namespace) -> None:
         if vocoder is None:
             raise ConfigError(
                 "A Piper voice holds a trained vocoder, and cannot use Griffin-Lim. Train one with "
-                f"`tts train-vocoder --model_path {source}`, or name one in --vocoder_path."
+                f"`tts train-vocoder --model_path {command_line(source)}`, or name one in "
+                "--vocoder_path."
             )
         export_piper(checkpoint, vocoder.model, out, int8=args.int8)
         log.info("Wrote %s and %s.json. Give the first to `piper --model`.", out, out)

@@ -1,12 +1,12 @@
 """Look at a folder of recordings, and write a config that suits it."""
 
 import logging
-import shlex
 from argparse import Namespace
 from pathlib import Path
 
 from TTS.cli.flags import Parser
 from TTS.files import refuse_existing, write_text
+from TTS.system.shell import command_line
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +30,8 @@ def run(args: Namespace) -> None:
     overrides, base = parse_overrides(args.set), args.finetune_path
     config = suggest_config(root, args.language, overrides, finetune_path=base)
     write_text(path, commented(config, defaults=False))
-    name = shlex.quote(str(path))
-    start = f" --finetune_path {shlex.quote(base)}" if base else ""
+    name = command_line(path)
+    start = f" --finetune_path {command_line(base)}" if base else ""
     log.info(
         f"Wrote {path}. Next:\n"
         f"  tts check --config_path {name}\n"

@@ -11,6 +11,7 @@ from importlib import import_module, metadata
 from TTS import console
 from TTS.cli.flags import Parser
 from TTS.errors import TTSError, require_trainer
+from TTS.files import remedy_for
 
 _NAMES = (
     "build demo prepare init check text stats train distribute train-vocoder synthesize serve "
@@ -62,8 +63,9 @@ def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
     except OSError as error:
         if error.strerror is None:
             raise
-        where = f"{error.filename}: " if error.filename else ""
-        print(f"Error: {where}{error.strerror}. Check the path and its disk.", file=sys.stderr)
+        path = error.filename2 or error.filename  # Of a move, the user knows only the target.
+        where = f"{path}: " if path else ""
+        print(f"Error: {where}{error.strerror}. {remedy_for(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -82,6 +82,14 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
     return overrides
 
 
+def override_text(key: str, value: Any) -> str:
+    """What `--set` reads as this value. Strings go bare if they can, as shells differ on quotes."""
+    bare = f"{key}={value}"
+    if isinstance(value, str) and parse_overrides([bare]) == {key: value}:
+        return bare
+    return f"{key}={json.dumps(value, ensure_ascii=False)}"
+
+
 def _with_preset(audio: Any) -> Any:
     name = audio.get("preset") if isinstance(audio, dict) else None
     return AUDIO_PRESETS.get(name, {}) | audio if isinstance(name, str) else audio

@@ -35,7 +35,9 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # out of reach of the terminal's Ctrl-C
+            # A session of its own, or on Windows a hidden console, is out of reach of Ctrl-C.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 
     def load(self, request: Request) -> Answer:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from TTS.data.writer import metadata_text, one_field, write_metadata
-from TTS.files import write_text
+from TTS.files import delete, move, write_text
 from TTS.prepare.clips import Clip, CutRecording, audio_path, existing_audio
 from TTS.prepare.corrections import LISTED, Correction, Corrections
 from TTS.prepare.extraction import CLIP_ID
@@ -80,7 +80,7 @@ def write_dataset(workspace: Workspace, rows: Sequence[Row]) -> None:
         )
         if found and found != wanted:
             wanted.parent.mkdir(exist_ok=True)
-            found.replace(wanted)
+            move(found, wanted)
     write_text(folder / CLIPS, "".join(map(_json_line, rows)))
     texts = {row.clip.id: row.text for row in rows if row.kept}
     # Both the old list and the new one are known as ours, wherever a kill may fall.
@@ -112,4 +112,4 @@ def _remove_stale_audio(folder: Path, current: set[str]) -> None:
     for kept in (True, False):
         for path in audio_path(folder, "any", kept).parent.glob("*.wav"):
             if path.stem not in current and CLIP_ID.fullmatch(path.stem):
-                path.unlink()
+                delete(path)

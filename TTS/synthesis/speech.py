@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from TTS.errors import DataError, require_trainer
-from TTS.files import atomic_write
+from TTS.files import atomic_write, remedy_for
 from TTS.synthesis.alignment import durations
 from TTS.synthesis.audio_files import at_full_scale, encode_file, format_of
 from TTS.synthesis.decode import Decoding
@@ -104,8 +104,7 @@ class Speech:
             with atomic_write(Path(path), durable=False) as file:
                 file.write(encoded)
         except OSError as error:
-            remedy = "Free some space, or choose another path."
-            raise DataError(f"Cannot write {path}: {error.strerror}. {remedy}") from None
+            raise DataError(f"Cannot write {path}: {error.strerror}. {remedy_for(error)}") from None
 
     def _encoded(self, kind: str) -> bytes:
         if not np.isfinite(self.wave).all():

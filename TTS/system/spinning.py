@@ -10,6 +10,7 @@ teams of threads are kept asleep beside the working one. No result changes, only
 
 import math
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ _ELEMENTS_FOR_A_TEAM = 100_000  # torch leaves a much smaller tensor to one thre
 @contextmanager
 def spinning_only_when_quiet(threads: int) -> Iterator[None]:
     """Watch the cores during the block. This needs Linux, and does nothing for one thread."""
-    if threads == 1 or not Path("/proc/self/schedstat").exists():
+    if sys.platform != "linux" or threads == 1 or not Path("/proc/self/schedstat").exists():
         yield
         return
     # A team adds all but its leader to OpenMP's count, which must exceed the number of CPUs.
