@@ -1,8 +1,10 @@
 """Finding espeak-ng, and phonemes from it."""
 
+import ctypes
 import logging
 import os
 import shutil
+import sys
 import threading
 from functools import cache
 from pathlib import Path
@@ -16,6 +18,7 @@ if TYPE_CHECKING:  # phonemizer is slow to import, and character mode does witho
 _LOCK = threading.Lock()  # espeak-ng keeps global state
 _QUIET = logging.Logger("phonemizer", logging.ERROR)  # it warns of every changed word count
 _PROBE = "2 3 4"  # digits are read in the voice's own language, whatever its script
+_LONGEST_WINDOWS_PATH = 32_768
 
 
 def _beside_program() -> list[Path]:
@@ -49,8 +52,26 @@ def locate() -> tuple[str, str | None]:
         ) from None
     bundled, data = espeakng_loader.get_library_path(), espeakng_loader.get_data_path()
     EspeakWrapper.set_library(bundled)
-    EspeakWrapper.set_data_path(data)  # without this, the library ends the process
+    # A library that cannot find its data ends the process.
+    if sys.platform == "win32" and not data.isascii():
+        data = _ascii_path_on_windows(data)
+        os.environ["ESPEAK_DATA_PATH"] = data  # `set_data_path` would restore the long name.
+    else:
+        EspeakWrapper.set_data_path(data)
     return bundled, data
+
+
+def _ascii_path_on_windows(folder: str) -> str:
+    """The folder's short name. espeak-ng misreads the UTF-8 in which phonemizer passes a path."""
+    short = ctypes.create_unicode_buffer(_LONGEST_WINDOWS_PATH)
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short))
+    if not short.value or not short.value.isascii():
+        raise SetupError(
+            f"espeak-ng cannot open {folder}, as the path has letters beyond A to Z. Make the "
+            "Python environment in a folder without them, such as C:\\tts."
+        )
+    return short.value
 
 
 @cache
