@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TEXT_TESTS := $(addprefix tests/test_,text.py script.py ssml.py writing_out.py)
+WINDOWS_PYTEST := tests/windows/python -m pytest -o faulthandler_timeout=1200 -o faulthandler_exit_on_timeout=true
 
-.PHONY: setup test test-quick test-bundled-espeak lint demo docs
+.PHONY: setup test test-quick test-bundled-espeak test-windows lint demo docs
 
 setup: .venv/ready
 
@@ -24,6 +25,11 @@ test-quick: setup
 # The other tests use the system's espeak-ng where there is one, and its version reads differently.
 test-bundled-espeak: setup
 	$(BIN)/python -m pytest -n 2 --bundled-espeak -m 'not slow' $(TEXT_TESTS)
+
+test-windows: setup
+	tests/windows/setup
+	$(WINDOWS_PYTEST) tests/windows/test_journey.py
+	$(WINDOWS_PYTEST) -n 2 --dist worksteal -m 'not slow'
 
 lint: setup
 	$(BIN)/ruff check .

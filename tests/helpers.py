@@ -1,8 +1,9 @@
 import json
+import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's process tables")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="sends signals that Windows lacks")
 
 
 def start(script, *arguments, prefix=(), **options):
@@ -63,6 +65,20 @@ def stored(run, step=None):
 def assert_same_weights(first, second):
     for kind in ("model", "averaged_model"):
         torch.testing.assert_close(first[kind] or {}, second[kind] or {}, rtol=0, atol=0)
+
+
+@contextmanager
+def files_limited_to(size):
+    """A write past this many bytes fails, as on a full disk."""
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
 
 
 def alive(process):

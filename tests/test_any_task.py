@@ -4,7 +4,6 @@ import errno
 import io
 import logging
 import math
-import os
 import signal
 import time
 import zipfile
@@ -165,7 +164,7 @@ def test_a_step_that_is_not_finite_rolls_back_every_buffer(tmp_path, monkeypatch
 
 def test_a_stop_does_not_wait_for_a_slow_evaluation(unbroken, tmp_path, monkeypatch):
     def slow(state):
-        os.kill(os.getpid(), signal.SIGTERM)
+        signal.raise_signal(signal.SIGTERM)
         time.sleep(5)
         pytest.fail("the evaluation went on")
 
@@ -306,7 +305,7 @@ def test_a_stop_waits_for_room_on_the_disk(tmp_path, disk, monkeypatch):
     def fill_and_stop(state):
         if state.step == 5:
             disk["room"] = 0
-            os.kill(os.getpid(), signal.SIGTERM)
+            signal.raise_signal(signal.SIGTERM)
 
     before(monkeypatch, "train_step", fill_and_stop)
     monkeypatch.setattr(saving.time, "sleep", lambda _: disk.update(room=None))

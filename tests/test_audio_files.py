@@ -1,5 +1,3 @@
-import resource
-import signal
 import struct
 import subprocess
 import sys
@@ -7,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
+from helpers import files_limited_to
 
 from TTS.audio.io import BadAudio, probe, read_audio, read_blocks, resample, write_wav
 from TTS.errors import DataError, SetupError
@@ -101,15 +100,8 @@ def test_the_level_can_be_kept(tmp_path):
 
 
 def test_a_full_disk_is_named_and_leaves_no_file(tmp_path):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises(DataError, match=r"Cannot write .*a\.wav"):
-            write_wav(tmp_path / "a.wav", tone(), RATE)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
+    with files_limited_to(1000), pytest.raises(DataError, match=r"a\.wav: .* Free some space"):
+        write_wav(tmp_path / "a.wav", tone(), RATE)
     assert not list(tmp_path.iterdir())
 
 

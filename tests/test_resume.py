@@ -1,6 +1,5 @@
 import errno
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -12,8 +11,10 @@ import torch
 from helpers import (
     ROOT,
     assert_same_weights,
+    files_limited_to,
     finish,
     linux_only,
+    posix_only,
     rows,
     runs,
     start,
@@ -213,13 +214,8 @@ def test_timed_checkpoints_and_pruning(config):
 def test_a_failed_write_leaves_the_earlier_file_whole(copy):
     path = copy / "checkpoint_14.pth.tar"
     checkpoint, content, names = load_checkpoint(path), path.read_bytes(), set(copy.iterdir())
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (len(content) // 2, limits[1]))
-    try:
-        with pytest.raises(TTSError, match="Earlier checkpoints are whole"):
-            save_checkpoint(checkpoint, path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with files_limited_to(len(content) // 2), pytest.raises(TTSError, match=r"whole\. Free some"):
+        save_checkpoint(checkpoint, path)
     checkpoint.model["embedding.weight"][0] = torch.inf
     with pytest.raises(TTSError, match="not finite"):
         save_checkpoint(checkpoint, path)
@@ -251,8 +247,10 @@ def test_run_folders_are_unique_and_stay_inside_the_output_path(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_signals_lose_nothing_and_a_folder_has_one_trainer(config, tmp_path, number):
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_signals_lose_nothing_and_a_folder_has_one_trainer(config, tmp_path, name):
+    number = signal.Signals[name]
     path = config(
         epochs=1000, num_loader_workers=1, save_step=2 if number == signal.SIGKILL else 999
     )

@@ -14,7 +14,9 @@ from TTS.system import spinning
 from TTS.system.tuning import tuned_process
 
 pytestmark = pytest.mark.skipif(
-    not Path("/proc/self/schedstat").exists() or len(os.sched_getaffinity(0)) < 2,
+    sys.platform != "linux"
+    or not Path("/proc/self/schedstat").exists()
+    or len(os.sched_getaffinity(0)) < 2,
     reason="needs Linux and two CPUs",
 )
 PATIENCE_SECONDS = 60
