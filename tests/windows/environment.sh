@@ -15,3 +15,5 @@ export KMP_AFFINITY=disabled
 WINEPATH=$(windows_path "$python_folder;")$(windows_path "$python_folder/Library/bin")
 export WINEPATH
 [ -z "${SSL_CERT_FILE:-}" ] || SSL_CERT_FILE=$(windows_path "$SSL_CERT_FILE")
+# Windows' sockets take no timeout beyond 24 days, so one from Linux's environment may not do.
+export HF_HUB_ETAG_TIMEOUT=300
