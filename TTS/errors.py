@@ -46,7 +46,8 @@ def listing(heading: str, items: Sequence[object], limit: int = 30) -> str:
 
 def missing_extra(task: str, extra: str) -> SetupError:
     return SetupError(
-        f"{task} needs the `{extra}` extra. In the project's folder, run: pip install '.[{extra}]'"
+        f"{task} needs the `{extra}` extra. In the project's folder, run: "
+        f'pip install ".[{extra}]"'  # Every shell takes double quotes.
     )
 
 
