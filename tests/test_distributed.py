@@ -176,17 +176,18 @@ def test_a_killed_rank_restarts_in_the_same_folder_and_the_launch_ends_cleanly(
 
 
 @pytest.mark.parametrize(
-    ("victim", "number", "status", "message"),
+    ("victim", "name", "status", "message"),
     [
-        ("rank", signal.SIGKILL, 1, "Rank 1 was ended by SIGKILL"),
-        ("rank", signal.SIGTERM, 1, "Rank 1 was ended by a signal"),
-        ("rank", signal.SIGSTOP, 1, "timed out"),
-        ("launcher", signal.SIGKILL, -9, ""),
-        ("launcher", signal.SIGINT, 0, "Asked to stop"),
+        ("rank", "SIGKILL", 1, "Rank 1 was ended by SIGKILL"),
+        ("rank", "SIGTERM", 1, "Rank 1 was ended by a signal"),
+        ("rank", "SIGSTOP", 1, "timed out"),
+        ("launcher", "SIGKILL", -9, ""),
+        ("launcher", "SIGINT", 0, "Asked to stop"),
     ],
 )
 @pytest.mark.config_key("distributed.timeout_seconds")
-def test_however_it_ends_no_process_is_left(config, tmp_path, victim, number, status, message):
+def test_however_it_ends_no_process_is_left(config, tmp_path, victim, name, status, message):
+    number = signal.Signals[name]
     timeout = 6 if number == signal.SIGSTOP else 100
     path = config(
         epochs=9999, run_eval=False, num_loader_workers=1, distributed={"timeout_seconds": timeout}

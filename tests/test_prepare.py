@@ -34,6 +34,7 @@ SENTENCES = [
 ]
 ASIDE = "Now I need a glass of water."
 MARKUP = "</script><img src=x onerror=alert(1)> & <b>bold</b>"
+CHAPTER = "Chapter &1;.mp3" if os.name == "nt" else "Chapter <1>.mp3"  # Windows refuses brackets
 slow = pytest.mark.slow
 
 
@@ -69,7 +70,7 @@ def chapter(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chapter")
     wave, spans = reading([*SENTENCES[:2], ASIDE, *SENTENCES[2:4]])
     (folder / "raw").mkdir()
-    soundfile.write(folder / "raw" / "Chapter <1>.mp3", wave, RATE)
+    soundfile.write(folder / "raw" / CHAPTER, wave, RATE)
     (folder / "book.txt").write_text(f"{MARKUP}\n\n" + " ".join(SENTENCES))
     prepare([folder / "raw"], folder / "out", folder / "book.txt", "en")
     return folder, spans
@@ -104,7 +105,7 @@ def test_a_recording_and_its_text_become_a_dataset(chapter):
         )
         assert info.duration == pytest.approx(row["end"] - row["start"], abs=0.001)
     assert detect_layout(folder / "out", "en-us").name == "ljspeech"
-    assert os.listdir(folder / "raw") == ["Chapter <1>.mp3"]
+    assert os.listdir(folder / "raw") == [CHAPTER]
 
 
 @slow
@@ -256,7 +257,7 @@ def test_music_under_one_sentence_drops_it_and_faults_are_flagged(again, tmp_pat
     soundfile.write(tmp_path / "phone.wav", np.clip(3 * resample(wave, RATE, 8000), -1, 1), 8000)
     warnings = again(tmp_path / "phone.wav").err
     assert all(f"phone.wav: {fault}" in warnings for fault in ("clipping", "noise", "band-limited"))
-    assert "Chapter <1>.mp3: clipping" not in warnings and "Chapter <1>.mp3: noise" not in warnings
+    assert f"{CHAPTER}: clipping" not in warnings and f"{CHAPTER}: noise" not in warnings
     last = rows_of(tmp_path / "out")[-1]
     assert not last["kept"] and "noise or music" in last["reason"]
 

@@ -22,6 +22,7 @@ from typing import Any
 from TTS import console, errors
 from TTS.distributed.mailbox import Instructions, Mailbox
 from TTS.errors import ConfigError, ConnectError, TrainingError, TTSError
+from TTS.system.shell import command_line
 from TTS.system.signals import StopRequest
 
 log = logging.getLogger(__name__)
@@ -184,7 +185,7 @@ def _deliver_messages(mailbox: Mailbox) -> None:
 def _root_cause(statuses: Statuses, mailbox: Mailbox) -> TTSError:
     """The error that began it, rather than those of the ranks that then lost their peer."""
     folder, failures = mailbox.run_folder(), mailbox.failures()
-    remedy = f" Go on with --continue_path {folder}" if folder else ""
+    remedy = f" Go on with --continue_path {command_line(folder)}" if folder else ""
     for rank, status in statuses.items():
         if status < 0 and status != -signal.SIGTERM:
             name = signal.Signals(-status).name
