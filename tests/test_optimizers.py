@@ -55,7 +55,7 @@ def test_ranks_that_share_muons_work_arrive_at_the_same_weights(monkeypatch):
     alone, sent = muon_steps(Ranks()), []
     whole = Ranks(0, 2)
     with monkeypatch.context() as patch:  # a rank that owns every matrix sends what the sum must be
-        patch.setattr(muon, "_divide", lambda weights, _: [0] * len(weights))
+        patch.setattr(muon, "_divide", lambda batches, _: [0] * len(batches))
         whole.sum = lambda values: sent.append(values.clone()) or values
         muon_steps(whole)
     shares = [[], []]

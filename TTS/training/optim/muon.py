@@ -3,6 +3,7 @@
 torch's own takes no convolutions and works in bfloat16, which most CPUs emulate slowly.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,27 +19,32 @@ _MOMENTUM = 0.95
 
 
 def orthogonalize(matrix: Tensor, *, in_bf16: bool = False) -> Tensor:
-    """Newton-Schulz rounds, which drive all but the smallest singular values near 1."""
-    tall = matrix.shape[0] > matrix.shape[1]
-    x = matrix.T if tall else matrix
-    x = x / (x.norm() + 1e-12)
+    """Newton-Schulz rounds, which drive all but the smallest singular values near 1.
+
+    It takes one matrix, or a stack of them.
+    """
+    add_product = torch.addmm if matrix.ndim == 2 else torch.baddbmm
+    tall = matrix.shape[-2] > matrix.shape[-1]
+    x = matrix.mT if tall else matrix
+    x = x / (torch.linalg.vector_norm(x, dim=(-2, -1), keepdim=True) + 1e-12)
     if in_bf16:
         x = x.bfloat16()
-    elif x.is_cpu and x.shape[1] > 1.5 * x.shape[0]:
-        # The same rounds on the small Gram matrix: two long products in place of ten.
-        gram, total = x @ x.T, None
+    elif x.shape[-1] > 1.5 * x.shape[-2]:
+        # The same rounds on the small Gram matrix: two long products in place of ten. That needs
+        # all of fp32's bits, and gets them: a GPU that could round to TF32 takes bf16 above.
+        gram, total = x @ x.mT, None
         for left in reversed(range(_ROUNDS)):
-            factor = torch.addmm(gram, gram, gram, beta=_B, alpha=_C)
-            factor.diagonal().add_(_A)
+            factor = add_product(gram, gram, gram, beta=_B, alpha=_C)
+            factor.diagonal(dim1=-2, dim2=-1).add_(_A)
             total = factor if total is None else factor @ total
             if left:
                 gram = factor @ gram @ factor
         assert total is not None
-        return x.T @ total.T if tall else total @ x
+        return x.mT @ total.mT if tall else total @ x
     for _ in range(_ROUNDS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=_B, alpha=_C), x, beta=_A)
-    return (x.T if tall else x).to(matrix.dtype)
+        gram = x @ x.mT
+        x = add_product(x, add_product(gram, gram, gram, beta=_B, alpha=_C), x, beta=_A)
+    return (x.mT if tall else x).to(matrix.dtype)
 
 
 class Muon(torch.optim.Optimizer):
@@ -62,49 +68,73 @@ class Muon(torch.optim.Optimizer):
         weights = self._weights_with_gradients()
         if ranks.size == 1 or not weights or (self._in_bf16 and not weights[0].is_cpu):
             return
-        owners = _divide(weights, ranks.size)
-        own_or_zeros = [
-            self._direction(weight).flatten()
-            if owner == ranks.rank
-            else weight.new_zeros(weight.numel())
-            for weight, owner in zip(weights, owners, strict=True)
-        ]
-        self._directions = dict(zip(weights, ranks.sum_each(*own_or_zeros), strict=True))
+        batches = _batches(weights)
+        own_or_zeros = []
+        for batch, owner in zip(batches, _divide(batches, ranks.size), strict=True):
+            if owner == ranks.rank:
+                directions = self._new_directions(batch, self._next_momenta(batch))
+                own_or_zeros += [direction.flatten() for direction in directions]
+            else:
+                own_or_zeros += [weight.new_zeros(weight.numel()) for weight in batch]
+        in_order = [weight for batch in batches for weight in batch]
+        self._directions = dict(zip(in_order, ranks.sum_each(*own_or_zeros), strict=True))
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (settings,) = self.param_groups
         ready, self._directions = self._directions, {}
-        for weight in self._weights_with_gradients():
-            direction = ready[weight] if ready else self._direction(weight)
-            self.state[weight]["momentum"] = self._next_momentum(weight)
+        for batch in _batches(self._weights_with_gradients()):
+            momenta = self._next_momenta(batch)
+            if ready:
+                directions = [ready[weight].view_as(weight) for weight in batch]
+            else:
+                directions = self._new_directions(batch, momenta)
+            for weight, momentum in zip(batch, momenta, strict=True):
+                self.state[weight]["momentum"] = momentum
             # This gives the update the size of AdamW's, so that the two can share one rate.
-            size = 0.2 * max(weight.flatten(1).shape) ** 0.5
-            weight.mul_(1 - settings["lr"] * settings["weight_decay"])
-            weight.add_(direction.reshape(weight.shape), alpha=-settings["lr"] * size)
+            size = 0.2 * max(batch[0].flatten(1).shape) ** 0.5
+            torch._foreach_mul_(batch, 1 - settings["lr"] * settings["weight_decay"])
+            torch._foreach_add_(batch, directions, alpha=-settings["lr"] * size)
 
     def _weights_with_gradients(self) -> list[Tensor]:
         return [weight for weight in self.param_groups[0]["params"] if weight.grad is not None]
 
-    def _next_momentum(self, weight: Tensor) -> Tensor:
-        assert weight.grad is not None
-        momentum = self.state.get(weight, {}).get("momentum")
-        if momentum is None:
-            momentum = torch.zeros_like(weight)
-        return momentum.lerp(weight.grad, 1 - _MOMENTUM)
+    def _next_momenta(self, batch: list[Tensor]) -> Sequence[Tensor]:
+        momenta = [
+            self.state[weight]["momentum"] if self.state.get(weight) else torch.zeros_like(weight)
+            for weight in batch
+        ]
+        return torch._foreach_lerp(momenta, _gradients(batch), 1 - _MOMENTUM)
 
-    def _direction(self, weight: Tensor) -> Tensor:
-        """The gradient with Nesterov's momentum, made nearly orthogonal. This changes nothing."""
-        assert weight.grad is not None
-        ahead = weight.grad.lerp(self._next_momentum(weight), _MOMENTUM)
-        return orthogonalize(ahead.flatten(1), in_bf16=self._in_bf16)
+    def _new_directions(self, batch: list[Tensor], momenta: Sequence[Tensor]) -> list[Tensor]:
+        """The gradients with Nesterov's momentum, made nearly orthogonal. This changes nothing."""
+        ahead = torch._foreach_lerp(_gradients(batch), list(momenta), _MOMENTUM)
+        matrices = [values.flatten(1) for values in ahead]
+        if len(matrices) == 1:
+            results = [orthogonalize(matrices[0], in_bf16=self._in_bf16)]
+        else:
+            stack = orthogonalize(torch.stack(matrices), in_bf16=self._in_bf16)
+            results = list(stack.contiguous())
+        return [x.reshape(weight.shape) for x, weight in zip(results, batch, strict=True)]
 
 
-def _divide(weights: Sequence[Tensor], ranks: int) -> list[int]:
-    """A rank for each matrix. The costliest go first, each to the rank with the least work."""
-    costs = [weight.numel() * min(weight.flatten(1).shape) for weight in weights]
-    owners, loads = [0] * len(weights), [0] * ranks
-    for index in sorted(range(len(weights)), key=costs.__getitem__, reverse=True):
+def _gradients(weights: Sequence[Tensor]) -> list[Tensor]:
+    return [weight.grad for weight in weights if weight.grad is not None]
+
+
+def _batches(weights: Sequence[Tensor]) -> list[list[Tensor]]:
+    """On a GPU, matrices of one shape share their launches. A CPU has none to save."""
+    batches = defaultdict(list)
+    for index, weight in enumerate(weights):
+        batches[index if weight.is_cpu else weight.flatten(1).shape].append(weight)
+    return list(batches.values())
+
+
+def _divide(batches: Sequence[Sequence[Tensor]], ranks: int) -> list[int]:
+    """A rank for each batch. The costliest go first, each to the rank with the least work."""
+    costs = [len(batch) * batch[0].numel() * min(batch[0].flatten(1).shape) for batch in batches]
+    owners, loads = [0] * len(batches), [0] * ranks
+    for index in sorted(range(len(batches)), key=costs.__getitem__, reverse=True):
         owners[index] = loads.index(min(loads))
         loads[owners[index]] += costs[index]
     return owners
