@@ -1,5 +1,6 @@
 """Compute paths and `tts benchmark` on a CPU. `test_gpu.py` has the rest."""
 
+import inspect
 import json
 from dataclasses import replace
 
@@ -11,9 +12,11 @@ from TTS import train
 from TTS.benchmark import run as benchmark_run
 from TTS.benchmark import workload
 from TTS.config.load import parse_config
+from TTS.config.schema import ModelConfig
 from TTS.errors import ConfigError
 from TTS.model import paths, trials
 from TTS.model.tacotron2 import Tacotron2
+from TTS.model.tuned import attention_steps, parity
 from TTS.model.tuned.products import OneDnnProducts
 from TTS.system import onednn
 from TTS.system.device import rank_device
@@ -95,6 +98,21 @@ def test_a_shortage_is_told_from_other_errors():
     assert is_out_of_memory(raised.value)
     assert is_out_of_memory(RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"))
     assert not is_out_of_memory(RuntimeError("CUDA error: an illegal memory access"))
+
+
+def test_the_check_finds_a_missing_gradient_through_the_previous_attention_weights(monkeypatch):
+    model = Tacotron2(ModelConfig(model_size="small", r=2), num_symbols=20, num_mels=80)
+    check = trials.Trials(model, "tf32")
+    check.shapes = parity.THOROUGH[1:]  # as on a GPU
+    assert check.run("tuned").error < 1e-3
+
+    source, faulty = inspect.getsource(attention_steps.backward_steps), dict(vars(attention_steps))
+    assert ".add_(d_previous)" in source
+    exec(source.replace(".add_(d_previous)", ""), faulty)
+    code = faulty["backward_steps"].__code__
+    monkeypatch.setattr(attention_steps.backward_steps, "__code__", code)
+    trial = check.run("tuned")
+    assert trial.wrong and trial.error > max(parity.TOLERANCES.values())
 
 
 def test_an_apple_gpu_is_opt_in_and_takes_one_rank(monkeypatch, caplog):

@@ -25,8 +25,7 @@ BARE = {"location_attn": False, "attention_norm": "softmax", "rnn_dropout_rate":
 
 def error_of_triton(model, precision, shape):
     path = ComputePath("triton", runner=Runner(triton_kernels()))
-    with torch.no_grad():  # New weights attend almost evenly, which would hide some faults.
-        model.decoder.attention.score.weight *= 4
+    model = parity.fresh_twin(model)
     with watched_memory() as launches:
         found = parity.results(model, path, precision, (shape,))
     assert len(launches) == 8 * shape.steps

@@ -11,12 +11,14 @@ import torch
 from torch import Tensor
 
 from TTS.config.schema import ModelConfig
+from TTS.model.attention import AdditiveAttention, Attention
 from TTS.model.paths import PLAIN, ComputePath
 from TTS.model.tacotron2 import Tacotron2
 from TTS.system.precision import autocast
 
 # The largest relative error that rounding can explain. A wrong term gives far more.
 TOLERANCES = {"fp32": 0.01, "tf32": 0.03, "fp16": 0.05, "bf16": 0.2}
+_SHARPENING = 8
 
 
 class Shape(NamedTuple):
@@ -38,13 +40,25 @@ def fresh_twin(model: Tacotron2, config: ModelConfig | None = None) -> Tacotron2
     given = speakers is not None and not speakers.weight.requires_grad
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        return Tacotron2(
+        twin = Tacotron2(
             config or model.config,
             num_symbols=model.embedding.num_embeddings,
             num_mels=model.decoder.num_mels,
             num_speakers=0 if speakers is None else speakers.num_embeddings,
             given_speaker_dim=speakers.embedding_dim if speakers is not None and given else 0,
         )
+    _sharpen(twin.decoder.attention)
+    return twin
+
+
+@torch.no_grad()
+def _sharpen(attention: Attention) -> None:
+    """New weights attend almost evenly, which hides a wrong gradient through earlier steps."""
+    if isinstance(attention, AdditiveAttention):
+        attention.score.weight *= _SHARPENING
+        if attention.config.location_attn:
+            previous_weights = 0  # The other channel is their sum, which is large already.
+            attention.location_conv.weight[:, previous_weights] *= _SHARPENING
 
 
 def results(
