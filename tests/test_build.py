@@ -17,6 +17,7 @@ from recognizers import needs_recognizer
 from TTS import Voice
 from TTS.build import policy, training
 from TTS.build.ledger import read_ledger
+from TTS.build.request import Request
 from TTS.build.settings import split_overrides
 from TTS.config.load import load_config, parse_config
 from TTS.config.syntax import read_document
@@ -219,6 +220,15 @@ def test_keys_reach_their_models():
     acoustic, vocoder = split_overrides(given)
     assert acoustic == {"seed": 3, "lr": 0.1, "num_loader_workers": 0}
     assert vocoder == {"seed": 3, "lr": 0.2, "vocoder.blur": 0}
+
+
+def test_a_begun_build_takes_the_ways_around_a_gpus_fault():
+    keys = {"compute_path": "tuned", "precision": "fp32", "grad_accumulation": 2}
+    earlier = Request(sources=["clips"])
+    later = Request(sources=["clips"], overrides=keys | {"vocoder.precision": "tf32", "r": 2})
+    assert later.differences(earlier, vocoder_has_begun=True) == ["--set r"]
+    del later.overrides["r"]
+    assert split_overrides(earlier.after(later).overrides) == (keys, {"precision": "tf32"})
 
 
 @pytest.mark.parametrize(

@@ -340,4 +340,4 @@ def test_an_error_in_a_step_saves_the_step_before(config, trained, monkeypatch, 
 def test_the_version_is_shown(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
-    assert re.fullmatch(r"tts \d+\.\d+\S*\n", capsys.readouterr().out)
+    assert re.fullmatch(r"tts \d+\.\d+\S*", capsys.readouterr().out.splitlines()[0])

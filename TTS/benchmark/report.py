@@ -1,14 +1,12 @@
 """What the benchmark found, as a table to read and as JSON to paste. Neither names the user."""
 
-import platform
 from dataclasses import asdict, dataclass
-from importlib import metadata
 from typing import Any
 
 import torch
 
+from TTS.benchmark.machine import describe_install, package_version
 from TTS.benchmark.workload import Workload
-from TTS.system.processor import processor_name
 
 
 @dataclass(frozen=True)
@@ -64,16 +62,13 @@ def _cells(row: Row) -> tuple[str, ...]:
 
 
 def describe_machine(device: torch.device) -> dict[str, Any]:
-    processor = processor_name()
-    machine = {
+    machine = describe_install()
+    machine |= {
         "device": device.type,
-        "device_name": processor,
-        "processor": processor,
+        "device_name": machine["processor"],
         "instructions": torch.backends.cpu.get_cpu_capability(),
         "threads": torch.get_num_threads(),
-        "system": f"{platform.system()} {platform.machine()}",
-        "python": platform.python_version(),
-        "tts": _version("tacotron2-trainer"),
+        "tts": package_version("tacotron2-trainer"),
         "torch": str(torch.__version__),
     }
     if device.type == "cuda":
@@ -84,13 +79,6 @@ def describe_machine(device: torch.device) -> dict[str, Any]:
             "capability": f"{card.major}.{card.minor}",
             "gpu_memory_mb": card.total_memory // 2**20,
             "cuda": torch.version.cuda,
-            "triton": _version("triton"),
+            "triton": package_version("triton"),
         }
     return machine
-
-
-def _version(package: str) -> str | None:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return None

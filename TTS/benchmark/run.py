@@ -15,7 +15,8 @@ from TTS.errors import TTSError
 from TTS.model.paths import ladder
 from TTS.model.trials import Trials
 from TTS.model.tuned.parity import error_against_cpu
-from TTS.system.device import gpu_count
+from TTS.system.device import gpu_count, using_gpu
+from TTS.system.nvidia import gpu_is_lost
 from TTS.system.out_of_memory import is_out_of_memory
 from TTS.system.precision import matrix_precision, native_precisions
 from TTS.system.tuning import default_threads, release_memory, tuned_process, usable_cores
@@ -30,21 +31,25 @@ _ROW_SECONDS = 10
 
 def benchmark(workload: Workload, device: torch.device) -> Report:
     began = time.monotonic()
-    with tuned_process(default_threads(1)):
+    with tuned_process(default_threads(1)), using_gpu(device, None, "Try --device cpu"):
         machine, against_cpu = describe_machine(device), None
         if device.type != "cpu":
             model = new_model(workload.config(device.type, "fp32"), torch.device("cpu"))
             against_cpu = error_against_cpu(model, device)
-        rows = []
+        rows, precisions = [], native_precisions(device)
         for path in ladder(device):
-            for precision in native_precisions(device):
+            for precision in precisions:
+                if gpu_is_lost():
+                    rows.append(Row(path, precision, problem="an earlier row ruined the GPU"))
+                    continue
                 if time.monotonic() - began > _ONE_RANK_SECONDS:
                     rows.append(Row(path, precision, problem="no time was left"))
                     continue
                 log.info("Checking and timing %s in %s.", path, precision)
                 rows.append(_one_rank(workload, device, path, precision))
                 release_memory()
-                torch.cuda.empty_cache()
+                if not gpu_is_lost():
+                    torch.cuda.empty_cache()
     fastest = max(rows, key=lambda row: row.frames_per_second or 0)
     places = {"cuda": gpu_count(), "cpu": usable_cores()}.get(device.type, 1)
     if places > 1 and fastest.frames_per_second:

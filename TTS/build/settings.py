@@ -21,11 +21,13 @@ Keys = dict[str, Any]
 
 VOCODER_PREFIX = "vocoder."
 # These suit a run to its machine and its console, so they may change when a build continues.
-CHANGEABLE_KEYS = (
+_MACHINE_KEYS = (
     "device num_threads memory_limit_gb distributed num_loader_workers cache_path print_step "
     "tb_plot_step checkpoint save_step save_minutes keep_checkpoints"
 ).split()
-SHARED_KEYS = {"seed", *CHANGEABLE_KEYS} - {*UNUSED_DATA_KEYS}  # they go to both models
+# So may the ways around a GPU's fault or its lack of memory, which are set for one model alone.
+CHANGEABLE_KEYS = [*_MACHINE_KEYS, "compute_path", "precision", "grad_accumulation"]
+SHARED_KEYS = {"seed", *_MACHINE_KEYS} - {*UNUSED_DATA_KEYS}  # they go to both models
 
 _DECIDED_BY_THE_BUILD = {
     "output_path": "is given by --out_path",

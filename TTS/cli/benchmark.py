@@ -19,8 +19,9 @@ def run(args: Namespace) -> int:
     """The status is 1 if a path gave wrong results, or if nothing could be timed."""
     from TTS.benchmark import workload
     from TTS.benchmark.run import benchmark
-    from TTS.system.device import choose_device
+    from TTS.system.device import choose_device, warn_of_an_unusable_gpu
 
+    warn_of_an_unusable_gpu(args.device)
     device = choose_device(args.device)
     flags = {name: getattr(args, name) for name in ("model_size", "r", "batch_size")}
     given = {name: value for name, value in flags.items() if value is not None}

@@ -41,6 +41,7 @@ def run(args: Namespace) -> None:
         floor=args.floor,
         max_sentences=args.max_sentences,
         recognizer=args.recognizer,
+        device=args.device,
         **manner(args),
     )
     if args.json:

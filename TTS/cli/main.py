@@ -6,12 +6,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib import import_module, metadata
+from importlib import import_module
 
 from TTS import console
 from TTS.cli.flags import Parser
+from TTS.cli.version import ShowVersion
 from TTS.errors import TTSError, require_trainer
 from TTS.files import remedy_for
+from TTS.system.nvidia import gpu_is_lost, lost_gpu_message
 
 _NAMES = (
     "build demo prepare init check text stats train distribute train-vocoder synthesize serve "
@@ -23,7 +25,9 @@ _SPEAKING_COMMANDS = ("text", "synthesize", "serve")  # these run without the tr
 
 def build_parser() -> Parser:
     parser = Parser(prog="tts", description="Train a Tacotron2 voice, and speak with it.")
-    parser.add_argument("--version", action="version", version=f"%(prog)s {_version()}")
+    parser.add_argument(
+        "--version", action=ShowVersion, nargs=0, help="show what a bug report needs"
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         module.add_flags(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
@@ -67,16 +71,15 @@ def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
         where = f"{path}: " if path else ""
         print(f"Error: {where}{error.strerror}. {remedy_for(error)}", file=sys.stderr)
         return 2
+    except RuntimeError as error:
+        if not gpu_is_lost():
+            raise
+        remedy = "Run the command again, if need be on the CPU"
+        print(f"Error: {lost_gpu_message(error, remedy)}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
-
-
-def _version() -> str:
-    try:
-        return metadata.version("tacotron2-trainer")
-    except metadata.PackageNotFoundError:
-        return "(not installed)"
 
 
 def _fill_closed_streams() -> None:

@@ -18,6 +18,7 @@ import torch
 
 from TTS.audio.io import resample
 from TTS.errors import DataError, missing_extra
+from TTS.system.device import choose_device
 
 SAMPLE_RATE = 16000
 CLIP_PEAK = 0.7
@@ -35,12 +36,13 @@ class Naturalness(NamedTuple):
 
 
 class Judges:
-    """Distill-MOS and DNSMOS P.808, on the CPU. Their weights come with the `naturalness` extra.
+    """Distill-MOS, on `device`, and DNSMOS P.808, which ONNX Runtime runs on the CPU.
 
+    Their weights come with the `naturalness` extra.
     They are for measuring only: a model trained against a judge learns to fool it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, device: str = "cpu") -> None:
         try:
             import onnxruntime
 
@@ -58,6 +60,8 @@ class Judges:
             self._distill_mos = distillmos.ConvTransformerSQAModel(load_weights=False).eval()
         stored = torch.load(distillmos.DEFAULT_WEIGHTS_CHKPT, map_location="cpu", weights_only=True)
         self._distill_mos.load_state_dict(stored["model"])
+        self._device = choose_device(device)
+        self._distill_mos.to(self._device)
 
     def score(self, waves: Iterable[np.ndarray], sample_rate: int) -> Naturalness:
         """One pair of scores for all the mono clips together. A minute or more is steadiest."""
@@ -69,7 +73,7 @@ class Judges:
 
     @torch.inference_mode()
     def _distill_mos_of(self, window: np.ndarray) -> float:
-        return float(self._distill_mos(torch.from_numpy(window)[None]))
+        return float(self._distill_mos(torch.from_numpy(window)[None].to(self._device)))
 
     def _dnsmos_of(self, window: np.ndarray) -> float:
         # The model was trained on these features: 900 frames of 120 bands, in units of 40 dB.

@@ -8,6 +8,7 @@ import torch
 
 from TTS.audio.io import peak_normalized, resample
 from TTS.errors import SetupError, missing_extra
+from TTS.system.device import choose_device
 
 ENGLISH = "facebook/wav2vec2-base-960h"
 MULTILINGUAL = "openai/whisper-small"
@@ -50,12 +51,14 @@ def load_model(name: str) -> tuple[Any, Any]:
 class Recognizer:
     """Writes down what it hears in a wave. It adds no silence, so it hears what a user would."""
 
-    def __init__(self, language: str, name: str | None = None) -> None:
+    def __init__(self, language: str, name: str | None = None, device: str = "cpu") -> None:
         if not find_spec("jiwer"):  # error rates need it, and are worked out much later
             raise missing_extra("Scoring with a recogniser", "evaluate")
         self.language = whisper_code(language)
         self.name = name or (ENGLISH if self.language == "en" else MULTILINGUAL)
         self._processor, self._model = load_model(self.name)
+        self._device = choose_device(device)
+        self._model.to(self._device)
         self._is_whisper = self._model.config.model_type == "whisper"
         self._whisper_task = self._task_for(language) if self._is_whisper else {}
 
@@ -79,7 +82,7 @@ class Recognizer:
         return self._hear_with_whisper(wave) if self._is_whisper else self._hear_with_ctc(wave)
 
     def _hear_with_ctc(self, wave: np.ndarray) -> str:
-        inputs = self._processor(wave, sampling_rate=_RATE, return_tensors="pt")
+        inputs = self._processor(wave, sampling_rate=_RATE, return_tensors="pt").to(self._device)
         return self._processor.batch_decode(self._model(**inputs).logits.argmax(-1))[0]
 
     def _hear_with_whisper(self, wave: np.ndarray) -> str:
@@ -88,7 +91,7 @@ class Recognizer:
         whole = {"truncation": False, "padding": "longest"} if is_long else {}
         inputs = self._processor(
             wave, sampling_rate=_RATE, return_tensors="pt", return_attention_mask=True, **whole
-        )
+        ).to(self._device)
         # On unclear speech Whisper can repeat one word until it is stopped.
         most_tokens = min(int(_WHISPER_TOKENS_PER_SECOND * (seconds + 0.5)), _WHISPER_MOST_TOKENS)
         ids = self._model.generate(

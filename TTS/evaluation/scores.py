@@ -42,6 +42,7 @@ def evaluate_voice(
     recognizer: str | None = None,
     skip_unavailable: bool = False,
     speaker: str | None = None,
+    device: str = "cpu",
     **manner: Any,
 ) -> Scores:
     """Speaks a file's sentences, or else the held-out transcripts, and scores that speech.
@@ -49,7 +50,7 @@ def evaluate_voice(
     `intelligibility` asks for a recogniser's error rates, and `floor` for those on the recordings
     and their vocoded copies too. `naturalness` asks for the judges' scores of all of these. With
     `skip_unavailable`, a recogniser or judge that cannot be loaded is named under `not_scored`,
-    and is no error. `manner` goes to `Voice.speak_each`.
+    and is no error. Those two compute on `device`. `manner` goes to `Voice.speak_each`.
 
     The result can be stored as JSON. docs/evaluation.md describes its keys.
     """
@@ -81,8 +82,8 @@ def evaluate_voice(
             not_scored.append(f"There are no recordings to compare with. {error} {remedy}")
 
     name = recognizer or config.evaluation.recognizer
-    judges = load(Judges) if naturalness else None
-    listener = load(lambda: Recognizer(language, name)) if intelligibility else None
+    judges = load(lambda: Judges(device)) if naturalness else None
+    listener = load(lambda: Recognizer(language, name, device)) if intelligibility else None
     scores: Scores = {"recognizer": listener.name} if listener else {}
     scores |= _score_speech(voice, spoken, _Panel(voice, listener, judges), manner)
     floor_listener = listener if floor else None

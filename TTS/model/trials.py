@@ -15,10 +15,12 @@ from TTS.model.paths import PLAIN, ComputePath, new_path
 from TTS.model.tacotron2 import Tacotron2
 from TTS.model.tuned import parity
 from TTS.model.tuned.graphs import GraphRunner
+from TTS.system.nvidia import lost_gpu_message
 from TTS.system.precision import autocast
 
 TIMED_SHAPE = parity.Shape(tokens=96, steps=64)
 _TIMED_PASSES = 3
+LOST_GPU_REMEDY = "Start or continue the run with --set compute_path=tuned, or else plain"
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,12 @@ class Trials:
         return min(times[1:])  # The first pass records graphs.
 
     def _require_working_device(self, name: str, problem: str) -> None:
-        """After some faults, such as a bad address, CUDA refuses all work from the process."""
+        """A bad address can ruin the whole device, and a failed capture its random generator."""
         try:
             torch.rand(1, device=self.device).item()
         except RuntimeError as failure:
-            raise TrainingError(
-                f'The compute path "{name}" failed ({problem}), and the GPU now refuses all work. '
-                "Start again with --set compute_path=tuned, or plain, and please report this."
-            ) from failure
+            cause = f'in the compute path "{name}": {problem}'
+            raise TrainingError(lost_gpu_message(cause, LOST_GPU_REMEDY)) from failure
 
 
 def _summary(failure: Exception) -> str:

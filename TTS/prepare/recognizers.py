@@ -9,7 +9,7 @@ from TTS.evaluation.recognizer import ENGLISH, MULTILINGUAL, load_model
 from TTS.prepare.ctc import CtcRecognizer
 from TTS.prepare.whisper import WhisperRecognizer
 from TTS.prepare.words import Excerpt, HeardWord
-from TTS.system.device import choose_device
+from TTS.system.device import choose_device, warn_of_an_unusable_gpu
 from TTS.system.precision import native_precisions
 
 
@@ -28,6 +28,7 @@ def default_recognizer(language: str, has_text: bool) -> str:
 
 
 def load_recognizer(name: str, device_name: str) -> TimedRecognizer:
+    warn_of_an_unusable_gpu(device_name)
     device = choose_device(device_name)
     processor, model = load_model(name)
     # Where the processor has bf16 instructions, this more than halves the time.

@@ -15,6 +15,7 @@ from TTS.server.limits import Refusal
 from TTS.server.protocols import coqui, mary, openai
 from TTS.server.responses import WARNINGS_HEADER, refusal_response
 from TTS.server.studio import Studio
+from TTS.system.nvidia import gpu_is_lost
 
 _PAGE = Path(__file__).with_name("page")
 _PAGE_POLICY = "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'"
@@ -41,6 +42,12 @@ def create_app(studio: Studio, access: Access) -> FastAPI:
     @app.get("/health", tags=["Server"])
     async def health() -> dict[str, Any]:
         """Says that the voices are loaded, and how many requests they have. It needs no key."""
+        if gpu_is_lost():
+            raise Refusal(
+                "The GPU refuses all work. Restart the server.",
+                HTTPStatus.SERVICE_UNAVAILABLE,
+                "gpu_lost",
+            )
         return {"status": "ok", "requests": sum(v.worker.jobs for v in studio.voices.values())}
 
     @app.get("/", include_in_schema=False)

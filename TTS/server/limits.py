@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 from TTS.errors import ConfigError, DataError
 from TTS.synthesis.render import VoiceFailure
+from TTS.system.nvidia import gpu_is_lost, lost_gpu_message
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,8 @@ class Refusal(Exception):
         if isinstance(error, ConfigError | DataError) and not isinstance(error, VoiceFailure):
             return cls(str(error))
         log.error("A request failed: %s: %s", type(error).__name__, error)
+        if gpu_is_lost():
+            log.error(lost_gpu_message(error, "Restart the server, if need be with --device cpu"))
         return cls(
             "The voice failed on this text. The server's log says why.",
             HTTPStatus.INTERNAL_SERVER_ERROR,

@@ -2,20 +2,26 @@
 
 from device_fixtures import CUDA, tiny_model  # isort: skip
 
+import gc
 import logging
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
+from unittest import mock
 
 import pytest
 import torch
 
 from TTS.config.load import parse_config
+from TTS.config.schema import OptimizerConfig
 from TTS.errors import ConfigError, TrainingError
 from TTS.model import trials, tuned
 from TTS.model.padding import Padding
 from TTS.model.paths import PLAIN, new_path
 from TTS.model.tuned import cell, parity
+from TTS.model.tuned.graphs import CaptureError
 from TTS.tasks.tacotron.compute_path import choose_path, require_agreement_with_cpu
+from TTS.training.optim.optimizers import build_optimizers
 
 needs_triton = pytest.mark.skipif(not find_spec("triton"), reason="needs Triton")
 pytest_plugins = ["device_fixtures"]
@@ -139,9 +145,35 @@ def test_a_capture_that_fails_mid_run_changes_no_result(gpu, short_trials, caplo
     model = tiny_model().to(CUDA)
     expected = parity.results(model, new_path("graphs", CUDA), "fp32", parity.THOROUGH)
     spoil_captures(gpu)
-    found = parity.results(model, new_path("graphs", CUDA), "fp32", parity.THOROUGH)
-    assert parity.largest_error(found, expected) == 0
+    path = new_path("graphs", CUDA)
+    for _ in range(path.runner.MAX_FAILED_CAPTURES):
+        found = parity.results(model, path, "fp32", parity.THOROUGH)
+        assert parity.largest_error(found, expected) == 0
     assert caplog.text.count("run without graphs") == 1
+
+
+@pytest.mark.parametrize("failure", [RuntimeError("spoiled"), torch.OutOfMemoryError("full")])
+def test_no_graph_outlives_a_failed_capture_on_its_stream(gpu, short_trials, failure):
+    def fail(operator, _):
+        if operator is FUSED_CELL and gpu.tape is not None:
+            raise failure
+
+    model, path = tiny_model().to(CUDA), new_path("graphs", CUDA)
+    expected = parity.results(model, path, "fp32", parity.THOROUGH)
+    with mock.patch.object(gpu, "watch", fail), suppress(CaptureError):
+        path.runner.MAX_FAILED_CAPTURES = 100
+        parity.results(model, path, "fp32", (parity.Shape(tokens=40, steps=3),))
+    gpu.reset_counts()
+    assert parity.largest_error(parity.results(model, path, "fp32", parity.THOROUGH), expected) == 0
+    failure.__traceback__ = None  # It holds the failed graph, which may be destroyed this late.
+    gc.collect()
+    assert parity.largest_error(parity.results(model, path, "fp32", parity.THOROUGH), expected) == 0
+    assert gpu.launches["graph"]
+
+
+def test_a_capture_is_given_the_allocators_cache(choose, gpu):
+    gpu.cache_fills_the_card = True
+    assert choose(compute_path="graphs") == "graphs"
 
 
 def test_a_path_that_gains_nothing_steps_down(choose, gpu, no_triton, monkeypatch, caplog):
@@ -161,13 +193,8 @@ def test_an_attention_without_a_tuned_loop_tries_no_graphs(choose, gpu):
 
 
 def test_a_fault_that_ruins_the_device_names_the_way_out(choose, gpu):
-    def ruined(*_):
-        raise RuntimeError("CUDA error: an illegal memory access was encountered")
-
     def ruin(operator, _):
-        if operator is FUSED_CELL:
-            gpu.watch = ruined
-            ruined()
+        gpu.ruined |= operator is FUSED_CELL
 
     gpu.watch = ruin
     with pytest.raises(TrainingError, match=r"illegal memory access.*compute_path=tuned"):
@@ -189,6 +216,34 @@ def test_the_plain_loop_keeps_its_cells_in_fp32(gpu):
         memory = decoder.attention.remember(values, mask)
         *_, state = decoder.step(torch.randn(2, 24, device=CUDA), memory, decoder.start(memory))
     assert state.attention_cell.dtype == state.decoder_cell.dtype == torch.float32
+
+
+def muon_step(model):
+    weights = dict(model.named_parameters())
+    muon = build_optimizers(weights, OptimizerConfig(optimizer="muon", lr=1))[1]
+    data = torch.Generator().manual_seed(0)
+    for weight in weights.values():
+        weight.grad = torch.randn(weight.shape, generator=data).to(weight.device)
+    muon.step()
+    return muon
+
+
+def test_muons_launches_for_the_small_model(gpu):
+    model = tiny_model(model_size="small").to(CUDA)
+    muon = muon_step(model)
+    gpu.reset_counts()
+    muon.step()
+    print(f"Muon: {gpu.launches.total()} launches a step")
+    assert gpu.launches.total() <= 400 and not gpu.waits
+
+
+def test_muons_batches_give_the_cpus_weights(gpu):
+    gpu.capability = (7, 5)  # It has no bf16, so the rounds are in fp32 as the CPU's are.
+    batched, one_by_one = tiny_model().to(CUDA), tiny_model()
+    muon_step(batched), muon_step(one_by_one)
+    assert gpu.launches["baddbmm"]
+    for found, expected in zip(batched.parameters(), one_by_one.parameters(), strict=True):
+        torch.testing.assert_close(found.cpu(), expected, rtol=0, atol=1e-3)
 
 
 def test_convolutions_see_few_lengths(gpu):

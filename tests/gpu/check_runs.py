@@ -2,22 +2,29 @@
 
 from device_fixtures import CUDA, tiny_model  # isort: skip
 
+import itertools
 import json
 import math
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
 from helpers import assert_same_weights, rows, stored
+from recognizers import needs_recognizer
+from serving import serving
 
 from TTS import Voice, train
 from TTS.benchmark import run as benchmark_run
 from TTS.benchmark import workload
-from TTS.errors import ConfigError, SetupError
+from TTS.cli import evaluate
+from TTS.errors import ConfigError, SetupError, TrainingError
 from TTS.synthesis.torch_engine import TorchEngine
+from TTS.system import nvidia
+from TTS.system.device import choose_device, gpu_count
 from TTS.system.precision import suggested_precision
 from TTS.tasks.table import run_job
 from TTS.tasks.tacotron.losses import Objective
@@ -32,6 +39,7 @@ pytestmark = [
 # A clip has two or three decoder steps, since the stand-in is slow.
 BRIEF = {"device": "cuda", "r": 16, "gradual_training": None, "batch_size": 2, "run_eval": False}
 BRIEF |= {"save_step": 1}
+MM, FUSED_CELL = torch.ops.aten.mm.default, torch.ops.aten._thnn_fused_lstm_cell.default
 LISTENING = {"use_listener": True, "decoder_envelope_alpha": 0.5, "prenet_noise": 0.4}
 
 
@@ -134,12 +142,88 @@ def test_cudnns_shortage_splits_training_and_evaluation(config, gpu, monkeypatch
 def test_the_memory_limit_and_tf32_last_as_long_as_the_run(config, gpu):
     seen = set()
     gpu.watch = lambda operator, _: (
-        operator is torch.ops.aten.mm.default
-        and seen.add((gpu.memory_fraction, torch.backends.cuda.matmul.allow_tf32))
+        operator is MM and seen.add((gpu.memory_fraction, torch.backends.cuda.matmul.allow_tf32))
     )
     train(config(**BRIEF, memory_limit_gb=4, precision="tf32", compute_path="plain"), max_steps=1)
     assert seen == {(0.25, True)}
     assert gpu.memory_fraction == 1 and not torch.backends.cuda.matmul.allow_tf32
+
+
+def test_a_run_reserves_no_more_than_is_free_and_gives_its_cache_back(config, gpu):
+    gpu.used_by_others, caps = gpu.memory // 4, set()
+    gpu.watch = lambda operator, _: operator is MM and caps.add(gpu.memory_fraction)
+    train(config(**BRIEF, compute_path="plain"), max_steps=1)
+    (cap,) = caps
+    assert 0.7 < cap < 0.75 and gpu.cached == 0
+
+
+def test_a_fault_in_the_midst_of_a_run_names_a_way_on(config, gpu, monkeypatch, tmp_path):
+    def ruin_the_second(self, *args, **kwargs):
+        gpu.ruined = next(steps) == 2
+        return update(self, *args, **kwargs)
+
+    update, steps = Updater.update, itertools.count(1)
+    monkeypatch.setattr(Updater, "update", ruin_the_second)
+    with pytest.raises(TrainingError, match=r"illegal memory access.*--set compute_path=tuned"):
+        train(config(**BRIEF, compute_path="fused", precision="fp16"), max_steps=2)
+    gpu.reset()
+    (checkpoint,) = tmp_path.rglob("checkpoint_1.pth.tar")
+    keys = {"compute_path": "tuned", "precision": "fp32", "grad_accumulation": 2}
+    run = train(continue_path=checkpoint.parent, overrides=keys, max_steps=2)
+    assert stored(run.path)["training"]["setting"]["compute path"] == "tuned"
+
+
+def test_a_fault_while_speaking_is_explained_and_fails_the_health_check(config, cli, gpu, tmp_path):
+    run = train(config(**BRIEF | {"device": "cpu"}), max_steps=1).path
+    with serving({"mine": Voice.load(run, device="cuda")}) as server:
+        assert server.call("GET", "/health").status == 200
+        gpu.ruined = True
+        answer = server.call("GET", "/health")
+        assert answer.status == 503 and "Restart the server" in answer.text
+    gpu.reset()
+    gpu.watch = lambda operator, _: operator is FUSED_CELL and setattr(gpu, "ruined", True)
+    flags = ["--model_path", run, "--text", "Hi.", "--out_path", tmp_path / "hi.wav"]
+    assert "refuses all work" in cli("synthesize", *flags, status=1).err
+
+
+def test_fft_plans_do_not_pile_up_with_each_new_length(gpu):
+    device = choose_device("auto")
+    for length in range(2, 200):
+        torch.fft.rfft(torch.zeros(length, device=device))
+    assert len(gpu.fft_plans.shapes) == 64
+
+
+@pytest.mark.parametrize("flags", [[], ["--no_recognizer", "--naturalness"]])
+def test_the_recogniser_and_the_judge_compute_on_the_device(config, cli, gpu, tmp_path, flags):
+    pytest.importorskip("speechmos") if flags else needs_recognizer()
+    (text := tmp_path / "text.txt").write_text("Hi.")
+    run = train(config(**BRIEF | {"device": "cpu"}), max_steps=1).path
+    with mock.patch.object(evaluate, "load_voice", return_value=Voice.load(run, device="cpu")):
+        cli("evaluate", "--model_path", run, "--text_file", text, "--no_guards", *flags)
+    assert gpu.launches["convolution"]
+
+
+def test_a_card_whose_driver_is_too_old_is_explained_and_not_counted(config, gpu, monkeypatch):
+    gpu.driver_suits = False
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(nvidia, "driver", lambda: nvidia.Driver("470.1", ("Tesla T4",)))
+    monkeypatch.setattr(torch.version, "cuda", "13.0")
+    assert gpu_count() == 0
+    with pytest.raises(ConfigError, match=r"T4.* driver 470.1: .*too old.*Update the driver"):
+        train(config(**BRIEF))
+
+
+def test_the_benchmark_still_reports_after_a_path_ruins_the_gpu(cli, gpu, monkeypatch):
+    def ruin_in_the_fused_path(operator, _):
+        gpu.ruined |= operator is FUSED_CELL and bool(begun)
+
+    begun = []
+    gpu.watch = ruin_in_the_fused_path
+    monkeypatch.setattr(benchmark_run, "ladder", lambda _: begun.append(1) or ("fused", "plain"))
+    monkeypatch.setattr(benchmark_run, "native_precisions", lambda _: ["tf32"])
+    report = json.loads(cli("benchmark", "--model_size=tiny", "--json", status=1).out)
+    fused, plain = report["rows"]
+    assert "illegal memory access" in fused["problem"] and "ruined" in plain["problem"]
 
 
 def test_the_benchmark_goes_on_after_a_path_runs_out_of_memory(cli, gpu, monkeypatch):

@@ -5,11 +5,13 @@ passes through `dispatch`, which
 
 - refuses what CUDA refuses: mixed devices, a CPU's generator, and waiting during a capture;
 - counts launches, waits and copies from unpinned memory, in `state`;
-- records operators during a capture, so that a graph replays them on the same addresses.
+- records operators during a capture, so that a graph replays them on the same addresses;
+- keeps what was allocated in a cache, which a capture cannot free, and a plan for each FFT's shape;
+- refuses all work after a bad address, such as a graph's use of a workspace that has been freed.
 
 Autocast follows CUDA's lists. Triton's kernels run in its interpreter. Nothing here knows of NCCL,
-cuDNN, streams or speed. It changes torch for good and uses its private parts, so it needs a process
-of its own and the version of torch that `tests/test_gpu.py` names.
+cuDNN, the order of streams or speed. It changes torch for good and uses its private parts, so it
+needs a process of its own and the version of torch that `tests/test_gpu.py` names.
 """
 
 import contextlib
@@ -31,10 +33,21 @@ CUDA = torch.device("cuda", 0)
 COPIES = {aten._to_copy.default, aten.copy_.default}
 INDEXING = {aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
 WAITS = {aten._local_scalar_dense, aten.nonzero, aten.masked_select, aten.equal, aten._unique2}
+FFTS = {aten._fft_r2c, aten._fft_c2r, aten._fft_c2c}
 NO_KERNEL = {
     *(aten.empty, aten.empty_like, aten.new_empty, aten.empty_strided, aten.new_empty_strided),
     *(aten._unsafe_view, aten.unsafe_split, aten.is_same_size, aten.set_, aten.resize_),
 }
+
+
+class Stream:
+    """`torch.cuda.Stream`. All graphs that are recorded on one share its cuBLAS workspace."""
+
+    def __init__(self, _device=None):
+        self.workspace = object()
+
+    def wait_stream(self, _other):
+        pass
 
 
 class State:
@@ -48,7 +61,14 @@ class State:
         self.capability = (9, 0)
         self.architectures = ["sm_75", "sm_80", "sm_90"]  # that torch was built for
         self.memory = 2**34
+        self.used_by_others = 0  # bytes that other programs hold
         self.memory_fraction = 1.0
+        self.cached = 0  # bytes that have been allocated since the cache was emptied
+        self.cache_fills_the_card = False  # Then a capture finds no memory beside it.
+        self.fft_plans = SimpleNamespace(max_size=4096, shapes=[])
+        self.driver_suits = True  # Else the driver lists the card, and CUDA does not start.
+        self.ruined = False
+        self.stream = Stream()  # the current one
         self.watch = lambda operator, arguments: None  # It sees each operator, and may raise.
         self.interpret_triton = True  # A test that only counts launches saves time without.
         self.in_backward = False
@@ -119,7 +139,13 @@ def unwrap(tree):
     return tree_map_only(Cuda, lambda tensor: tensor.values_, tree)
 
 
+def refuse_if_ruined():
+    if state.ruined:
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
+
+
 def wait(cause):
+    refuse_if_ruined()
     if state.tape is not None:
         state.capture_spoiled = True
         raise RuntimeError(f"CUDA error: {cause} is not permitted when stream is capturing")
@@ -147,6 +173,7 @@ def dispatch(func, args, kwargs):
     if kwargs.get("device"):
         plain_kwargs["device"] = torch.device("cpu")
     state.watch(func, plain_args)
+    refuse_if_ruined()
 
     def run():
         return CUDA_ONLY.get(func, func)(*plain_args, **plain_kwargs)
@@ -161,6 +188,10 @@ def dispatch(func, args, kwargs):
         state.tape.append(lambda: _overwrite(result, run()))
     elif is_kernel:
         state.launches[kind.__name__] += 1
+        if isinstance(result, torch.Tensor) and not in_place:
+            state.cached += result.nbytes
+    if kind in FFTS and args[0].shape not in (plans := state.fft_plans).shapes:
+        plans.shapes = [*plans.shapes, args[0].shape][-plans.max_size :]
 
     if in_place:
         return _same_wrappers(result, tensors)
@@ -217,10 +248,22 @@ def _same_wrappers(result, tensors):
 
 
 class Graph:
-    """`torch.cuda.CUDAGraph`. As in torch 2.6, a spoiled capture keeps hold of the generator."""
+    """`torch.cuda.CUDAGraph`, with a fault of torch 2.6 and one of later versions.
+
+    A spoiled capture keeps hold of the generator, and a graph's end frees its stream's workspace.
+    """
+
+    stream = None
+
+    def __del__(self):
+        if self.stream:
+            self.stream.workspace = object()
 
     def capture_begin(self, pool=None, capture_error_mode="global"):
         wait("capture")
+        self.stream, self.workspace = state.stream, state.stream.workspace
+        if state.cache_fills_the_card and state.cached:
+            raise torch.OutOfMemoryError("CUDA out of memory")
         self.tape = state.tape = []
         state.generator_captured, state.capture_spoiled = True, False
 
@@ -231,6 +274,8 @@ class Graph:
         state.generator_captured = False
 
     def replay(self):
+        state.ruined |= self.workspace is not self.stream.workspace
+        refuse_if_ruined()
         state.launches["graph"] += 1
         state.replayed += len(self.tape)
         with torch._C._DisableTorchDispatch():
@@ -277,15 +322,27 @@ def _cuda_functions():
     def nothing(*_, **__):
         return None
 
-    def stream(*_):
-        return SimpleNamespace(wait_stream=nothing)
+    def empty_cache():
+        refuse_if_ruined()
+        if state.tape is None:
+            state.cached = 0
+
+    def init():
+        if not state.driver_suits:
+            raise RuntimeError("The NVIDIA driver on your system is too old (found version 11040).")
+
+    def free_and_total(_=None):
+        return state.memory - state.used_by_others - state.cached, state.memory
 
     def properties(_=None):
         major, minor = state.capability
         return SimpleNamespace(name="stand-in", total_memory=state.memory, major=major, minor=minor)
 
     return {
-        "is_available": lambda: True,
+        "is_available": lambda: state.driver_suits,
+        "is_initialized": lambda: state.driver_suits,
+        "init": init,
+        "manual_seed_all": nothing,
         "device_count": lambda: 1,
         "current_device": lambda: 0,
         "_lazy_init": nothing,
@@ -296,15 +353,17 @@ def _cuda_functions():
         "is_bf16_supported": lambda including_emulation=True: (
             including_emulation or state.capability >= (8, 0)
         ),
-        "memory_reserved": lambda _=None: 0,
+        "memory_reserved": lambda _=None: state.cached,
+        "mem_get_info": free_and_total,
+        "empty_cache": empty_cache,
         "max_memory_allocated": lambda _=None: 0,
         "reset_peak_memory_stats": nothing,
         "set_per_process_memory_fraction": lambda fraction, _=None: setattr(
             state, "memory_fraction", fraction
         ),
-        "Stream": stream,
-        "current_stream": stream,
-        "stream": contextlib.nullcontext,
+        "Stream": Stream,
+        "current_stream": lambda _=None: state.stream,
+        "stream": lambda stream: mock.patch.object(state, "stream", stream),
         "graph_pool_handle": nothing,
         "CUDAGraph": Graph,
     }
@@ -328,6 +387,9 @@ def stand_in():
     torch.utils._foreach_utils._foreach_supported_types.append(Cuda)
     with (
         mock.patch.multiple(torch.cuda, **_cuda_functions()),
+        mock.patch.object(
+            type(torch.backends.cuda.cufft_plan_cache), "__getitem__", lambda *_: state.fft_plans
+        ),
         mock.patch.object(torch.Tensor, "pin_memory", _pin),
         mock.patch.object(torch.autograd, "_engine_run_backward", flagged_backward),
         torch.autograd.set_multithreading_enabled(False),

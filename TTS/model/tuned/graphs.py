@@ -40,6 +40,7 @@ class Recorder:
             with torch.cuda.stream(self.stream):
                 body()  # Libraries set themselves up on first use, which cannot be recorded.
                 torch.cuda.synchronize(self.device)
+                torch.cuda.empty_cache()  # The allocator cannot free its cache during a capture.
                 try:
                     return self._capture(body).replay
                 except Exception as error:
@@ -72,7 +73,6 @@ class Recorder:
                 # Only the end of a capture that succeeds releases the generator.
                 self._capture(torch.zeros(1, device=self.device).zero_)
                 break
-        self.pool = torch.cuda.graph_pool_handle()
 
 
 class Graph(NamedTuple):
@@ -90,13 +90,14 @@ class GraphRunner(Runner):
     """
 
     step_multiple, token_multiple = CHUNK, 32
-    MAX_GRAPHS = 256  # None is ever freed, since that may free memory that others use.
+    MAX_GRAPHS = 256  # None is freed alone: see `_drop_graphs`.
+    MAX_FAILED_CAPTURES = 3
 
     def __init__(self, kernels: Kernels = IN_PLACE) -> None:
         super().__init__(kernels)
         self.graphs: dict[object, Graph] = {}
         self.strict = False  # A trial sets this, to learn of a failed capture.
-        self._capturing_works = True
+        self._failed_captures = 0
         self._recorder: Recorder | None = None
         self._storage: dict[tuple[str, torch.dtype], Tensor] = {}
 
@@ -116,15 +117,32 @@ class GraphRunner(Runner):
     def _graph_for(self, work: Work) -> Graph | None:
         arguments = work.constants | work.totals | next(work.chunks())
         key = (work.kernel, *((name, _kind(value)) for name, value in arguments.items()))
-        if key not in self.graphs and self._capturing_works and len(self.graphs) < self.MAX_GRAPHS:
+        may_record = (
+            self._failed_captures < self.MAX_FAILED_CAPTURES and len(self.graphs) < self.MAX_GRAPHS
+        )
+        if key not in self.graphs and may_record:
             try:
                 self.graphs[key] = self._new_graph(work, arguments)
             except CaptureError as error:
+                self._drop_graphs()
                 if self.strict or is_out_of_memory(error):
                     raise
-                self._capturing_works = False
-                log.warning("New batch shapes run without graphs, and more slowly: %s", error)
+                self._failed_captures += 1
+                if self._failed_captures < self.MAX_FAILED_CAPTURES:
+                    log.info("The graphs are recorded anew: %s", error)
+                else:
+                    log.warning("Batches now run without graphs, and more slowly: %s", error)
         return self.graphs.get(key)
+
+    def _drop_graphs(self) -> None:
+        """Forget every graph and their stream, as a failed capture has destroyed one of them.
+
+        Destroying a graph frees the cuBLAS workspace of its stream, which the other graphs of that
+        stream would go on using (pytorch issue 193402).
+        """
+        self.graphs.clear()
+        self._storage.clear()
+        self._recorder = None
 
     def _new_graph(self, work: Work, arguments: Named) -> Graph:
         buffers = {

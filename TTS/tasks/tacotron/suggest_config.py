@@ -22,6 +22,7 @@ from TTS.config.syntax import read_document
 from TTS.data.language import base_code, espeak_name
 from TTS.data.survey import Survey, survey_folder
 from TTS.legacy.open import open_weights
+from TTS.system.device import warn_of_an_unusable_gpu
 from TTS.system.precision import suggested_precision, suggested_precision_without_cuda
 from TTS.text.frontend import transcribe
 
@@ -65,6 +66,7 @@ def suggest_config(
         _dataset_keys(overrides),
         base.spec.config.text.phoneme_language if base else None,
     )
+    warn_of_an_unusable_gpu(str(overrides.get("device", "auto")))
     gpu = torch.cuda.is_available() and overrides.get("device") != "cpu"
     if base:
         standard = base.spec.config.model.model_size == "standard"

@@ -23,7 +23,8 @@ from TTS.legacy.configs import config_after
 from TTS.legacy.open import open_weights
 from TTS.model.listener import too_quick_to_follow
 from TTS.model.tacotron2 import Tacotron2
-from TTS.system.device import limited_gpu_memory, wants_pinned_memory
+from TTS.model.trials import LOST_GPU_REMEDY
+from TTS.system.device import using_gpu, wants_pinned_memory
 from TTS.tasks.tacotron import readings, warm_start
 from TTS.tasks.tacotron.batch_limits import frame_limits
 from TTS.tasks.tacotron.compute_path import earlier_path
@@ -77,7 +78,7 @@ class TacotronTask(Task):
         size = sum(weight.numel() for weight in model.parameters())
         log.info("Model: %s, %s parameters.", config.model.model_size, f"{size:,}")
         limit_gb = config.training.memory_limit_gb
-        setup.cleanup.enter_context(limited_gpu_memory(setup.device, limit_gb))
+        setup.cleanup.enter_context(using_gpu(setup.device, limit_gb, LOST_GPU_REMEDY))
         kept_path = earlier_path(setup.start, setup.device)
         self.stepper = Stepper(model.to(setup.device), config, setup.ranks, setup.device, kept_path)
         self.updater = self.stepper.updater

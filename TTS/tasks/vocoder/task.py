@@ -18,7 +18,7 @@ from TTS.data.corpus import Clip, Corpus, read_corpus, require_usable
 from TTS.data.review import describe
 from TTS.errors import ConfigError
 from TTS.legacy.open import open_weights
-from TTS.system.device import limited_gpu_memory
+from TTS.system.device import using_gpu
 from TTS.tasks.vocoder.critics import Critics, Heard, adversarial_loss, critic_loss
 from TTS.tasks.vocoder.crops import Cropper, Crops
 from TTS.tasks.vocoder.evaluator import Evaluator
@@ -38,6 +38,10 @@ log = logging.getLogger(__name__)
 _ADAM_BETAS = (0.8, 0.99)  # a short memory, as each side's opponent keeps changing
 _CLIPS_FOR_THE_LEVEL = 256
 _WAVE_IN_MAGNITUDES = 0.05  # brings speech, at the level of `Spectra`, to about unit power
+_LOST_GPU_REMEDY = (
+    "Go on from the last checkpoint with --set precision=fp32, or in a build with "
+    "--set vocoder.precision=fp32. If it fails again, use --set device=cpu"
+)
 
 
 class VocoderTask(Task):
@@ -51,7 +55,9 @@ class VocoderTask(Task):
         config = self.config
         voice = _served_voice(config)
         self.corpus = corpus = _read_corpus(voice, config)
-        setup.cleanup.enter_context(limited_gpu_memory(device, config.training.memory_limit_gb))
+        setup.cleanup.enter_context(
+            using_gpu(device, config.training.memory_limit_gb, _LOST_GPU_REMEDY)
+        )
         self.examples = Examples(voice, corpus, config.data, device)
         self.examples.prepare(self.ranks)
         self.cropper = Cropper(self.examples, corpus.train, config.vocoder, device)
