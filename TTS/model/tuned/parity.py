@@ -18,7 +18,7 @@ from TTS.system.precision import autocast
 
 # The largest relative error that rounding can explain. A wrong term gives far more.
 TOLERANCES = {"fp32": 0.01, "tf32": 0.03, "fp16": 0.05, "bf16": 0.2}
-_SHARPENING = 8
+_SHARPENING = 10
 
 
 class Shape(NamedTuple):
