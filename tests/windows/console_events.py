@@ -37,6 +37,7 @@ def _sharing_the_console(process):
     members = []
     for member in [first, *first.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
-            if member.name() == "python.exe" and "TTS.data.worker_main" not in member.cmdline():
+            words = member.cmdline()
+            if words[0].endswith("python.exe") and "TTS.data.worker_main" not in words:
                 members.insert(0, member)
     return members

@@ -1,0 +1,15 @@
+"""Makes Python do without what Wine 8 lacks. `setup` has every interpreter there import this."""
+
+import _winapi
+import errno
+import os
+
+del _winapi.CopyFile2  # Calling it would end the process. `shutil` has another way.
+
+
+def _refuse_symlink(*_arguments, **_options):
+    """Wine 8 reports success and makes no link. Windows refuses an ordinary user."""
+    raise OSError(errno.EINVAL, "A required privilege is not held by the client")
+
+
+os.symlink = _refuse_symlink
