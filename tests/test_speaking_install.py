@@ -14,7 +14,6 @@ from packaging.requirements import Requirement
 from serving import Running, decoded
 
 from TTS.cli.main import main
-from TTS.server.encoders import FORMATS
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -111,13 +110,14 @@ def test_it_speaks_and_serves_and_names_what_the_rest_needs(install, exported, t
         install.tts(*speak, "--model_path", exported, "--pitch", 2, "--subtitles", *vocoder)
         assert decoded((tmp_path / "a.mp3").read_bytes(), 22050)[1].any()
     assert "five percent" in install.tts("text", "--model_path", exported, "--text", text)
+    assert "(bundled)" in install.tts("--version")
 
     with install.start("-m", "TTS", "serve", "--model_path", exported, "--port", 0) as process:
         try:
             addresses = (re.search(r"http://127.0.0.1:(\d+)", line) for line in process.stdout)
             server = Running(int(next(filter(None, addresses))[1]), wyoming_port=0)
             assert "<html" in server.call("GET", "/").text
-            for kind in FORMATS:
+            for kind in ("wav", "pcm", "flac", "mp3", "opus", "aac"):
                 asked = json.dumps({"input": "Hi. Bye.", "response_format": kind})
                 answer = server.call("POST", "/v1/audio/speech", asked)
                 assert answer.status == (400 if kind == "aac" else 200)
