@@ -22,6 +22,7 @@ from TTS.evaluation.scores import Scores, evaluate_voice
 from TTS.files import write_text
 from TTS.report.page import HELD_OUT_CLIPS, SCORES_FILE, Report
 from TTS.synthesis.voice import Voice
+from TTS.system.interpreter import module_arguments
 from TTS.system.tuning import usable_cores
 
 SAMPLE_FILE, REPORT_FILE = "sample.wav", "report.html"
@@ -71,15 +72,11 @@ def _speak_sample(voice: Voice, path: Path) -> None:
 
 @contextmanager
 def _started(subject: str, flags: list[str]) -> Iterator[_Scorer]:
-    # It must import this very package, even if the current folder holds another `TTS`.
-    search_path = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
     environment = os.environ | {
-        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
-        "PYTHONSAFEPATH": "1",
         "PYTHONIOENCODING": "utf-8",
         "OMP_NUM_THREADS": str(max(1, usable_cores() // policy.SCORING_CORES)),
     }
-    command = [sys.executable, "-m", "TTS", "evaluate", "--json", *flags]
+    command = [sys.executable, *module_arguments("TTS"), "evaluate", "--json", *flags]
     with (
         tempfile.TemporaryFile() as output,
         tempfile.TemporaryFile() as errors,

@@ -12,10 +12,10 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 from TTS.data.mel_files import Answer, Request, load_mels
 from TTS.errors import TrainingError
+from TTS.system.interpreter import module_arguments
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +30,7 @@ class Worker:
     @staticmethod
     def _start() -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [sys.executable, "-m", "TTS.data.worker_main"],
-            cwd=Path(__file__).parents[2],  # so that it imports this very package
+            [sys.executable, *module_arguments("TTS.data.worker_main")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},

@@ -22,6 +22,7 @@ from typing import Any
 from TTS import console, errors
 from TTS.distributed.mailbox import Instructions, Mailbox
 from TTS.errors import ConfigError, ConnectError, TrainingError, TTSError
+from TTS.system.interpreter import module_arguments
 from TTS.system.shell import command_line
 from TTS.system.signals import StopRequest
 
@@ -123,10 +124,7 @@ def _started_ranks(
 ) -> Iterator[dict[int, subprocess.Popen[bytes]]]:
     """Yields this machine's ranks by number, and leaves none of them running."""
     count = options.nproc or _one_for_each_gpu()
-    # The ranks must import this very package, even if the current folder holds another `TTS`.
-    search_path = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
     shared = {"TORCH_NCCL_ASYNC_ERROR_HANDLING": "1", **os.environ, **variables}
-    shared |= {"PYTHONPATH": os.pathsep.join(filter(None, search_path)), "PYTHONSAFEPATH": "1"}
     shared |= {"WORLD_SIZE": str(count * options.nnodes), "LOCAL_WORLD_SIZE": str(count)}
     mailbox.begin_attempt()
     ranks: dict[int, subprocess.Popen[bytes]] = {}
@@ -135,7 +133,7 @@ def _started_ranks(
             rank = options.node_rank * count + local_rank
             # Each has a process group of its own, so that Ctrl-C reaches only the launcher.
             ranks[rank] = subprocess.Popen(
-                [sys.executable, "-m", entry_module, str(mailbox.path)],
+                [sys.executable, *module_arguments(entry_module), str(mailbox.path)],
                 env=shared | {"RANK": str(rank), "LOCAL_RANK": str(local_rank)},
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
