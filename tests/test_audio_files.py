@@ -48,6 +48,13 @@ def test_media_files_give_their_sound(tmp_path, name, codec, options):
     assert probe(tmp_path / name) == (pytest.approx(1, abs=0.05), RATE, 2)
 
 
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    write_media(path := tmp_path / "a.m4a", tone(), "aac")
+    assert b"SoundHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"SoundHandler", b"SoundH\xe4ndler"))
+    assert read_audio(path).sample_rate == RATE
+
+
 def test_media_faults_are_named(tmp_path, monkeypatch):
     write_media(tmp_path / "mute.mp4", None, None, picture=True)
     with pytest.raises(BadAudio, match="has no sound"):

@@ -125,10 +125,13 @@ def _media_stream(path: Path) -> Iterator[AudioStream]:
         except (av.FFmpegError, ValueError) as error:
             raise _undecodable(path, error) from None
 
+    # Before version 19, PyAV refuses a file whose tags are not UTF-8, unless it is told otherwise.
+    is_strict = int(av.__version__.partition(".")[0]) < 19
+    leniency: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
     try:
         # A playlist may name addresses, and none of them is to be fetched.
         options = {"protocol_whitelist": "file"}
-        container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
+        container = av.open(str(path.absolute()), options=options, **leniency)
     except (av.FFmpegError, OSError) as error:
         raise _undecodable(path, error) from None
     with container:
