@@ -74,6 +74,24 @@ def test_the_recognisers_understand_the_teacher(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_recogniser_s_language_model_is_not_needed(tmp_path):
+    import transformers
+
+    letters = {"<pad>": 0, "<unk>": 1, "<s>": 2, "</s>": 3, "|": 4, "a": 5}
+    (tmp_path / "vocab.json").write_text(json.dumps(letters))
+    transformers.Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json")).save_pretrained(tmp_path)
+    features = {
+        "feature_extractor_type": "Wav2Vec2FeatureExtractor",
+        "processor_class": "Wav2Vec2ProcessorWithLM",
+    }
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(features))
+    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "conv_dim": [8] * 7}
+    model = transformers.Wav2Vec2ForCTC(transformers.Wav2Vec2Config(vocab_size=6, **sizes))
+    model.lm_head.bias.data[letters["a"]] = 100
+    model.save_pretrained(tmp_path)
+    assert Recognizer("en", str(tmp_path))(np.sin(np.arange(8000, dtype=np.float32)), 16000) == "a"
+
+
 def test_the_recogniser_is_given_the_wave_without_added_silence():
     needs_recognizer()
     listener, lengths = Recognizer("en"), []

@@ -1,7 +1,7 @@
 """Speech recognisers from Hugging Face, by name or from a folder. Decoding is greedy."""
 
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -27,7 +27,17 @@ def whisper_code(language: str) -> str:
     return _WHISPER_CODES.get(code, code)
 
 
-def load_model(name: str) -> tuple[Any, Any]:
+class Processor(NamedTuple):
+    """The two parts of a model's processor that greedy decoding needs.
+
+    The whole may also hold a language model, which needs other packages and would hide mistakes.
+    """
+
+    feature_extractor: Any
+    tokenizer: Any
+
+
+def load_model(name: str) -> tuple[Processor, Any]:
     """The processor and the model, which is Whisper or CTC, ready for inference on the CPU."""
     try:
         import transformers
@@ -39,11 +49,14 @@ def load_model(name: str) -> tuple[Any, Any]:
         kind: Any = transformers.AutoModelForCTC
         if transformers.AutoConfig.from_pretrained(name).model_type == "whisper":
             kind = transformers.WhisperForConditionalGeneration
-        processor = transformers.AutoProcessor.from_pretrained(name)
+        processor = Processor(
+            transformers.AutoFeatureExtractor.from_pretrained(name),
+            transformers.AutoTokenizer.from_pretrained(name),
+        )
         return processor, kind.from_pretrained(name).float().eval()
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         raise SetupError(
-            f"Cannot load the recogniser {name!r}: {str(error).splitlines()[0]} "
+            f"Cannot load the recogniser {name!r}: {str(error).strip().splitlines()[0]} "
             "Give the name of a CTC or Whisper model on huggingface.co, or its folder."
         ) from None
 
@@ -56,7 +69,7 @@ class Recognizer:
             raise missing_extra("Scoring with a recogniser", "evaluate")
         self.language = whisper_code(language)
         self.name = name or (ENGLISH if self.language == "en" else MULTILINGUAL)
-        self._processor, self._model = load_model(self.name)
+        (self._features, self._tokenizer), self._model = load_model(self.name)
         self._device = choose_device(device)
         self._model.to(self._device)
         self._is_whisper = self._model.config.model_type == "whisper"
@@ -82,14 +95,14 @@ class Recognizer:
         return self._hear_with_whisper(wave) if self._is_whisper else self._hear_with_ctc(wave)
 
     def _hear_with_ctc(self, wave: np.ndarray) -> str:
-        inputs = self._processor(wave, sampling_rate=_RATE, return_tensors="pt").to(self._device)
-        return self._processor.batch_decode(self._model(**inputs).logits.argmax(-1))[0]
+        inputs = self._features(wave, sampling_rate=_RATE, return_tensors="pt").to(self._device)
+        return self._tokenizer.batch_decode(self._model(**inputs).logits.argmax(-1))[0]
 
     def _hear_with_whisper(self, wave: np.ndarray) -> str:
         seconds = len(wave) / _RATE
         is_long = seconds > _WHISPER_WINDOW_SECONDS
         whole = {"truncation": False, "padding": "longest"} if is_long else {}
-        inputs = self._processor(
+        inputs = self._features(
             wave, sampling_rate=_RATE, return_tensors="pt", return_attention_mask=True, **whole
         ).to(self._device)
         # On unclear speech Whisper can repeat one word until it is stopped.
@@ -97,4 +110,4 @@ class Recognizer:
         ids = self._model.generate(
             **inputs, **self._whisper_task, return_timestamps=is_long, max_new_tokens=most_tokens
         )
-        return self._processor.batch_decode(ids, skip_special_tokens=True)[0].strip()
+        return self._tokenizer.batch_decode(ids, skip_special_tokens=True)[0].strip()
