@@ -83,7 +83,7 @@ class WhisperRecognizer:
 
     def _encode(self, excerpts: Sequence[Excerpt]) -> Tensor:
         """One excerpt at a time, which is as fast as a batch and needs less memory."""
-        self._model.config._attn_implementation = "sdpa"
+        self._model.set_attn_implementation("sdpa")
         encoded = []
         for excerpt in excerpts:
             wave = peak_normalized(excerpt.wave)
@@ -101,7 +101,7 @@ class WhisperRecognizer:
         return [*prompt, self._settings.no_timestamps_token_id]
 
     def _decode(self, encoded: Tensor, language: str) -> list[list[_Token]]:
-        self._model.config._attn_implementation = "eager"  # only this one shows its weights
+        self._model.set_attn_implementation("eager")  # only this one shows its weights
         rows: list[list[_Token]] = [[] for _ in encoded]
         unfinished = set(range(len(rows)))
         inputs = torch.tensor([self._prompt(language)] * len(rows), device=encoded.device)

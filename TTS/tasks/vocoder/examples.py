@@ -139,7 +139,7 @@ class Examples:
         return self._processor.load(Path(clip.entry.audio))
 
     def _label_key(self, clip: Clip) -> str:
-        return digest([clip.mel.key, self._ranges[clip.entry.speaker]])
+        return digest([clip.mel.key, self._ranges[clip.entry.speaker], pitch.TRACKER])
 
 
 def _prediction_key(clip: Clip) -> str:
