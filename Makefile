@@ -3,7 +3,7 @@ BIN := .venv/bin
 TEXT_TESTS := $(addprefix tests/test_,text.py script.py ssml.py writing_out.py)
 WINDOWS_PYTEST := tests/windows/python -m pytest -o faulthandler_timeout=1200 -o faulthandler_exit_on_timeout=true
 
-.PHONY: setup test test-quick test-bundled-espeak test-windows lint demo docs
+.PHONY: setup test test-quick test-bundled-espeak test-windows test-versions resolve lint demo docs
 
 setup: .venv/ready
 
@@ -30,6 +30,13 @@ test-windows: setup
 	tests/windows/setup
 	$(WINDOWS_PYTEST) tests/windows/test_journey.py
 	$(WINDOWS_PYTEST) -n 2 --dist worksteal -m 'not slow'
+
+test-versions: setup
+	UV=$(BIN)/uv .ci/test-versions oldest
+	UV=$(BIN)/uv .ci/test-versions newest
+
+resolve: setup
+	UV=$(BIN)/uv .ci/resolve
 
 lint: setup
 	$(BIN)/ruff check .
