@@ -121,5 +121,6 @@ def decoded(audio, sample_rate):
     with av.open(io.BytesIO(audio)) as file:
         resampler = av.AudioResampler("flt", "mono", sample_rate)
         frames = [out for frame in file.decode(audio=0) for out in resampler.resample(frame)]
-        name = file.streams.audio[0].codec_context.codec.canonical_name
+        decoder = file.streams.audio[0].codec_context.name  # such as mp3float or libopus
+        name = decoder.removeprefix("lib").removesuffix("float")
     return name, np.concatenate([frame.to_ndarray()[0] for frame in frames])
