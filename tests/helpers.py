@@ -34,8 +34,8 @@ def finish(process, status=0):
     return output
 
 
-def wait_for(condition, process=None):
-    deadline = time.monotonic() + 180
+def wait_for(condition, process=None, seconds=180):
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert process is None or process.poll() is None, process.communicate()[0]
         assert time.monotonic() < deadline, "timed out"

@@ -73,7 +73,7 @@ class Command:
             assert self.process.poll() is None, self.output
             return condition()
 
-        return wait_for(has_happened)
+        return wait_for(has_happened, seconds=COMMAND_SECONDS)
 
     def finish(self):
         assert self.process.wait(COMMAND_SECONDS) == 0, self.output
@@ -184,6 +184,17 @@ def test_distribute_speaks_saves_as_its_console_closes_and_resumes(home, dataset
     assert [row["step"] for row in rows(second)] == [step + 1, step + 2, step + 3]
     spoken = list(second.glob("test_audios/*/*.wav"))
     assert len(spoken) >= 2 and all(soundfile.info(path).frames for path in spoken)
+
+
+def test_two_ranks_train_or_say_why_they_cannot(home, dataset):
+    """Under Wine 8, gloo never connects."""
+    keys = {"model_size": "tiny", "datasets": [{"path": DATASET}], "output_path": "deux rangs"}
+    keys |= {"device": "cpu", "batch_size": 1, "eval_split_size": 2, "test_delay_epochs": 1000}
+    (home / "deux.json").write_text(json.dumps(keys), "utf-8")
+    with distribute(home, "--config_path", "deux.json", "--nproc", 2, "--max_steps", 1) as ranks:
+        status = ranks.process.wait(COMMAND_SECONDS)
+    expected = "ranks cannot connect through gloo" if status else "Training with 2 rank(s)"
+    assert expected in ranks.output
 
 
 def test_an_export_speaks_and_is_served(home, voice):

@@ -27,7 +27,9 @@ from TTS.system.signals import StopRequest
 request = StopRequest()
 with request.listening():
     pathlib.Path("listening").touch()
+    give_up = time.monotonic() + 120
     while not request.made:
+        assert time.monotonic() < give_up
         time.sleep(0.02)
     time.sleep(0.5)
     pathlib.Path("saved").touch()
