@@ -152,7 +152,9 @@ def test_a_capture_that_fails_mid_run_changes_no_result(gpu, short_trials, caplo
     assert caplog.text.count("run without graphs") == 1
 
 
-@pytest.mark.parametrize("failure", [RuntimeError("spoiled"), torch.OutOfMemoryError("full")])
+@pytest.mark.parametrize(
+    "failure", [RuntimeError("spoiled"), torch.OutOfMemoryError("CUDA out of memory")]
+)
 def test_no_graph_outlives_a_failed_capture_on_its_stream(gpu, short_trials, failure):
     def fail(operator, _):
         if operator is FUSED_CELL and gpu.tape is not None:
