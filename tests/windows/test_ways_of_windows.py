@@ -85,8 +85,8 @@ def test_each_event_of_the_console_leaves_time_to_save(event, tmp_path):
     process = python(SAVES_SLOWLY, tmp_path)
     wait_for((tmp_path / "listening").exists, process)
     console_events.send(process, getattr(console_events, event))
-    finish(process)
-    assert (tmp_path / "saved").exists()
+    output, _ = process.communicate(timeout=120)
+    assert (tmp_path / "saved").exists() and not output
 
 
 @windows_only
