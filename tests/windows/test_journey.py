@@ -166,6 +166,7 @@ def test_distribute_speaks_saves_as_its_console_closes_and_resumes(home, dataset
     (home / "phrases à dire.txt").write_text("Good morning.\nA naïve café.\n", "utf-8")
     keys = TINY | {"test_sentences_file": "phrases à dire.txt", "test_delay_epochs": 0}
     keys |= {"output_path": "mes essais", "num_loader_workers": 1, "eval_every_epochs": 2}
+    keys |= {"num_threads": 1}
     run(
         tts(home, "init", DATASET, "--out_path=réglages.json", "--language=en-us", *set_flags(keys))
     )
