@@ -124,7 +124,7 @@ def test_the_mel_filters_and_griffin_lim_equal_librosas(keys):
         hop_length=c.hop_length,
         win_length=c.win_length,
         momentum=c.griffin_lim_momentum,
-        random_state=0,
+        random_state=np.random.RandomState(0),  # From a plain seed, librosa 1 draws others.
     )
     theirs = scipy.signal.lfilter([1], [1, -c.preemphasis], theirs[: len(mel) * c.hop_length])
     np.testing.assert_allclose(GriffinLim(c)(mel), theirs, atol=1e-5 * np.abs(theirs).max())

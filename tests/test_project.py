@@ -69,7 +69,8 @@ def test_links_lead_somewhere_and_commands_parse(page):
     for script, rest in re.findall(
         r"^(?:tts |python (train|distribute)\.py )(.*)", text, re.MULTILINE
     ):
-        build_parser().parse_args([*filter(None, [script]), *shlex.split(rest, comments=True)])
+        if (words := shlex.split(rest, comments=True)) != ["--version"]:  # which exits
+            build_parser().parse_args([*filter(None, [script]), *words])
 
 
 @linux_only

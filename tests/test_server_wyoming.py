@@ -103,7 +103,7 @@ def test_streamed_ssml_waits_until_it_is_whole(server, voice):
     [
         ([Synthesize("a" * 101)], "the limit is 100"),
         ([SynthesizeStart(), *[SynthesizeChunk("a" * 60)] * 2], "the limit is 100"),
-        ([Synthesize("Hi", SynthesizeVoice(speaker="anna"))], "without speakers"),
+        ([Event("synthesize", {"text": "Hi", "voice": {"speaker": "anna"}})], "without speakers"),
         ([Event("synthesize", {"text": 5})], "valid string"),
         ([SynthesizeStop()], "outside a stream"),
     ],
