@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import unicodedata
 from pathlib import Path
 
@@ -101,7 +102,7 @@ def test_bad_rows_are_named_with_their_line(read):
     rows = f"a|Hi\n\nb;Hi\nc|Hi\nb|1|2|3\nb|Hi\nb|{'x' * 20000}"
     _, wrong, missing, wide, _, long = map(str, read(rows))
     assert "metadata.csv:3" in wrong and "semicolons" in wrong
-    assert "metadata.csv:4" in missing and "wavs/c.wav" in missing
+    assert "metadata.csv:4" in missing and os.path.join("wavs", "c.wav") in missing
     assert "4 columns" in wide and "over 20000" in long
     assert "3 columns" in str(read("a,Hello, my friend")[0])
 

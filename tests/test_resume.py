@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -160,7 +161,8 @@ def test_a_read_only_cache_is_used_if_complete_and_named_if_not(config, tmp_path
     keys = [clip.mel.key for clip in first.train]
     assert second.clips == first.clips and second.cache.statistics(keys).mean
     next(cache.glob("mels-*/*/*.f32")).unlink()
-    with pytest.raises(TTSError, match=f"{cache}.*Read-only file system.*cache_path"):
+    message = f"{re.escape(str(cache))}.*Read-only file system.*cache_path"
+    with pytest.raises(TTSError, match=message):
         read_corpus(settings)
 
 
