@@ -112,7 +112,7 @@ def test_extract_writes_matching_mels_durations_and_waves(trained, cli, tmp_path
     for name, held_out in (("training.txt", False), ("validation.txt", True)):
         listed = [f"{row['id']}|{row['text']}" for row in rows if row["held_out"] == held_out]
         assert (out / name).read_text().splitlines() == listed
-    assert json.loads((out / "audio.json").read_text())["hop_size"] == 512
+    assert json.loads((out / "audio.json").read_text("utf-8"))["hop_size"] == 512
     for row in rows:
         mel, frames = (np.load(out / kind / f"{row['id']}.npy") for kind in ("mels", "durations"))
         assert mel.shape == (20, frames.sum()) and len(frames) == len(row["tokens"])
