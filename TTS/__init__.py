@@ -10,25 +10,46 @@ from typing import TYPE_CHECKING, Any
 from TTS.errors import require_trainer as _require_trainer
 
 if TYPE_CHECKING:
-    from TTS.api import Run, train
+    from TTS.api import Run, build, evaluate, prepare, train
     from TTS.errors import TTSError
+    from TTS.evaluation.judgement import Judgement
+    from TTS.evaluation.result import Evaluation
+    from TTS.preparation.run import Prepared
     from TTS.synthesis.speech import Speech
     from TTS.synthesis.voice import Voice
 
-__all__ = ["Run", "Speech", "TTSError", "Voice", "train"]
+__all__ = [
+    "Evaluation",
+    "Judgement",
+    "Prepared",
+    "Run",
+    "Speech",
+    "TTSError",
+    "Voice",
+    "build",
+    "evaluate",
+    "prepare",
+    "train",
+]
 
-_HOMES = {
-    "Run": "TTS.api",
+# No subpackage may have one of these names, since importing it would take the name's place.
+_FOR_SPEAKING = {
     "Speech": "TTS.synthesis.speech",
     "TTSError": "TTS.errors",
     "Voice": "TTS.synthesis.voice",
-    "train": "TTS.api",
+}
+_HOMES = {
+    **_FOR_SPEAKING,
+    **dict.fromkeys(("Run", "build", "evaluate", "prepare", "train"), "TTS.api"),
+    "Evaluation": "TTS.evaluation.result",
+    "Judgement": "TTS.evaluation.judgement",
+    "Prepared": "TTS.preparation.run",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'TTS' has no attribute {name!r}")
-    if _HOMES[name] == "TTS.api":
+    if name not in _FOR_SPEAKING:
         _require_trainer(f"TTS.{name}")
     return getattr(import_module(_HOMES[name]), name)

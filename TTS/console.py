@@ -11,6 +11,9 @@ from typing import TextIO
 
 logger = logging.getLogger("TTS")
 
+NOTABLE = logging.INFO + 5  # news that is shown even while routine messages are not
+logging.addLevelName(NOTABLE, "NOTABLE")
+
 
 def _line(record: logging.LogRecord) -> str:
     return ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage() + "\n"
@@ -79,6 +82,33 @@ class RunLog(logging.Handler):
 def caller_takes_messages() -> bool:
     """Whether the program that uses this package has given the `TTS` logger a handler."""
     return any(not isinstance(handler, _Console | RunLog) for handler in logger.handlers)
+
+
+def _is_notable(record: logging.LogRecord) -> bool:
+    return record.levelno >= NOTABLE
+
+
+@contextmanager
+def routine_only_in_the_log() -> Iterator[None]:
+    """For a caller that shows a run's progress itself. A `RunLog` still gets every message."""
+    handlers = [
+        handler
+        for handler in logger.handlers
+        if not isinstance(handler, RunLog) and _is_notable not in handler.filters
+    ]
+    for handler in handlers:
+        handler.addFilter(_is_notable)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(_is_notable)
+
+
+def may_draw_a_bar(stream: TextIO | None) -> bool:
+    """Whether it is a terminal, on which no caller shows messages or progress in its own way."""
+    is_brief = any(_is_notable in handler.filters for handler in logger.handlers)
+    return stream is not None and stream.isatty() and not (is_brief or caller_takes_messages())
 
 
 @contextmanager

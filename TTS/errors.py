@@ -36,6 +36,17 @@ class ConnectError(TrainingError):
     """The ranks of a run cannot reach each other. One rank alone may still train."""
 
 
+class BuildStopped(TTSError):
+    """A signal has stopped a build, which is saved. The message says how to go on."""
+
+    exit_status = 130
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 minute" or "1,200 steps", rounded to whole ones."""
+    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+
+
 def listing(heading: str, items: Sequence[object], limit: int = 30) -> str:
     """One message that lists several problems."""
     lines = [heading, *(f"  - {item}" for item in items[:limit])]

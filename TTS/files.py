@@ -210,3 +210,33 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
     """The non-empty lines, trimmed, each with its number in the file."""
     stripped = (line.strip() for line in text.split("\n"))
     return [(number, line) for number, line in enumerate(stripped, 1) if line]
+
+
+@contextmanager
+def claimed_folder(folder: Path, work_name: str, command: str) -> Iterator[None]:
+    """Keep other writers out of a folder that is new, empty or marked by its `work_name` folder.
+
+    If the block writes nothing, as when its input is refused, no trace is left.
+    """
+    from filelock import FileLock, Timeout  # The install that only speaks does without it.
+
+    work, is_new = folder / work_name, not folder.exists()
+    if not is_new and not work.is_dir() and (not folder.is_dir() or any(folder.iterdir())):
+        raise DataError(
+            f"{folder} exists, and `{command}` did not make it. Choose a new or empty folder."
+        )
+    work.mkdir(parents=True, exist_ok=True)
+    lock_file = work / "lock"
+    try:
+        lock = FileLock(lock_file).acquire(timeout=2)  # a killed writer may still be leaving
+    except Timeout:
+        raise DataError(f"Another `{command}` is writing {folder}. Wait for it to end.") from None
+    try:
+        with lock:
+            yield
+    finally:
+        if list(folder.iterdir()) == [work] and set(work.iterdir()) <= {lock_file}:
+            lock_file.unlink(missing_ok=True)
+            work.rmdir()
+            if is_new:
+                folder.rmdir()

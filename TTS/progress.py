@@ -9,6 +9,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from TTS import console
+
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
@@ -19,7 +21,7 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
     """Yield the items, and show how far they have come."""
     if total == 0 or not log.isEnabledFor(logging.INFO):
         yield from items
-    elif sys.stderr and sys.stderr.isatty():
+    elif console.may_draw_a_bar(sys.stderr):
         yield from track(items, label, total, console=Console(stderr=True), transient=True)
     else:
         log.info("%s: %d to do", label, total)

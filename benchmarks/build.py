@@ -20,11 +20,10 @@ import psutil
 import torch
 from common import TTS, WORK, metrics
 
-from TTS import Voice
+from TTS import Voice, evaluate
 from TTS.audio.processor import AudioProcessor
-from TTS.build.ledger import TITLES, read_ledger
+from TTS.building.ledger import STAGES, read_ledger
 from TTS.evaluation.prompts import file_prompts
-from TTS.evaluation.scores import evaluate_voice
 from TTS.evaluation.summary import summary_lines
 
 SECONDS_BETWEEN_SAMPLES = 1
@@ -44,7 +43,7 @@ def tree_megabytes(process: psutil.Process) -> float:
 def current_stage(folder: Path) -> str:
     if (ledger := read_ledger(folder)) is None:
         return "check"
-    return next((stage for stage in list(TITLES)[1:] if stage not in ledger.endings), "scores")
+    return next((stage for stage in STAGES[1:] if stage not in ledger.endings), "scores")
 
 
 def watched_build(arguments: list[str], folder: Path) -> dict[str, Any]:
@@ -96,9 +95,11 @@ def vocoder_speed(voice: Voice, held_out: Path) -> float:
 def measure_voice(folder: Path, held_out: Path, sentences: int | None) -> dict[str, Any]:
     voice = Voice.load(folder, device="cpu")
     speed = vocoder_speed(voice, held_out)
-    scores = evaluate_voice(voice, held_out, naturalness=True, floor=True, max_sentences=sentences)
+    scores = evaluate(
+        voice, held_out, naturalness=True, floor=True, max_sentences=sentences
+    ).as_json
     plain = Voice.load(folder, device="cpu", vocoder_path="griffin_lim")
-    plain_scores = evaluate_voice(plain, held_out, naturalness=True, max_sentences=sentences)
+    plain_scores = evaluate(plain, held_out, naturalness=True, max_sentences=sentences).as_json
     steps = [metrics(run, "train")[-1]["step"] for run in (folder, folder / "vocoder")]
     print("\n".join(summary_lines(scores, worst=3)))
     print(

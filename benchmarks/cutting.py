@@ -37,11 +37,11 @@ from long_recording import (
 
 from TTS.evaluation.error_rates import spoken_form
 from TTS.evaluation.recognizer import ENGLISH, Recognizer
-from TTS.prepare.ctc import CtcRecognizer
-from TTS.prepare.listening import Hearing, Listener
-from TTS.prepare.pauses import Loudness, measure_levels
-from TTS.prepare.words import HeardWord
-from TTS.prepare.workspace import Recording, open_workspace
+from TTS.preparation.ctc import CtcRecognizer
+from TTS.preparation.listening import Hearing, Listener
+from TTS.preparation.pauses import Loudness, measure_levels
+from TTS.preparation.words import HeardWord
+from TTS.preparation.workspace import Recording, open_workspace
 
 Row = dict[str, Any]
 

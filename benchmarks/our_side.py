@@ -40,7 +40,7 @@ def new_model(config: Config) -> Tacotron2:
 @cache
 def stepper(size: str, path: str, precision: str) -> Stepper:
     keys = {"compute_path": path, "precision": precision}
-    small = load_config(ROOT / "TTS/config/fast_recipe.json", keys)
+    small = load_config(ROOT / "TTS/config/recipes/small.json", keys)
     config = small if size == "small" else parse_config({}, keys)
     return Stepper(new_model(config), config, Ranks(), torch.device("cpu"))
 

@@ -108,7 +108,7 @@ def cores(rounds: int) -> None:
 
 def ranks() -> None:
     """Whole runs on the same batches, since ranks need the launcher."""
-    corpus, config = WORK / "ranks-corpus", ROOT / "TTS/config/fast_recipe.json"
+    corpus, config = WORK / "ranks-corpus", ROOT / "TTS/config/recipes/small.json"
     if not corpus.exists():
         make_corpus(demo_sentences(128, 70), corpus, EspeakVoice(), minutes=10)
     keys = {"datasets": [{"path": corpus}], "run_eval": False, "test_delay_epochs": 99}

@@ -28,10 +28,10 @@ from TTS.audio.processor import AudioProcessor
 from TTS.benchmark.report import describe_machine
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
+from TTS.plan.vocoder import vocoder_job
 from TTS.system import onednn
 from TTS.tasks.table import run_job
 from TTS.tasks.vocoder import pitch
-from TTS.tasks.vocoder.job import vocoder_job
 
 WARM_UP_STEPS = 3
 CLIPS_FOR_THE_PITCH = 100

@@ -13,8 +13,8 @@ from TTS.cli.main import main
 from TTS.demo.corpus import make_corpus
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.sentences import demo_sentences
+from TTS.plan.vocoder import vocoder_job
 from TTS.tasks.table import run_job
-from TTS.tasks.vocoder.job import vocoder_job
 from TTS.text import espeak
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

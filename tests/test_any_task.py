@@ -7,7 +7,7 @@ import math
 import signal
 import time
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -37,7 +37,7 @@ def toy_job(folder, max_steps=None, max_minutes=None, **overrides):
 
 def train(folder, **arguments):
     with console.printing():
-        return run_rank(toy_job(folder, **arguments), TASKS)
+        return run_rank(toy_job(folder, **arguments), TASKS).folder
 
 
 def tensors(checkpoint):
@@ -101,7 +101,7 @@ def test_a_checkpoint_alone_chooses_its_task(unbroken, tmp_path):
     from TTS.tasks.table import TASKS as ours
 
     job = Job(restore_path=str(unbroken / "checkpoint_5.pth.tar"), folder=str(tmp_path))
-    assert_same(stored(run_rank(job, {**ours, **TASKS})), stored(unbroken))
+    assert_same(stored(run_rank(job, {**ours, **TASKS}).folder), stored(unbroken))
     with pytest.raises(TTSError, match="holds a run of kind 'toy'"):
         run_rank(Job(config_values={"r": 2}, folder=str(tmp_path)), {**ours, **TASKS})
 
@@ -232,6 +232,28 @@ def test_a_decay_stretches_when_the_machine_speeds_up(tmp_path, clock, monkeypat
 
 
 @pytest.mark.config_key("patience")
+def test_a_run_says_why_it_ended_whether_or_not_work_was_left(tmp_path, clock):
+    def ending(name, **arguments):
+        job = replace(toy_job(tmp_path / name, **arguments), spent_minutes=0, started=time.time())
+        result = run_rank(job, TASKS)
+        assert result.step == stored(result.folder)["step"]
+        return result.step, result.ending
+
+    assert ending("short", max_steps=2) == ending("short", max_steps=2) == (2, "steps")
+    timed = {"max_minutes": 0.5, "epochs": 999, "lr_decay_share": 0.5}
+    first = ending("timed", **timed)
+    assert first[1] == "time" and ending("timed", **timed) == first
+    assert ending("timed", **timed | {"max_minutes": 1})[0] > first[0]
+
+
+@pytest.mark.config_key("eval_minutes")
+def test_evaluations_can_be_spaced_by_time(unbroken, tmp_path):
+    assert len(rows(unbroken, "eval")) == 3
+    assert (
+        len(rows(train(tmp_path, eval_minutes=60), "eval")) == 1
+    )  # The last one is never skipped.
+
+
 def test_a_run_that_stops_improving_decays_and_ends(tmp_path, monkeypatch, capsys):
     scripted_scores(monkeypatch, [5, 6, 4, 4, 7, 3, 3, 3, 3, 3])
     run = train(tmp_path, epochs=10, patience=2, lr_decay_share=0.25)

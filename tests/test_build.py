@@ -14,14 +14,18 @@ import soundfile
 from helpers import ROOT, alive, rows, wait_for
 from recognizers import needs_recognizer
 
+import TTS
 from TTS import Voice
-from TTS.build import policy, training
-from TTS.build.ledger import read_ledger
-from TTS.build.request import Request
-from TTS.build.settings import split_overrides
-from TTS.config.load import load_config, parse_config
+from TTS.building import scoring
+from TTS.building.ledger import read_ledger
+from TTS.building.request import Request
+from TTS.building.settings import split_overrides
+from TTS.config.load import load_config
 from TTS.config.syntax import read_document
+from TTS.data.corpus import read_corpus
+from TTS.demo.corpus import make_corpus
 from TTS.demo.espeak_voice import EspeakVoice
+from TTS.training.loop import Loop
 from TTS.training.reporter import Reporter
 from TTS.vocoders.griffin_lim import GriffinLim
 
@@ -40,6 +44,8 @@ TINY = {
     "vocoder.precision": "fp32",
     "vocoder.epoch_steps": 3,
 }
+FAILED, STOPPED = 3, 130  # A tiny voice babbles.
+AT_ONCE = ("--max_minutes", 0.001)  # each model makes one step
 slow = pytest.mark.slow
 
 
@@ -63,11 +69,129 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.fixture
-def one_rank(monkeypatch):
+def use_one_rank(monkeypatch):
     """Training then stays in this process, where it need not speak any test sentence."""
     monkeypatch.setattr("TTS.tasks.samples.ENGLISH_SENTENCES", ())
-    monkeypatch.setattr(policy, "MOST_CPU_RANKS", 1)
+    monkeypatch.setattr("TTS.plan.machine.usable_cores", lambda: 1)
+    monkeypatch.setattr(scoring, "sentences_to_score", lambda _: 2)
+    monkeypatch.setattr("TTS.report.page.draw", lambda *_: None)
+
+
+@pytest.fixture
+def one_rank(monkeypatch):
+    use_one_rank(monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, corpus):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        use_one_rank(monkeypatch)
+        folder = tmp_path_factory.mktemp("built") / "voice"
+        return TTS.build(corpus, folder, max_minutes=0.001, language="en-us", overrides=TINY)
+
+
+@pytest.fixture
+def voice(built, tmp_path, one_rank):
+    """A finished build that has been moved."""
+    return shutil.copytree(built.path, tmp_path / "moved voice")
+
+
+def held_out_texts(folder):
+    return [clip.entry.text for clip in read_corpus(load_config(folder / "config.json")).eval]
+
+
+def train_on(cli, source, voice):
+    """Go on with no limit but one more epoch, which a ledger's own keys would refuse."""
+    ledger = read_ledger(voice)
+    ledger.request.overrides.update({"epochs": 1, "vocoder.epochs": 1})
+    ledger.save(voice)
+    return cli("build", source, "--out_path", voice, status=FAILED)
+
+
+@slow
+def test_a_babbling_voice_is_called_failed_with_its_cause_and_a_command(built, corpus, voice, cli):
+    judgement = built.judgement()
+    assert judgement.grade == "failed" and "too little speech" in judgement.held_back_by[0]
+    assert len(built.scores().sentences) == 2 and built.scores().cer is None
+    assert not isinstance(built.voice().vocoder, GriffinLim)
+    printed = cli(*command(corpus, voice, *AT_ONCE), status=FAILED).out
+    assert judgement.summary in printed and "The plan" not in printed
+    assert printed.splitlines()[-1].startswith("  tts build") and voice.name in printed
+    page = (voice / "report.html").read_text("utf-8")
+    assert page.index(judgement.summary) < page.index("<h2>")
+
+
+@slow
+def test_recordings_are_known_wherever_they_lie_and_others_are_refused(
+    corpus, own_corpus, voice, cli, tmp_path
+):
+    other = tmp_path / "other"
+    make_corpus(["Quite other words.", "And some more.", "A third one."], other, EspeakVoice(), 5)
+    before = contents(voice)
+    assert "other recordings" in cli("build", other, "--out_path", voice, status=2).err
+    error = cli(*command(own_corpus, voice), "--set=seed=8", "--set=print_step=1", status=2).err
+    assert "another --set seed." in error and f"go on with: tts build {own_corpus}" in error
+    assert "another --language" in cli(*command(corpus, voice), "--language=de", status=2).err
+    assert contents(voice) == before
+    printed = train_on(cli, own_corpus, voice)
+    assert len(rows(voice)) > 1 and len(rows(voice / "vocoder")) > 1
+    assert "no exact resume" not in (voice / "train.log").read_text("utf-8")
+    assert "EPOCH" not in printed.out and "EPOCH" in (voice / "train.log").read_text("utf-8")
+    for run in (voice, voice / "vocoder"):
+        assert read_document(run / "config.json").values["datasets"][0]["path"] == str(own_corpus)
+
+
+@slow
+@pytest.mark.config_key("held_out_clips")
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_added_clips_are_taken_in_and_the_same_ones_stay_held_out(
+    own_corpus, voice, cli, has_checksums
+):
+    held_out = held_out_texts(voice)
+    if not has_checksums:
+        ledger = read_ledger(voice)
+        ledger.config["held_out_clips"], ledger.clips_fingerprint = [], None
+        ledger.save(voice)
+    speak = EspeakVoice()
+    with (own_corpus / "metadata.csv").open("a") as file:
+        for index, text in enumerate(["A new clip.", "One more of them.", "The very last."]):
+            soundfile.write(own_corpus / f"wavs/new{index}.wav", speak(text), speak.sample_rate)
+            file.write(f"new{index}|{text}\n")
+    warning = cli(*command(own_corpus, voice, *AT_ONCE), status=FAILED).err
+    assert "17 clips, which the voice has not learned" in warning and "Run: tts build" in warning
+    assert "taken in" in train_on(cli, own_corpus, voice).out
+    assert "15 clips to train on and 2 held out" in (voice / "train.log").read_text("utf-8")
+    assert held_out_texts(voice) == held_out
+
+
+@slow
+@pytest.mark.parametrize("damage", [None, "", "[]", '{"format_version": 1, "seconds": "many"}'])
+def test_a_lost_ledger_is_rebuilt_from_the_folder(built, corpus, voice, cli, damage):
+    ledger_file = voice / ".build/ledger.json"
+    ledger_file.unlink() if damage is None else ledger_file.write_text(damage)
+    printed = cli(*command(corpus, voice, *AT_ONCE), status=FAILED)
+    assert "rebuilt from the folder" in printed.err and len(rows(voice)) == 1
+    rebuilt, first = read_ledger(voice), read_ledger(built.path)
+    assert rebuilt.is_finished and rebuilt.speech_minutes == first.speech_minutes
+    for key in ("held_out_clips", "epochs", "batch_size"):
+        assert rebuilt.config[key] == first.config[key]
+
+
+@slow
+@pytest.mark.parametrize("pattern", ["vocoder", "*.pth.tar", "scores.json"])
+def test_what_is_deleted_is_made_again(corpus, voice, cli, pattern):
+    for path in voice.glob(pattern):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert "made again" in cli(*command(corpus, voice, *AT_ONCE), status=FAILED).err
+    assert any(voice.glob(pattern)) and not isinstance(Voice.load(voice).vocoder, GriffinLim)
+
+
+@slow
+def test_a_stop_while_scoring_is_told_by_the_status(corpus, voice, cli, monkeypatch):
+    (voice / "scores.json").unlink()
+    monkeypatch.setattr(scoring, "score_voice", lambda *_: signal.raise_signal(signal.SIGTERM))
+    error = cli(*command(corpus, voice, *AT_ONCE), status=STOPPED).err
+    assert "Go on with: tts build" in error and not read_ledger(voice).is_finished
 
 
 @slow
@@ -81,7 +205,8 @@ def test_without_a_limit_it_ends_when_the_voice_stops_improving(
     keys = {"lr": 1e-30, "patience": 1, "eval_every_epochs": 1}
     keys |= {f"vocoder__{key}": value for key, value in keys.items()}
     arguments = command(own_corpus, voice := tmp_path / "voice", seed=7, **keys)
-    printed = cli(*arguments).out
+    printed, warnings = cli(*arguments, status=FAILED)
+    assert "will mostly babble" in warnings and printed.index("The plan") < printed.index("Stage 2")
     assert printed.count("when it had stopped improving") == 2
     assert "11 clips to train on and 2 held out" in printed
     assert "Stage 3 of 4: training the vocoder" in printed and "no limit" in printed
@@ -95,14 +220,6 @@ def test_without_a_limit_it_ends_when_the_voice_stops_improving(
     vocoder = read_document(voice / "vocoder/config.json").values
     assert load_config(voice / "config.json").training.seed == vocoder["seed"] == 7
     assert (vocoder["vocoder"]["size"], vocoder["batch_size"]) == ("tiny", 2)
-
-    before = contents(voice)
-    assert cli(*arguments).out.strip() == printed[printed.index("== The voice is built") :].strip()
-    error = cli(*arguments, "--set=seed=8", "--set=print_step=1", status=2).err
-    assert "another --set seed." in error and "--set seed=7" in error
-    other = shutil.copytree(own_corpus, tmp_path / "other")
-    assert "another SOURCE" in cli(*command(other, voice, seed=7, **keys), status=2).err
-    assert contents(voice) == before
 
 
 @slow
@@ -121,42 +238,43 @@ def test_a_killed_build_goes_on_with_the_time_left(corpus, one_rank, cli, tmp_pa
 
     with monkeypatch.context() as patch:
         patch.setattr(Reporter, "start_epoch", lambda *_: signal.raise_signal(signal.SIGTERM))
-        printed = cli(*arguments).out
-    assert "Continuing from step" in printed and "saved and stopped. Go on with: tts" in printed
+        printed, error = cli(*arguments, status=STOPPED)
+    assert "Continuing the build" in printed and "saved and stopped. Go on with: tts" in error
     assert read_ledger(voice).spent > spent and not read_ledger(voice).endings
     minutes, seconds = re.search(r"acoustic model \(0:(\d+):(\d+) left", printed).groups()
     assert 60 * int(minutes) + int(seconds) <= round(3600 - spent)
 
     steps = len(rows(voice))
-    printed = cli(*arguments, "--max_minutes", spent / 60).out
+    printed = cli(*arguments, "--max_minutes", spent / 60, status=FAILED).out
     assert "over the limit" in printed and "The time was up" in printed
     assert [row["step"] for row in rows(voice)] == list(range(1, steps + 2))
     assert len(rows(voice / "vocoder")) == 1 and (voice / "report.html").exists()
 
 
 @slow
-def test_a_build_can_be_lengthened_and_fine_tuned(corpus, one_rank, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(policy, "LAUNCH_SECONDS", 0.5)
-    monkeypatch.setattr(policy, "MOST_SCORING_SHARE", 0.01)
-    arguments = command(corpus, voice := tmp_path / "voice")
-    cli(*arguments, "--max_minutes", 0.001)
-    assert len(rows(voice)) == len(rows(voice / "vocoder")) == 1
-    assert "too little to go on" in cli(*arguments, "--max_minutes", 0.002).err
-    cli(*arguments, "--max_minutes", (read_ledger(voice).spent + 5) / 60)
-    assert len(rows(voice)) > 1 and len(rows(voice / "vocoder")) > 1
-    assert read_ledger(voice).is_finished
+def test_a_higher_limit_trains_both_models_on(corpus, voice, cli, monkeypatch):
+    arguments = [*command(corpus, voice), "--max_minutes"]
+    assert "too little to go on" in cli(*arguments, 0.002, status=FAILED).err
+    monkeypatch.setattr(Loop, "_must_stop", property(lambda loop: loop.state.step >= 2))
+    cli(*arguments, 600, status=FAILED)
+    assert len(rows(voice)) == len(rows(voice / "vocoder")) == 2
+    assert read_ledger(voice).is_finished and read_ledger(voice).max_minutes == 600
 
-    tuned = command(corpus, tmp_path / "tuned", "--finetune_path", voice, "--max_minutes", 0.001)
-    assert cli(*tuned).out.count("Fine-tuning the weights of") == 2
+
+@slow
+def test_both_models_start_from_a_base_voice(built, corpus, one_rank, cli, tmp_path):
+    cli(*command(corpus, tmp_path / "new", "--finetune_path", built.path, *AT_ONCE), status=FAILED)
+    for run in (tmp_path / "new", tmp_path / "new/vocoder"):
+        assert "Fine-tuning the weights of" in (run / "train.log").read_text("utf-8")
 
 
 @slow
 def test_a_build_whose_ranks_cannot_connect_goes_on_with_one(corpus, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("TTS.tasks.samples.ENGLISH_SENTENCES", ())
-    monkeypatch.setattr(training, "usable_cores", lambda: 2)
+    use_one_rank(monkeypatch)
+    monkeypatch.setattr("TTS.plan.machine.usable_cores", lambda: 2)
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "absent0")
-    printed = cli(*command(corpus, voice := tmp_path / "voice", "--max_minutes", 0.001))
-    assert "cannot connect" in printed.err and "goes on with one rank" in printed.err
+    printed = cli(*command(corpus, voice := tmp_path / "voice", *AT_ONCE), status=FAILED)
+    assert "cannot connect" in printed.err and printed.err.count("goes on with one rank") == 1
     assert load_config(voice / "config.json").training.batch_size == TINY["batch_size"]
     assert not isinstance(Voice.load(voice).vocoder, GriffinLim)
 
@@ -175,11 +293,29 @@ def test_raw_recordings_are_prepared_first(one_rank, cli, tmp_path):
     wave = np.concatenate([part for text in sentences for part in (pause, speak(text))] + [pause])
     soundfile.write(recording := tmp_path / "chapter.flac", wave, speak.sample_rate)
     (book := tmp_path / "book.txt").write_text(" ".join(sentences))
-    flags = ["--text_file", book, "--max_minutes", 0.001]
-    cli(*command(recording, voice := tmp_path / "voice", *flags, eval_split_size=1))
+    flags, voice = ["--text_file", book, *AT_ONCE], tmp_path / "voice"
+    soundfile.write(unnamed := tmp_path / "unnamed.flac", wave[: len(wave) // 2], speak.sample_rate)
+    (voice / ".build").mkdir(parents=True)  # as a build leaves it that is killed after preparing
+    TTS.prepare(unnamed, voice / "dataset", text_file=book, language="en-us")
+    cli(*command(recording, voice, *flags, eval_split_size=1), status=FAILED)
     assert load_config(voice / "config.json").data.datasets[0].path == str(voice / "dataset")
-    assert sentences[1] in (voice / "dataset/metadata.csv").read_text()
+    assert (voice / "dataset/metadata.csv").read_text().count(sentences[1]) == 1
+    assert "unnamed" not in (voice / "dataset/clips.jsonl").read_text()
+
+    voice, recording = voice.rename(tmp_path / "renamed"), recording.rename(tmp_path / "new.flac")
+    before = contents(voice)
+    assert "other recordings" in cli("build", unnamed, "--out_path", voice, *flags, status=2).err
+    assert contents(voice) == before
+    shutil.rmtree(voice / "vocoder")
+    cli("build", recording, "--out_path", voice, *flags, status=FAILED)
     assert not isinstance(Voice.load(voice).vocoder, GriffinLim)
+
+
+def test_one_clip_is_refused_with_a_remedy_that_works(own_corpus, cli, tmp_path):
+    listing = own_corpus / "metadata.csv"
+    listing.write_text(listing.read_text().splitlines()[0])
+    error = cli(*command(own_corpus, tmp_path / "voice"), status=2).err
+    assert "Add recordings" in error and "run_eval" not in error
 
 
 @pytest.mark.parametrize(
@@ -226,33 +362,6 @@ def test_a_begun_build_takes_the_ways_around_a_gpus_fault():
     keys = {"compute_path": "tuned", "precision": "fp32", "grad_accumulation": 2}
     earlier = Request(sources=["clips"])
     later = Request(sources=["clips"], overrides=keys | {"vocoder.precision": "tf32", "r": 2})
-    assert later.differences(earlier, vocoder_has_begun=True) == ["--set r"]
+    assert later.conflicts(earlier, "en-us", vocoder_has_begun=True) == ["--set r"]
     del later.overrides["r"]
-    assert split_overrides(earlier.after(later).overrides) == (keys, {"precision": "tf32"})
-
-
-@pytest.mark.parametrize(
-    ("gpus", "keys", "expected"),
-    [
-        (0, {"batch_size": 16}, (2, {"batch_size": 8})),
-        (0, {"batch_size": 5}, (1, {"batch_size": 5})),
-        (0, {"batch_size": 16, "num_threads": 2}, (1, {"batch_size": 16})),
-        (
-            0,
-            {"r": 5, "gradual_training": [[0, 5, 32], [100, 3, 16]]},
-            (2, {"gradual_training": [[0, 5, 16], [200, 3, 8]]}),
-        ),
-        (4, {"batch_size": 16}, (4, {"batch_size": 16})),
-        (4, {"batch_size": 16, "device": "cpu"}, (2, {"batch_size": 8})),
-    ],
-)
-def test_cpu_ranks_share_a_batch_and_gpus_do_not(monkeypatch, gpus, keys, expected):
-    monkeypatch.setattr(training, "usable_cores", lambda: 2)
-    monkeypatch.setattr(training, "gpu_count", lambda: gpus)
-    assert training.ranks_and_batches(parse_config(keys)) == expected
-
-
-@pytest.mark.parametrize(("minutes", "for_vocoder"), [(10, 4.5), (25, 6), (120, 24)])
-def test_the_vocoder_gets_six_minutes_within_its_shares(minutes, for_vocoder):
-    acoustic = policy.acoustic_seconds(60 * minutes, speech_minutes=60, cores=2)
-    assert minutes - acoustic / 60 == pytest.approx(for_vocoder)
+    assert split_overrides(later.after(earlier).overrides) == (keys, {"precision": "tf32"})

@@ -27,6 +27,20 @@ def test_comments_trailing_commas_and_encodings(load, encoding):
     assert (config.run.run_name, config.training.epochs) == ("a//b #ʃ", 100)
 
 
+def test_a_config_extends_a_recipe_and_its_own_keys_hold(load):
+    config = load('{"extends": "standard", "batch_size": 8, "audio": {"trim_db": 30}}')
+    assert config.optimizer.optimizer == "muon" and config.model.model_size == "standard"
+    assert (config.audio.trim_db, config.audio.band_norm) == (30, "mean_std")
+    assert {size for _, _, size in config.training.gradual_training} == {8}
+    with pytest.raises(ConfigError, match=r"c.json:2: extends.*small, standard"):
+        load('{\n"extends": "../big"}')
+
+
+def test_a_batch_size_from_set_reaches_the_schedule():
+    keys = {"r": 5, "gradual_training": [[0, 5, 32], [9, 2, 16]]}
+    assert parse_config(keys, {"batch_size": 4}).training.gradual_training == ((0, 5, 4), (9, 2, 4))
+
+
 def test_commentjson_reads_configs_and_without_it_they_read_the_same(monkeypatch):
     commentjson = pytest.importorskip("commentjson")
     loads, results = commentjson.loads, []
@@ -150,6 +164,6 @@ def test_the_reference_is_current():
 
 def test_a_new_config_fits_the_teacher_voice_and_learns_as_it_does():
     teacher = load_config(ROOT / "recipes/teacher_voice/config.json")
-    new = load_config(ROOT / "TTS/config/fast_recipe.json", {"audio.preset": "hifigan"})
+    new = load_config(ROOT / "TTS/config/recipes/small.json", {"audio.preset": "hifigan"})
     for section in ("audio", "model", "loss", "optimizer"):
         assert getattr(new, section) == getattr(teacher, section)

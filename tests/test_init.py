@@ -7,15 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
-import torch
 from helpers import ROOT, SHARED, needs_shared
 
 from TTS.config.load import load_config
 from TTS.data.language import LanguageGuesser, espeak_name
-from TTS.data.survey import Survey, survey_folder
+from TTS.data.survey import survey_folder
 from TTS.errors import ConfigError, DataError
-from TTS.tasks.tacotron import suggest_config as init
-from TTS.tasks.tacotron.suggest_config import suggest_config
+from TTS.plan.acoustic import plan_acoustic_model
+from TTS.plan.machine import Machine
 
 SENTENCES = {
     "en-us": ["Thank you.", "Frank grabbed the radio,", "Busy birds.", "Did you carry my bottle?"],
@@ -27,6 +26,11 @@ SENTENCES = {
     "hi": ["कुत्ता यहाँ नहीं है।", "आज शाम हम सिनेमा जा रहे हैं।"],
     "ja": ["犬はここにいません。", "今夜は映画に行きます。"],
 }
+
+
+def suggest_config(root, language, overrides, **options):
+    machine = Machine("cpu", 2, ("fp32",))
+    return plan_acoustic_model(root, language, overrides, machine, **options).config
 
 
 @pytest.fixture(scope="module")
@@ -108,15 +112,6 @@ def test_long_clips_and_other_rates_are_kept(folder):
     config = suggest_config(folder(["Thank you."] * 3, seconds=17, rate=16000), "en", {})
     assert config.data.max_audio_seconds >= 17
     assert (config.audio.sample_rate, config.audio.hop_length) == (16000, 200)
-
-
-def test_on_a_gpu_ljspeech_gets_its_recipe(tmp_path, monkeypatch):
-    recipe = load_config(ROOT / "recipes/ljspeech/fast.json")
-    survey = Survey(recipe.data.datasets[0], "en-us", False, [""] * 13_100, 1, 22050, [6.57])
-    monkeypatch.setattr(init, "survey_folder", lambda *_: survey)
-    monkeypatch.setattr(init, "suggested_precision", lambda _: "fp32")
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert suggest_config(tmp_path, None, {"run_name": "ljspeech-fast"}) == recipe
 
 
 def test_the_small_dataset_recipe_fits_the_teacher_voice():

@@ -16,12 +16,12 @@ from selenium.webdriver import ActionChains, Keys
 from TTS.audio.io import resample
 from TTS.data.detect import detect_layout
 from TTS.demo.espeak_voice import EspeakVoice
-from TTS.prepare import listening
-from TTS.prepare.clips import Clip
-from TTS.prepare.quality import bandwidth_hz, measure
-from TTS.prepare.run import prepare
-from TTS.prepare.sources import find_sources, is_raw
-from TTS.prepare.voices import unlike_the_rest
+from TTS.preparation import listening
+from TTS.preparation.clips import Clip
+from TTS.preparation.quality import bandwidth_hz, measure
+from TTS.preparation.run import prepare
+from TTS.preparation.sources import find_sources, is_raw
+from TTS.preparation.voices import unlike_the_rest
 
 RATE = 22050
 TINY = "openai/whisper-tiny"
@@ -142,7 +142,7 @@ def test_edits_to_the_list_survive_and_bad_corrections_lose_nothing(again, tmp_p
 @slow
 def test_the_wrong_book_is_named(chapter, tmp_path, cli, monkeypatch):
     folder, _ = chapter
-    monkeypatch.setattr("TTS.prepare.run.IDENTIFIER", TINY)
+    monkeypatch.setattr("TTS.preparation.run.IDENTIFIER", TINY)
     shutil.copytree(folder / "out" / ".prepare", tmp_path / "out" / ".prepare")
     (book := tmp_path / "other.txt").write_text("Call me later. Whales are large animals.")
     flags = ["--out_path", tmp_path / "out", "--text_file", book]

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from TTS.errors import DataError
-from TTS.prepare.alignment import NOT_IN_TEXT, REPEATED, align
-from TTS.prepare.book import Book
-from TTS.prepare.cutting import MAX_SECONDS, MIN_SECONDS, TOO_LONG, WORDLESS, cut
-from TTS.prepare.pauses import Loudness
-from TTS.prepare.transcription import INVENTED, LOOP, UNSURE, transcript
-from TTS.prepare.words import HeardWord, split_words
+from TTS.preparation.alignment import NOT_IN_TEXT, REPEATED, align
+from TTS.preparation.book import Book
+from TTS.preparation.cutting import MAX_SECONDS, MIN_SECONDS, TOO_LONG, WORDLESS, cut
+from TTS.preparation.pauses import Loudness
+from TTS.preparation.transcription import INVENTED, LOOP, UNSURE, transcript
+from TTS.preparation.words import HeardWord, split_words
 
 ONE = "The keeper climbed the stairs before dawn."
 TWO = "“Nobody,” she said, “has trimmed this lamp.”"

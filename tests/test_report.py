@@ -6,11 +6,10 @@ import shutil
 import nbclient
 import nbformat
 import pytest
-from helpers import ROOT, rows
+from helpers import ROOT
 from selenium import webdriver
 
-from TTS import Voice, train
-from TTS.evaluation.scores import evaluate_voice
+from TTS import evaluate, train
 
 MARKUP = '<img src=x onerror="document.title=1"> & <b>bold</b>'
 
@@ -67,9 +66,8 @@ def test_the_report_stands_alone_and_shows_markup_as_text(
             use_speaker_embedding=True,
         )
     ).path
-    last_step = rows(run)[-1]["step"]
     add_vocoder_run(run)
-    scores = evaluate_voice(Voice.load(run), intelligibility=False, max_sentences=1)
+    scores = evaluate(run, intelligibility=False, max_sentences=1).as_json
     scores |= {"distill_mos": 3.125, "dnsmos": 2.5, "not_scored": [MARKUP]}
     scores["floor"] = {"clips": 1, "recordings": {"distill_mos": 4.5, "dnsmos": 4.0}}
     (run / "scores.json").write_text(json.dumps(scores))
@@ -80,7 +78,7 @@ def test_the_report_stands_alone_and_shows_markup_as_text(
     browser.get(page.as_uri())
     (text,) = texts(browser, "body")
     assert browser.title == run.name and not texts(browser, "b, script")
-    assert f"Verdict at step {last_step}: not aligned yet" in text and "models' predictions" in text
+    assert "The voice has failed: it babbles" in text and "models' predictions" in text
     assert f"Not scored: {MARKUP}" in text and texts(browser, "h1 + p") == [MARKUP]
     assert texts(browser, "tbody tr") == ["The voice 3.12 2.50", "The recordings 4.50 4.00"]
     assert texts(browser, "#held-out .speaker") == [MARKUP, "Zoë"]

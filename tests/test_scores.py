@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from conftest import write_config
 
-from TTS import Voice, train
+from TTS import Voice, evaluate, train
 from TTS.audio.io import read_audio
 from TTS.errors import DataError, SetupError
 from TTS.evaluation.naturalness import Judges, join_clips, whole_windows
 from TTS.evaluation.prompts import Prompt, file_prompts, spread
-from TTS.evaluation.scores import evaluate_voice
+from TTS.evaluation.scores import Scoring, evaluate_voice
 from TTS.evaluation.summary import summary_lines
 
 
@@ -95,7 +95,9 @@ def test_the_voice_is_scored_beside_the_recordings_and_each_vocoder(trained, cor
     rows = (corpus / "metadata.csv").read_text("utf-8").splitlines()[:4]
     (tmp_path / "rows.csv").write_text("\n".join(rows))
     options = {"naturalness": True, "recognizer": str(tmp_path), "skip_unavailable": True}
-    scores = json.loads(json.dumps(evaluate_voice(voice, tmp_path / "rows.csv", **options)))
+    scores = json.loads(
+        json.dumps(evaluate_voice(voice, tmp_path / "rows.csv", Scoring(**options)))
+    )
 
     floor = scores["floor"]
     assert floor["clips"] == 4  # the list's own, where 3 are held out
@@ -109,7 +111,7 @@ def test_the_voice_is_scored_beside_the_recordings_and_each_vocoder(trained, cor
 def test_missing_judges_name_their_extra(trained, monkeypatch):
     monkeypatch.setitem(sys.modules, "speechmos", None)
     with pytest.raises(SetupError, match=r"\[naturalness\]"):
-        evaluate_voice(Voice.load(trained.path), naturalness=True, intelligibility=False)
+        evaluate(trained, naturalness=True, intelligibility=False)
 
 
 def test_an_export_needs_sentences_and_has_no_floor(trained, cli, tmp_path):

@@ -13,8 +13,8 @@ from helpers import assert_same_weights, rows, stored
 
 from TTS import Voice, train
 from TTS.errors import CheckpointError, ConfigError
+from TTS.plan.vocoder import vocoder_job
 from TTS.tasks.table import run_job
-from TTS.tasks.vocoder.job import vocoder_job
 from TTS.vocoders.griffin_lim import GriffinLim
 from TTS.vocoders.source_filter.speaking import TrainedVocoder
 
@@ -59,7 +59,9 @@ def unspoken(monkeypatch):
 @pytest.fixture
 def learn(plain_run, tmp_path, unspoken):
     def run(name="out", keys=None, **limits):
-        return run_job(vocoder_job(plain_run, tmp_path / name, TINY | (keys or {}), **limits))
+        return run_job(
+            vocoder_job(plain_run, tmp_path / name, TINY | (keys or {}), **limits)
+        ).folder
 
     return run
 

@@ -19,7 +19,7 @@ from TTS.config.sections.training import LoopConfig
 from TTS.distributed.rank_main import rank_main
 from TTS.training.part import Part
 from TTS.training.run import run_launched_rank
-from TTS.training.task import Criterion, Epoch, Task
+from TTS.training.task import Criterion, Epoch, Setting, Task
 from TTS.training.updater import Loss, Updater
 
 STEPS_PER_EPOCH = 4
@@ -111,7 +111,7 @@ class ToyTask(Task):
         return {"centre": [3, 3]}
 
     def setting(self):
-        return {"order": self.config.training.seed}
+        return Setting(order=[self.config.training.seed])
 
 
 TASKS = {"toy": ToyTask}

@@ -74,6 +74,9 @@ class RunFolder:
     def holds_a_run(self) -> bool:
         return self.path.is_dir() and (self.config.exists() or bool(self.steps()))
 
+    def holds_a_checkpoint(self) -> bool:
+        return self.path.is_dir() and (bool(self.steps()) or self.best.exists())
+
     def checkpoint(self, step: int) -> Path:
         return self.path / f"checkpoint_{step}.pth.tar"
 

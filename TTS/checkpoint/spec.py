@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from TTS.audio.normalization import Normalizer, Statistics
-from TTS.config.load import parse_config
+from TTS.config.load import parse
 from TTS.config.schema import Config
 from TTS.errors import CheckpointError
 from TTS.text.symbols import SymbolTable
@@ -73,7 +73,7 @@ class VoiceSpec:
         try:
             bands = stored["statistics"]
             return cls(
-                config=parse_config(stored["config"], name=f"The config in {name}"),
+                config=parse(Config, stored["config"], name=f"The config in {name}").config,
                 symbols=tuple(stored["symbols"]),
                 speakers=tuple(stored["speakers"]),
                 statistics=bands and Statistics(tuple(bands["mean"]), tuple(bands["std"])),

@@ -1,10 +1,11 @@
 """Make a finished voice from recordings: check, train both models, and score."""
 
-import time
 from argparse import Namespace
-from pathlib import Path
 
+from TTS import api
 from TTS.cli.flags import Parser
+
+FAILED_STATUS = 3  # the build ran to its end, and its voice cannot be understood
 
 
 def add_flags(parser: Parser) -> None:
@@ -29,21 +30,16 @@ def add_flags(parser: Parser) -> None:
     )
 
 
-def run(args: Namespace) -> None:
-    started = time.monotonic()  # loading torch takes seconds, which count
-    from TTS.build.request import Request
-    from TTS.build.run import build
+def run(args: Namespace) -> int:
     from TTS.config.load import parse_overrides
 
-    request = Request(
-        sources=[_resolved(source) for source in args.sources],
+    judgement = api.build(
+        args.sources,
+        args.out_path,
+        max_minutes=args.max_minutes,
         language=args.language,
-        text_file=args.text_file and _resolved(args.text_file),
-        finetune_path=args.finetune_path and _resolved(args.finetune_path),
+        text_file=args.text_file,
+        finetune_path=args.finetune_path,
         overrides=parse_overrides(args.set),
-    )
-    build(request, Path(args.out_path), args.max_minutes, started=started)
-
-
-def _resolved(path: str) -> str:
-    return str(Path(path).resolve())
+    ).judgement()
+    return FAILED_STATUS if judgement and judgement.grade == "failed" else 0

@@ -4,6 +4,7 @@ import json
 import logging
 from argparse import Namespace
 
+from TTS import api
 from TTS.cli.flags import Parser, load_voice, manner
 from TTS.errors import ConfigError
 
@@ -30,10 +31,9 @@ def add_flags(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     if args.no_recognizer and (args.recognizer or args.floor):
         raise ConfigError("--recognizer and --floor need a recogniser. Leave --no_recognizer out.")
-    from TTS.evaluation.scores import evaluate_voice
     from TTS.evaluation.summary import summary_lines
 
-    scores = evaluate_voice(
+    scores = api.evaluate(
         load_voice(args),
         args.text_file,
         intelligibility=not args.no_recognizer,
@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
         recognizer=args.recognizer,
         device=args.device,
         **manner(args),
-    )
+    ).as_json
     if args.json:
         print(json.dumps(scores, indent=1))
     else:

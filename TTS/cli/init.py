@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from TTS.cli.flags import Parser
+from TTS.errors import listing
 from TTS.files import refuse_existing, write_text
 from TTS.system.shell import command_line
 
@@ -25,11 +26,17 @@ def run(args: Namespace) -> None:
     refuse_existing(path, remedy="Choose another --out_path.")
     from TTS.config.load import parse_overrides
     from TTS.config.render import commented
-    from TTS.tasks.tacotron.suggest_config import suggest_config
+    from TTS.evaluation.judgement import advice_on_the_data
+    from TTS.plan.acoustic import plan_acoustic_model
+    from TTS.plan.machine import Machine
 
     overrides, base = parse_overrides(args.set), args.finetune_path
-    config = suggest_config(root, args.language, overrides, finetune_path=base)
-    write_text(path, commented(config, defaults=False))
+    machine = Machine.detect(overrides.get("device", "auto"))
+    plan = plan_acoustic_model(root, args.language, overrides, machine, finetune_path=base)
+    log.info(listing(f"The plan, for {machine}:", plan.reasons))
+    if advice := advice_on_the_data(plan.speech_minutes, fine_tuned=base is not None):
+        log.warning(advice)
+    write_text(path, commented(plan.config, defaults=False))
     name = command_line(path)
     start = f" --finetune_path {command_line(base)}" if base else ""
     log.info(

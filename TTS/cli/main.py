@@ -11,7 +11,7 @@ from importlib import import_module
 from TTS import console
 from TTS.cli.flags import Parser
 from TTS.cli.version import ShowVersion
-from TTS.errors import TTSError, require_trainer
+from TTS.errors import BuildStopped, TTSError, require_trainer
 from TTS.files import remedy_for
 from TTS.system.nvidia import gpu_is_lost, lost_gpu_message
 
@@ -59,7 +59,7 @@ def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
         with console.printing(to_stderr=piped):
             return command() or 0
     except TTSError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(error if isinstance(error, BuildStopped) else f"Error: {error}", file=sys.stderr)
         return error.exit_status
     except BrokenPipeError:  # its reader has had enough
         console.discard(sys.stdout)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from TTS import api
 from TTS.cli.flags import Parser
 
 
@@ -22,7 +23,11 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from TTS.prepare.run import prepare
-
-    text_file = Path(args.text_file) if args.text_file else None
-    prepare(args.audio, Path(args.out_path), text_file, args.language, args.recognizer, args.device)
+    api.prepare(
+        args.audio,
+        args.out_path,
+        text_file=args.text_file,
+        language=args.language,
+        recognizer=args.recognizer,
+        device=args.device,
+    )

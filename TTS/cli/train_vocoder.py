@@ -20,8 +20,8 @@ def run(args: Namespace) -> None:
     started = time.time()  # loading torch takes seconds, which count
     from TTS.config.load import parse_overrides
     from TTS.distributed.launcher import LaunchOptions
+    from TTS.plan.vocoder import vocoder_job
     from TTS.tasks.table import run_job
-    from TTS.tasks.vocoder.job import vocoder_job
 
     options = None if args.nproc is None else LaunchOptions(nproc=args.nproc)
     job = vocoder_job(

@@ -7,10 +7,11 @@ import logging
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import Field, fields
+from contextlib import suppress
+from dataclasses import Field, dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import pydantic
 
@@ -24,7 +25,7 @@ from TTS.config.schema import (
     DistributedConfig,
     StyleConfig,
 )
-from TTS.config.syntax import Document, read_document
+from TTS.config.syntax import Document, carry_batch_size_into_schedule, read_document
 from TTS.errors import ConfigError, listing
 
 log = logging.getLogger(__name__)
@@ -41,29 +42,55 @@ BLOCKS: dict[str, Any] = {
 }
 
 
+@dataclass(frozen=True)
+class Parsed(Generic[Root]):
+    """A config, and what its reader should be told. One that we stored has been told already."""
+
+    config: Root
+    notes: list[str]
+    warnings: list[str]
+
+    def announced(self) -> Root:
+        for warning in self.warnings:
+            log.warning("%s", warning)
+        for note in self.notes:
+            log.info("%s", note)
+        return self.config
+
+
+def parse(
+    root: type[Root],
+    source: Document | Mapping[str, Any],
+    overrides: Mapping[str, Any] | None = None,
+    name: str = "config",
+) -> Parsed[Root]:
+    """The config of any task, whose sections are the fields of the dataclass `root`.
+
+    `source` is a file's content, or plain values, which messages then call `name`.
+    """
+    if not isinstance(source, Document):
+        source = Document(name, json.loads(json.dumps(source, default=str)))
+    return _Reader(source, overrides or {}).config(root)
+
+
+def unknown_keys(root: type[RootConfig], overrides: Mapping[str, Any]) -> dict[str, str | None]:
+    """The keys among these that the config lacks, each with the one that may have been meant."""
+    reader = _Reader(Document("config", {}), overrides)
+    with suppress(ConfigError):  # Whether the values suit each other is for the whole config.
+        reader.config(root)
+    return reader.unknown
+
+
 def load_config(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a config file. `overrides` maps dotted keys to values, as `--set` does."""
     document = read_document(Path(path))
     if coqui.is_plainly_coqui(document.values):
         document = coqui.in_our_keys(document, for_its_weights=False)
-    return parse_as(Config, document, overrides)
+    return parse(Config, document, overrides).announced()
 
 
-def parse_config(
-    values: Mapping[str, Any], overrides: Mapping[str, Any] | None = None, name: str = "config"
-) -> Config:
-    return parse_as(Config, Document(name, json.loads(json.dumps(values))), overrides)
-
-
-def parse_document(document: Document, overrides: Mapping[str, Any] | None = None) -> Config:
-    return parse_as(Config, document, overrides)
-
-
-def parse_as(
-    root: type[Root], document: Document, overrides: Mapping[str, Any] | None = None
-) -> Root:
-    """The config of any task, whose sections are the fields of the dataclass `root`."""
-    return _Reader(document, overrides or {}).config(root)
+def parse_config(values: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Config:
+    return parse(Config, values, overrides).announced()
 
 
 def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
@@ -109,11 +136,14 @@ class _Reader:
         self.overrides = json.loads(json.dumps(dict(overrides), default=str))
         self.problems = list(document.problems)
         self.failed: set[str] = set()
+        self.warnings: list[str] = []
+        self.unknown: dict[str, str | None] = {}
 
-    def config(self, root: type[Root]) -> Root:
+    def config(self, root: type[Root]) -> Parsed[Root]:
         values = copy.deepcopy(self.document.values)
         for key, value in self.overrides.items():
             self._override(values, key, value)
+        carry_batch_size_into_schedule(values, self.overrides)
         if root is not Config and values.pop("model", root.KIND) != root.KIND:
             self._problem("model", f'must be "{root.KIND}" here.')
         translation = old_keys.translate(values)
@@ -132,12 +162,11 @@ class _Reader:
                 self._problem(key, message)
         if self.problems:
             raise ConfigError(listing(f"{self.document.name} cannot be used:", self.problems))
-        for note in translation.notes:
-            log.info("%s: %s", self.document.name, note)
+        notes = [f"{self.document.name}: {note}" for note in translation.notes]
         switched_off = rules.idle_keys(config) if isinstance(config, Config) else ()
         if idle := [*translation.idle, *switched_off]:
-            log.info("These keys have no effect: %s.", ", ".join(idle))
-        return config
+            notes.append(f"These keys have no effect: {', '.join(idle)}.")
+        return Parsed(config, notes, self.warnings)
 
     def _where(self, key: str) -> str:
         if any(f"{key}.".startswith(f"{given}.") for given in self.overrides):
@@ -226,9 +255,10 @@ class _Reader:
         for name in values:
             key = prefix + name
             close = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.8)
+            self.unknown[key] = homes.get(name) or (prefix + close[0] if close else None)
             if name in homes:
                 self._problem(key, f"is in the wrong block. Did you mean {homes[name]}?")
             elif close:
                 self._problem(key, f"is not a key. Did you mean {prefix}{close[0]}?")
             else:
-                log.warning("%s: %s is not a key, and has no effect.", self._where(key), key)
+                self.warnings.append(f"{self._where(key)}: {key} is not a key, and has no effect.")

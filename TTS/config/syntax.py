@@ -3,8 +3,10 @@
 import json
 import re
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from TTS.files import read_text
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 16
+RECIPES = ("small", "standard", "vocoder")  # in recipes/, for the key `extends`
 # commentjson's time grows with the square of a list's length: a minute for 20,000 items.
 _MOST_COMMAS_FOR_COMMENTJSON = 1000
 
@@ -40,7 +43,38 @@ def read_document(path: Path) -> Document:
     values = _parse(text, path)
     if not isinstance(values, dict):
         raise ConfigError(f"{path}:1: a config is one object. Put its keys inside {{ }}.")
+    if "extends" in values:
+        if (name := values.pop("extends")) not in RECIPES:
+            raise ConfigError(
+                f"{path}:{lines['extends']}: extends is {json.dumps(name)}. Name one of the "
+                f"recipes: {', '.join(RECIPES)}."
+            )
+        values = _laid_over(read_recipe(name), values)
     return Document(str(path), values, lines, problems)
+
+
+def read_recipe(name: str) -> dict[str, Any]:
+    with as_file(files("TTS.config") / "recipes" / f"{name}.json") as path:
+        return read_document(path).values
+
+
+def _laid_over(recipe: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A file's own keys over those of its recipe, within blocks too."""
+    values = recipe | own
+    for key, block in recipe.items():
+        if isinstance(block, dict) and isinstance(own.get(key), dict):
+            values[key] = block | own[key]
+    carry_batch_size_into_schedule(values, own)
+    return values
+
+
+def carry_batch_size_into_schedule(values: dict[str, Any], later_keys: Mapping[str, Any]) -> None:
+    """A schedule has its own batch sizes, which must not outvote one that is given after it."""
+    rows, size = values.get("gradual_training"), later_keys.get("batch_size")
+    if isinstance(size, int) and "gradual_training" not in later_keys and isinstance(rows, list):
+        values["gradual_training"] = [
+            [*row[:2], size] if isinstance(row, list) and len(row) == 3 else row for row in rows
+        ]
 
 
 def _join_continued_lines(text: str) -> str:

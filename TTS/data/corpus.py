@@ -18,6 +18,7 @@ from TTS.data.speaker_vectors import SpeakerVectors
 from TTS.errors import ConfigError, DataError, listing
 from TTS.text.frontend import is_speakable
 
+_CHECKSUM_LENGTH = 10
 # An accented letter or a curly quote of UTF-8 that was read as cp1252, as in "cafÃ©" or "itâ€™s".
 _SECOND_BYTES = re.escape(bytes(range(0x80, 0xC0)).decode("cp1252", "ignore"))
 _GARBLED = re.compile(f"[a-z][Ã-Å][{_SECOND_BYTES}]|Ã[{_SECOND_BYTES}][a-z]|â€|\ufffd")
@@ -30,6 +31,11 @@ class Clip:
     entry: Entry
     transcription: str
     mel: Mel
+
+    @property
+    def checksum(self) -> str:
+        """Names the recording in `held_out_clips`, wherever it lies."""
+        return self.mel.key[:_CHECKSUM_LENGTH]
 
 
 @dataclass
@@ -68,7 +74,7 @@ def read_corpus(config: Config) -> Corpus:
             held_out = _clips(config, corpus, seen, index, dataset.meta_file_val)
         train = _clips(config, corpus, seen, index, dataset.meta_file_train)
         if config.evaluation.run_eval and not dataset.meta_file_val:
-            train, held_out = _split(train, data.eval_split_size)
+            train, held_out = split_clips(train, data)
         corpus.train += _portion(train, data.train_portion)
         corpus.eval += _portion(held_out, data.eval_portion) if config.evaluation.run_eval else []
     corpus.bad.sort(key=lambda problem: (problem.file, problem.line or 0))
@@ -91,9 +97,13 @@ def _portion(clips: list[Clip], share: float | None) -> list[Clip]:
     return kept
 
 
-def _split(clips: list[Clip], size: int | None) -> tuple[list[Clip], list[Clip]]:
+def split_clips(clips: list[Clip], data: DataConfig) -> tuple[list[Clip], list[Clip]]:
     """Mozilla TTS's shuffle and size, but never empty, and never a speaker's last clip."""
-    size = size or max(1, min(500, len(clips) // 100))
+    if data.held_out_clips:
+        by_checksum = {clip.checksum: clip for clip in clips}
+        named = [by_checksum[key] for key in data.held_out_clips if key in by_checksum]
+        return [clip for clip in clips if clip.checksum not in data.held_out_clips], named
+    size = data.eval_split_size or max(1, min(500, len(clips) // 100))
     left = Counter(clip.entry.speaker for clip in clips)
     held_out: list[int] = []
     for index in np.random.RandomState(0).permutation(len(clips)).tolist():

@@ -21,7 +21,7 @@ from TTS.data.clips import Entry, Problem
 from TTS.data.detect import detect_layout
 from TTS.data.language import LanguageGuesser, are_alike, base_code
 from TTS.data.readers import read_dataset
-from TTS.errors import ConfigError, DataError, listing
+from TTS.errors import ConfigError, DataError, counted, listing
 from TTS.text.ipa import looks_like_ipa
 
 log = logging.getLogger(__name__)
@@ -75,8 +75,9 @@ def survey_folder(
         lengths=[header.seconds for header in headers],
     )
     log.info(
-        "Layout %s: %d clips, about %.0f minutes, %d Hz, %d speaker(s).",
-        *(dataset.name, len(entries), survey.minutes, survey.sample_rate, survey.speakers),
+        "Layout %s: %s, about %s, %d Hz, %s.",
+        *(dataset.name, counted(len(entries), "clip"), counted(survey.minutes, "minute")),
+        *(survey.sample_rate, counted(survey.speakers, "speaker")),
     )
     if problems:
         heading = f"{len(problems)} more cannot be used; `tts check` lists them all:"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from TTS.api import Run
-from TTS.build.request import Request
-from TTS.build.run import build
+from TTS.building.request import Request
+from TTS.building.run import build_voice
 from TTS.checkpoint.folder import RunFolder
 from TTS.config.schema import RunConfig
 from TTS.demo.corpus import Reader, make_corpus
@@ -48,7 +48,7 @@ def run_demo(
     }
     request = Request(sources=[str(corpus)], language=demo.language, overrides=overrides)
     run = RunFolder.create(RunConfig(run_name=voice, output_path=str(folder))).path
-    if build(request, run, build_minutes or demo.build_minutes, offline=demo.offline):
-        spoken = run / "test_audios" / str(Run(run).metrics()[-1]["step"])
-        log.info("Hear it without its vocoder:       %s", spoken / "TestSentence_0.wav")
-        log.info("See how it followed that text:     %s", spoken / "TestSentence_0.png")
+    build_voice(request, run, build_minutes or demo.build_minutes, offline=demo.offline)
+    spoken = run / "test_audios" / str(Run(run).metrics()[-1]["step"])
+    log.info("\nHear it without its vocoder:       %s", spoken / "TestSentence_0.wav")
+    log.info("See how it followed that text:     %s", spoken / "TestSentence_0.png")

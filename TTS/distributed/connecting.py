@@ -31,7 +31,7 @@ _TIMES_LONGER_ACROSS_MACHINES = 5
 
 _GLOO_REMEDY = (
     "A firewall, a VPN or this build of torch may be the cause. Allow Python's connections, name "
-    "the network interface in GLOO_SOCKET_IFNAME, or train on one rank with --nproc 1."
+    "the network interface in GLOO_SOCKET_IFNAME, or give `distribute.py` --nproc 1."
 )
 _NCCL_REMEDY = (
     "On many boards, copies between cards are broken: set NCCL_P2P_DISABLE=1 and start again. "

@@ -13,11 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from TTS import console, errors
 from TTS.distributed.mailbox import Instructions, Mailbox
@@ -60,8 +60,22 @@ class LaunchOptions:
             log.info("One machine needs no --rdzv_endpoint; it is not used.")
 
 
-def launch(entry_module: str, job: dict[str, Any], options: LaunchOptions) -> Path | None:
-    """Run the ranks to their end. Returns the run folder, on the first machine."""
+class StoppedBeforeSaving(TrainingError):
+    """A signal came while the ranks were starting, or they were too slow to save."""
+
+
+class Launched(NamedTuple):
+    result: Any  # the plain values that rank 0 has posted, on the first machine
+    was_stopped: bool  # a signal came, though perhaps too late for the ranks to see
+
+
+def launch(
+    entry_module: str,
+    job: dict[str, Any],
+    options: LaunchOptions,
+    on_progress: Callable[[dict[str, Any]], object] | None = None,
+) -> Launched:
+    """Run the ranks to their end. `on_progress` is given what rank 0 posts, again and again."""
     stop_request, seconds_to_save = StopRequest(), _seconds_to_save()
     with (
         tempfile.TemporaryDirectory(prefix="tts-launch-", ignore_cleanup_errors=True) as name,
@@ -69,20 +83,25 @@ def launch(entry_module: str, job: dict[str, Any], options: LaunchOptions) -> Pa
         stop_request.listening(),
     ):
         mailbox = Mailbox(Path(name))
-        mailbox.post_instructions(
-            Instructions(job, os.getpid(), options.nnodes == 1, console.caller_takes_messages())
+        instructions = Instructions(
+            job,
+            launcher_pid=os.getpid(),
+            one_machine=options.nnodes == 1,
+            relay_messages=console.caller_takes_messages() or on_progress is not None,
+            relay_progress=on_progress is not None,
         )
+        mailbox.post_instructions(instructions)
         restarts = 0
         while True:
             variables = meeting_variables | {"TORCHELASTIC_RESTART_COUNT": str(restarts)}
             with _started_ranks(entry_module, mailbox, options, variables) as ranks:
-                statuses = _supervise(ranks, mailbox, stop_request, seconds_to_save)
+                statuses = _supervise(ranks, mailbox, stop_request, seconds_to_save, on_progress)
             if stop_request.made and not mailbox.is_saved():
-                raise TrainingError(
+                raise StoppedBeforeSaving(
                     "Stopped before the ranks could save. Earlier checkpoints are whole."
                 )
             if stop_request.made or not statuses:
-                return mailbox.run_folder()
+                return Launched(mailbox.result(), stop_request.made)
             cause = _root_cause(statuses, mailbox)
             never_connected = isinstance(cause, ConnectError) and restarts == 0
             is_bad_input = not isinstance(cause, TrainingError)
@@ -157,11 +176,14 @@ def _supervise(
     mailbox: Mailbox,
     stop_request: StopRequest,
     seconds_to_save: float,
+    on_progress: Callable[[dict[str, Any]], object] | None,
 ) -> Statuses:
     """Wait for the ranks. After a failure or a signal, the rest are asked to save and end."""
     give_up_at = math.inf
     while True:
         _deliver_messages(mailbox)
+        if on_progress and (progress := mailbox.progress()):
+            on_progress(progress)
         statuses = {rank: process.poll() for rank, process in ranks.items()}
         failed = {rank: status for rank, status in statuses.items() if status}
         if None not in statuses.values() or time.monotonic() > give_up_at:

@@ -19,6 +19,7 @@ class Instructions:
     launcher_pid: int
     one_machine: bool
     relay_messages: bool  # if true, ranks post their log messages rather than print them
+    relay_progress: bool
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Mailbox:
         self._stop = path / "stop"
         self._run_folder = path / "run-folder"
         self._saved = path / "saved"
+        self._progress = path / "progress.json"
+        self._result = path / "result.json"
         self._messages = path / "messages.jsonl"
         self._messages_read = 0
 
@@ -77,6 +80,23 @@ class Mailbox:
     def is_saved(self) -> bool:
         """Whether the ranks came to an orderly end, with their last step on disk."""
         return self._saved.exists()
+
+    def post_progress(self, progress: dict[str, Any]) -> None:
+        with atomic_write(self._progress, durable=False) as file:
+            file.write(json.dumps(progress).encode())
+
+    def progress(self) -> dict[str, Any] | None:
+        try:
+            return json.loads(self._progress.read_bytes())
+        except OSError:  # There is none yet, or Windows is replacing it just now.
+            return None
+
+    def post_result(self, result: Any) -> None:
+        write_text(self._result, json.dumps(result, default=str))
+
+    def result(self) -> Any:
+        """What rank 0 has posted, on its machine."""
+        return json.loads(self._result.read_bytes()) if self._result.exists() else None
 
     def post_failure(self, failure: Failure) -> None:
         path = self.path / f"failure-{time.time_ns()}-{os.getpid()}"

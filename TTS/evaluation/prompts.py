@@ -10,7 +10,7 @@ from typing import Any
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.schema import Config, DatasetConfig
 from TTS.data.clips import Entry
-from TTS.data.corpus import read_corpus
+from TTS.data.corpus import Clip, read_corpus
 from TTS.data.readers import read_dataset
 from TTS.data.transcripts.sentence_file import parse_sentences
 from TTS.errors import ConfigError
@@ -36,6 +36,10 @@ def held_out_prompts(config: Config) -> list[Prompt]:
     clips = read_corpus(config).eval if config.data.datasets else []
     if not clips:
         raise ConfigError("This voice has no held-out clips, or their recordings are gone.")
+    return clip_prompts(clips)
+
+
+def clip_prompts(clips: Sequence[Clip]) -> list[Prompt]:
     return [
         Prompt(entry.text, f"{entry.file}:{entry.line}", entry.speaker, Path(entry.audio))
         for entry in (clip.entry for clip in clips)

@@ -1,10 +1,11 @@
 """Scoring a voice beside the recordings that it learned from: all of `tts evaluate`."""
 
+import time
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -25,71 +26,112 @@ from TTS.progress import progress
 from TTS.synthesis.alignment import score_alignment
 from TTS.synthesis.voice import Voice
 from TTS.vocoders.griffin_lim import GriffinLim
-from TTS.vocoders.loading import Vocoder
 
 T = TypeVar("T")
 Scores = dict[str, Any]
+Reference = Literal["recordings", "griffin_lim", "vocoder"]
+
+_REFERENCES: dict[Reference, str] = {
+    "recordings": "the recordings",
+    "griffin_lim": "their copies through Griffin-Lim",
+    "vocoder": "their copies through the vocoder",
+}
+_TIME_WAS_UP = "The time was up. `tts evaluate --naturalness --floor` has no limit."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """What to measure, and with what."""
+
+    intelligibility: bool = True  # a recogniser's error rates
+    naturalness: bool = False  # the judges' predictions, of the references too
+    floor: bool = False  # the error rates of the references too
+    # The recordings, and their true mels through each vocoder, which shows what that alone costs.
+    references: tuple[Reference, ...] = ("recordings", "griffin_lim", "vocoder")
+    recognizer: str | None = None
+    device: str = "cpu"  # of the recogniser and the judges
+    # If true, one of those that cannot be loaded is named under `not_scored`, and is no error.
+    skip_unavailable: bool = False
+    # On the clock of `time.monotonic`. After it, no model is loaded and no reference is scored.
+    deadline: float | None = None
+
+    @property
+    def time_is_up(self) -> bool:
+        return self.deadline is not None and time.monotonic() > self.deadline
 
 
 def evaluate_voice(
     voice: Voice,
-    text_file: str | Path | None = None,
+    text_file: str | Path | None,
+    scoring: Scoring,
     *,
-    intelligibility: bool = True,
-    naturalness: bool = False,
-    floor: bool = False,
     max_sentences: int | None = None,
-    recognizer: str | None = None,
-    skip_unavailable: bool = False,
     speaker: str | None = None,
-    device: str = "cpu",
     **manner: Any,
 ) -> Scores:
-    """Speaks a file's sentences, or else the held-out transcripts, and scores that speech.
-
-    `intelligibility` asks for a recogniser's error rates, and `floor` for those on the recordings
-    and their vocoded copies too. `naturalness` asks for the judges' scores of all of these. With
-    `skip_unavailable`, a recogniser or judge that cannot be loaded is named under `not_scored`,
-    and is no error. Those two compute on `device`. `manner` goes to `Voice.speak_each`.
-
-    The result can be stored as JSON. docs/evaluation.md describes its keys.
-    """
+    """Scores a file's sentences, or else the held-out transcripts. `manner` is for `speak_each`."""
     if max_sentences is not None and max_sentences < 1:
         raise ConfigError("--max_sentences must be 1 or more.")
-    config = voice.spec.config
-    language, not_scored = config.text.phoneme_language, list[str]()
-
-    def load(scorer: Callable[[], T]) -> T | None:
-        try:
-            return scorer()
-        except SetupError as error:
-            if not skip_unavailable:
-                raise
-            not_scored.append(str(error))
-            return None
-
     prompts = _prompts(voice, text_file)
     spoken = with_speakers(spread(prompts, max_sentences), voice.spec, speaker)
     voice.require_speakable([(prompt.where, prompt.text) for prompt in spoken])
     recorded: list[Prompt] = []
-    if floor or naturalness:
+    not_scored = []
+    if scoring.floor or scoring.naturalness:
         try:
             recorded = spread(_recorded_prompts(voice, prompts, speaker), max_sentences)
         except (ConfigError, DataError) as error:
             remedy = "Give a --text_file of id|text rows that lies beside its recordings."
-            if floor and not skip_unavailable:
+            if scoring.floor and not scoring.skip_unavailable:
                 raise ConfigError(f"--floor needs recordings. {error} {remedy}") from None
             not_scored.append(f"There are no recordings to compare with. {error} {remedy}")
+    scores = score_voice(voice, spoken, recorded, scoring, **manner)
+    return scores | {"not_scored": not_scored + scores["not_scored"]}
 
-    name = recognizer or config.evaluation.recognizer
-    judges = load(lambda: Judges(device)) if naturalness else None
-    listener = load(lambda: Recognizer(language, name, device)) if intelligibility else None
-    scores: Scores = {"recognizer": listener.name} if listener else {}
-    scores |= _score_speech(voice, spoken, _Panel(voice, listener, judges), manner)
-    floor_listener = listener if floor else None
-    if recorded and (judges or floor_listener):
-        new_panel = partial(_Panel, voice, floor_listener, judges)
-        scores["floor"] = _score_recordings(voice, recorded, new_panel)
+
+def score_voice(
+    voice: Voice,
+    spoken: Sequence[Prompt],
+    recorded: Sequence[Prompt],
+    scoring: Scoring,
+    **manner: Any,
+) -> Scores:
+    """Speaks each sentence once. The result is plain JSON, whose keys are in docs/evaluation.md."""
+    config, not_scored = voice.spec.config, list[str]()
+
+    def load(subject: str, scorer: Callable[[], T]) -> T | None:
+        if scoring.time_is_up:
+            not_scored.append(f"{subject}. {_TIME_WAS_UP}")
+            return None
+        try:
+            return scorer()
+        except SetupError as error:
+            if not scoring.skip_unavailable:
+                raise
+            not_scored.append(f"{subject}. {error}")
+            return None
+
+    recognizer = judges = None
+    if scoring.intelligibility:
+        language, name = config.text.phoneme_language, scoring.recognizer
+        name = name or config.evaluation.recognizer
+        recognizer = load("the error rates", lambda: Recognizer(language, name, scoring.device))
+    if scoring.naturalness:
+        judges = load("naturalness", lambda: Judges(scoring.device))
+    scores: Scores = {"recognizer": recognizer.name} if recognizer else {}
+    scores |= _score_speech(voice, spoken, _Panel(voice, recognizer, judges), manner)
+    floor_recognizer = recognizer if scoring.floor else None
+    floor: Scores = {}
+    for reference in scoring.references if recorded and (judges or floor_recognizer) else ():
+        if reference == "vocoder" and isinstance(voice.vocoder, GriffinLim):
+            continue
+        panel = _Panel(voice, floor_recognizer, judges)
+        if not _listen_to_reference(panel, voice, recorded, reference, scoring):
+            not_scored.append(f"{_REFERENCES[reference]}. {_TIME_WAS_UP}")
+            break
+        floor[reference] = panel.totals()
+    if floor:
+        scores["floor"] = {"clips": len(recorded)} | floor
     return scores | {"not_scored": not_scored}
 
 
@@ -162,24 +204,18 @@ def _score_speech(
     }
 
 
-def _score_recordings(
-    voice: Voice, prompts: Sequence[Prompt], new_panel: Callable[[], _Panel]
-) -> Scores:
-    """The recordings, trimmed as for training, and their true mels through each vocoder.
-
-    A copy shows what its vocoder alone costs, as the acoustic model plays no part in it.
-    """
+def _listen_to_reference(
+    panel: _Panel, voice: Voice, prompts: Sequence[Prompt], reference: Reference, scoring: Scoring
+) -> bool:
+    """The recordings are trimmed as for training. Returns whether the time sufficed for all."""
     audio = voice.spec.config.audio
     processor = AudioProcessor(audio)
-    vocoders: dict[str, Vocoder] = {"griffin_lim": GriffinLim(audio)}
-    if not isinstance(voice.vocoder, GriffinLim):
-        vocoders["vocoder"] = voice.vocoder
-    panels = {name: new_panel() for name in ("recordings", *vocoders)}
-    for prompt in progress(prompts, len(prompts), "Scoring the recordings and their copies"):
+    vocoder = GriffinLim(audio) if reference == "griffin_lim" else voice.vocoder
+    for prompt in progress(prompts, len(prompts), f"Scoring {_REFERENCES[reference]}"):
+        if scoring.time_is_up:
+            return False
         assert prompt.recording is not None
         wave = processor.load(prompt.recording)
-        panels["recordings"].listen(prompt.text, wave)
-        log_mel = processor.log_mel(wave)
-        for name, vocoder in vocoders.items():
-            panels[name].listen(prompt.text, vocoder(log_mel))
-    return {"clips": len(prompts)} | {name: panel.totals() for name, panel in panels.items()}
+        is_copy = reference != "recordings"
+        panel.listen(prompt.text, vocoder(processor.log_mel(wave)) if is_copy else wave)
+    return True

@@ -3,9 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
+from TTS.errors import counted
+
 PREDICTED = (
     "Distill-MOS and DNSMOS P.808 are models' predictions of listeners' scores, from 1 to 5. "
     "Nobody has listened."
+)
+_ERROR_RATES = (
+    "CER and WER are the shares of characters and of words that a speech recogniser got wrong. "
+    "Lower is clearer."
+)
+_COPIES = (
+    "A copy is a recording that was reduced to what the voice predicts, its mel spectrogram, and "
+    "made into sound again. It shows the best that the voice could reach that way."
 )
 
 # Each column's key, heading and number format.
@@ -17,8 +27,8 @@ _COLUMNS = (
 )
 _FLOOR_ROWS = {
     "recordings": "The recordings",
-    "vocoder": "Their mels through the voice's vocoder",
-    "griffin_lim": "Their mels through Griffin-Lim",
+    "vocoder": "Their copies by the voice's vocoder",
+    "griffin_lim": "Their copies by Griffin-Lim",
 }
 
 
@@ -38,16 +48,20 @@ def score_table(scores: Mapping[str, Any]) -> list[list[str]]:
 
 def score_notes(scores: Mapping[str, Any]) -> list[str]:
     """What was scored and by whom, and what could not be."""
-    scale = f"{len(scores['sentences'])} sentences"
+    scale = counted(len(scores["sentences"]), "sentence")
     if "floor" in scores:
-        scale += f" and {scores['floor']['clips']} recordings"
+        scale += f" and {counted(scores['floor']['clips'], 'recording')}"
     notes = [
         f"{scale}, heard by {scores['recognizer']}." if "recognizer" in scores else f"{scale}.",
         f"Stopped by themselves: {scores['stop_rate']:.0%}. "
         f"With a skip: {scores['skips']}. With a repeat: {scores['repeats']}.",
     ]
+    if "cer" in scores:
+        notes.append(_ERROR_RATES)
     if "distill_mos" in scores:
         notes.append(PREDICTED)
+    if scores.get("floor", {}).keys() & {"vocoder", "griffin_lim"}:
+        notes.append(_COPIES)
     return notes + [f"Not scored: {reason}" for reason in scores.get("not_scored", [])]
 
 

@@ -7,9 +7,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from TTS import console
 from TTS.config import coqui, old_keys
-from TTS.config.load import parse_document
+from TTS.config.load import parse
 from TTS.config.schema import Config
 from TTS.config.syntax import Document, read_document
 from TTS.errors import ConfigError
@@ -49,7 +48,7 @@ def config_of_old_model(document: Document, era: str, overrides: Mapping[str, An
     for note in old_keys.translate(copy.deepcopy(values)).notes:
         log.info("%s: %s", document.name, note)
 
-    def parse(parts: Iterable[str]) -> Config:
+    def parse_sections(parts: Iterable[str]) -> Config:
         known = {
             "audio",
             "mixed_precision",
@@ -58,13 +57,13 @@ def config_of_old_model(document: Document, era: str, overrides: Mapping[str, An
         chosen = replace(
             document, values={k: v for k, v in values.items() if k in known}, problems=[]
         )
-        return parse_document(with_defaults(chosen, ERAS[era] | {"text_rules": era}), overrides)
+        filled = with_defaults(chosen, ERAS[era] | {"text_rules": era})
+        return parse(Config, filled, overrides).config  # its notes belong to a config that trains
 
-    with console.level(logging.ERROR):  # the notes on idle keys belong to a config that trains
-        try:
-            return parse(sections)
-        except ConfigError as error:
-            fault, config = error, parse(("text", "model"))
+    try:
+        return parse_sections(sections)
+    except ConfigError as error:
+        fault, config = error, parse_sections(("text", "model"))
     log.warning("Only the audio, text and model keys are read, since %s", fault)
     return config
 
@@ -75,7 +74,7 @@ def config_after(source: Config, given: Path | Document, overrides: Mapping[str,
     if not source.text.text_rules:
         if coqui.is_plainly_coqui(document.values):
             document = coqui.in_our_keys(document, for_its_weights=False)
-        return parse_document(document, overrides)
+        return parse(Config, document, overrides).announced()
     if coqui.is_coqui(document.values):
         document = coqui.in_our_keys(document, for_its_weights=True)
         del document.values["text_rules"]  # the model decides them, and not this config
@@ -85,4 +84,4 @@ def config_after(source: Config, given: Path | Document, overrides: Mapping[str,
         text["text_rules"] = None
     kept = {key: getattr(source.model, key) for key in ("stop_threshold", "speaker_mixing")}
     document = with_defaults(document, text | kept | {"audio": asdict(source.audio)})
-    return parse_document(document, overrides)
+    return parse(Config, document, overrides).announced()

@@ -14,6 +14,7 @@ import jinja2
 from TTS.checkpoint.metrics import read_metrics
 from TTS.config.syntax import read_document
 from TTS.errors import ConfigError, DataError, TTSError
+from TTS.evaluation.judgement import SCORES_FILE, judge_run
 from TTS.evaluation.summary import score_notes, score_table
 from TTS.evaluation.verdict import MEANINGS
 from TTS.files import read_json, read_text, write_text
@@ -24,7 +25,6 @@ from TTS.synthesis.voice import Voice
 log = logging.getLogger(__name__)
 
 HELD_OUT_CLIPS, MOST_HELD_OUT_CLIPS = 8, 100
-SCORES_FILE = "scores.json"
 _MARK = b'<meta name="generator" content="tacotron2-trainer report">'  # page.html starts with it
 
 
@@ -122,9 +122,10 @@ class Report:
     def write(self, path: Path) -> None:
         """It replaces an earlier report and nothing else. The run's scores are read now."""
         _require_replaceable(path)
-        values = dict(self._values)
+        values = {"judgement": None} | self._values
         if self._scores_file.is_file():
             values["scores"] = _scores(self._scores_file, self._rows)
+            values["judgement"] = judge_run(self._scores_file.parent)
         write_text(path, _template().render(values))
 
 

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import torch
 
-from TTS import console
 from TTS.checkpoint.envelope import Envelope, ForeignCheckpoint
 from TTS.checkpoint.folder import RunFolder, open_envelope
 from TTS.checkpoint.slim import load_slim_vocoder
-from TTS.config.load import parse_as
+from TTS.config.load import parse
 from TTS.config.schema import AudioConfig
-from TTS.config.syntax import Document
 from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.vocoders.source_filter.speaking import StoredVocoder, TrainedVocoder
 
@@ -57,8 +55,7 @@ def open_trained_vocoder(path: Path, audio: AudioConfig, device: torch.device) -
 
 
 def _stored(envelope: Envelope, name: Path) -> StoredVocoder:
-    with console.level(logging.ERROR):
-        config = parse_as(VocoderRunConfig, Document(f"The config in {name}", envelope.config))
+    config = parse(VocoderRunConfig, envelope.config, name=f"The config in {name}").config
     return StoredVocoder(envelope.description["mels"], config.vocoder, envelope.speaking_weights)
 
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -103,6 +104,16 @@ def _require_working(device: torch.device) -> None:
 def gpu_count() -> int:
     """torch's own count comes from the driver, and includes cards on which CUDA cannot start."""
     return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
+class Gpu(NamedTuple):
+    name: str
+    memory_gb: float
+
+
+def usable_gpus() -> list[Gpu]:
+    devices = [torch.device("cuda", index) for index in range(gpu_count())]
+    return [Gpu(torch.cuda.get_device_name(d), gpu_memory(d, None) / 2**30) for d in devices]
 
 
 def rank_device(name: str, local_rank: int, local_ranks: int) -> torch.device:

@@ -1,7 +1,4 @@
-"""The number formats that a device computes in: which it has, and which to choose.
-
-`tts init` asks here for a precision, and a run asks whether its device can keep to the config's.
-"""
+"""The number formats that a device computes in, and the contexts that use them."""
 
 import logging
 from collections.abc import Iterator
@@ -34,23 +31,6 @@ def native_precisions(device: torch.device) -> list[str]:
     if device.type == "cpu" and cpu_has_bf16():
         return ["fp32", "bf16"]
     return ["fp32"]
-
-
-def suggested_precision(model_size: str) -> str:
-    """The `precision` for a new run on this machine's NVIDIA GPU.
-
-    Only the standard model's products are large enough to gain from bf16, so smaller models keep
-    the finer TF32. fp16 is never suggested, because its range makes it skip steps.
-    """
-    if not torch.cuda.is_available():
-        return "fp32"
-    wanted = "bf16" if model_size == "standard" else "tf32"
-    return wanted if wanted in native_precisions(torch.device("cuda", 0)) else "fp32"
-
-
-def suggested_precision_without_cuda(device: object) -> str:
-    """The same for a run on a CPU or an Apple GPU. `device` is the config's key."""
-    return "bf16" if device != "mps" and cpu_has_bf16() else "fp32"
 
 
 def check_precision(precision: str, device: torch.device) -> None:

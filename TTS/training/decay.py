@@ -23,6 +23,7 @@ _PACE_MARGIN = 0.97  # a plan fills this share of the time left, so a small dela
 _CLOSING_SHARE = 0.02  # of the time limit is kept for the end, besides the longest evaluation
 _WORTH_STRETCHING = 0.03  # a decay is made longer once the launch gains this share of its steps
 _AS_GOOD_AS_OVER = 0.05  # below this factor on the rate, a decay is not planned again
+_SECONDS_WORTH_GOING_ON = 8  # a launch takes about this long
 
 
 class DecayPlanner:
@@ -49,12 +50,20 @@ class DecayPlanner:
         elif decay.cause == "steps":
             holds = self._end_by_steps(decay.end) is not None
         elif decay.concluded:
-            holds = job.deadline == decay.deadline  # the launcher has restarted the same job
+            is_restarted = job.deadline == decay.deadline
+            holds = is_restarted or self._has_had_its_time(decay)
         else:
             holds = (job.max_minutes or 0) <= (decay.max_minutes or 0)
         if not holds:
             log.info("The run now goes on past step %d, so its rate returns to full.", decay.end)
             self.state.decay = None
+
+    def _has_had_its_time(self, decay: Decay) -> bool:
+        """Whether a limit for all launches has hardly grown since the run ended within it."""
+        job = self.job
+        if job.spent_minutes is None or job.max_minutes is None or decay.max_minutes is None:
+            return False
+        return 60 * (job.max_minutes - decay.max_minutes) < _SECONDS_WORTH_GOING_ON
 
     def note_evaluation(self, seconds: float) -> None:
         self._longest_evaluation = max(self._longest_evaluation, seconds)
@@ -130,8 +139,8 @@ class DecayPlanner:
         if step == self._first_step:
             self._first_step_ended = time.time()
         timed_steps = step - self._first_step
-        if job.deadline is None or timed_steps < _STEPS_FOR_A_PACE:
+        if job.deadline is None or job.max_minutes is None or timed_steps < _STEPS_FOR_A_PACE:
             return None
         seconds_per_step = (time.time() - self._first_step_ended) / timed_steps
-        closing = self._longest_evaluation + _CLOSING_SHARE * (job.deadline - job.started)
+        closing = self._longest_evaluation + _CLOSING_SHARE * 60 * job.max_minutes
         return (job.deadline - closing - time.time()) / max(seconds_per_step, 1e-6)

@@ -24,6 +24,8 @@ class Job:
     overrides: dict[str, Any] = field(default_factory=dict)
     max_steps: int | None = None
     max_minutes: float | None = None
+    # If given, `max_minutes` is for all of the run's launches, and the earlier ones took this long.
+    spent_minutes: float | None = None
     started: float = field(default_factory=time.time)  # restarts do not renew the time limit
 
     def __post_init__(self) -> None:
@@ -49,7 +51,9 @@ class Job:
     @property
     def deadline(self) -> float | None:
         """The end of `max_minutes`, on the clock of `time.time`."""
-        return None if self.max_minutes is None else self.started + 60 * self.max_minutes
+        if self.max_minutes is None:
+            return None
+        return self.started + 60 * (self.max_minutes - (self.spent_minutes or 0))
 
     @property
     def out_of_time(self) -> bool:

@@ -16,6 +16,7 @@ from TTS.system.tuning import release_memory, settled_heap
 from TTS.training.job import Job
 from TTS.training.recorder import Recorder
 from TTS.training.reporter import only_a_warning
+from TTS.training.result import Ending
 from TTS.training.state import Decay, TrainState
 from TTS.training.task import Task
 from TTS.training.updater import Outcome, Votes
@@ -35,9 +36,10 @@ class Loop:
     recorder: Recorder | None
     _interrupted: bool = False  # these two are agreed between the ranks
     _out_of_time: bool = False
+    _last_evaluation: float = field(default_factory=time.monotonic)
     _suspect_files: dict[str, None] = field(default_factory=dict)  # an ordered set
 
-    def run(self) -> None:
+    def run(self) -> Ending:
         with self.stop_request.listening(), settled_heap(), self._saving_on_error():
             while True:
                 epoch_is_whole = self._train_epoch()
@@ -47,7 +49,14 @@ class Loop:
                     log.info("Asked to stop: saving step %d.", self.state.step)
                     self.recorder.saver.save_patiently()
                 if self._must_stop or self.state.epoch >= self.config.training.epochs:
-                    return
+                    return self._ending()
+
+    def _ending(self) -> Ending:
+        if self._interrupted:
+            return "stopped"
+        if self.state.decay and self.state.decay.concluded:
+            return self.state.decay.cause
+        return "time" if self._out_of_time else "steps"
 
     def _train_epoch(self) -> bool:
         """Train on the rest of this epoch. Returns whether its last step was reached."""
@@ -89,7 +98,7 @@ class Loop:
         state, recorder, began = self.state, self.recorder, time.monotonic()
         epoch, schedule = state.epoch, self.config.evaluation
         last_epoch = epoch_is_whole and epoch + 1 == self.config.training.epochs
-        regular = last_epoch or (epoch_is_whole and (epoch + 1) % schedule.eval_every_epochs == 0)
+        regular = last_epoch or (epoch_is_whole and self._evaluation_is_due())
         ending = last_epoch or self._must_stop
         if recorder and epoch_is_whole:
             recorder.reporter.end_epoch(state, self.task.updater.main.model)
@@ -114,7 +123,17 @@ class Loop:
                 recorder.show_samples(epoch, ending=ending)
                 recorder.planner.note_evaluation(time.monotonic() - began)
         release_memory()
+        self._last_evaluation = time.monotonic()
         self._interrupted = self.task.updater.ranks.any(self.stop_request.made)
+
+    def _evaluation_is_due(self) -> bool:
+        schedule = self.config.evaluation
+        if (self.state.epoch + 1) % schedule.eval_every_epochs:
+            return False
+        if schedule.eval_minutes is None:
+            return True
+        waited = time.monotonic() - self._last_evaluation
+        return self.task.updater.ranks.any(waited >= 60 * schedule.eval_minutes)
 
     @property
     def _must_stop(self) -> bool:

@@ -14,7 +14,7 @@ from TTS.training.decay import DecayPlanner
 from TTS.training.reporter import Reporter, only_a_warning
 from TTS.training.saving import Saver
 from TTS.training.state import TrainState
-from TTS.training.task import Judgement, Task
+from TTS.training.task import Findings, Task
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +44,12 @@ class Recorder:
                 self.task.show_batch(batch, self.state, self.reporter)
 
     def complete_evaluation(self, losses: dict[str, float]) -> dict[str, float]:
-        """Add the task's judgement to the held-out losses, and report both."""
-        judgement = Judgement()
+        """Add the task's findings to the held-out losses, and report both."""
+        findings = Findings()
         with self.stop_request.cutting_short(), only_a_warning("The verdict"):
-            judgement = self.task.judge(self.state)
-        self.reporter.evaluation(self.state, losses, judgement)
-        self.state.last_evaluation = losses | judgement.measures | judgement.scores
+            findings = self.task.judge(self.state)
+        self.reporter.evaluation(self.state, losses, findings)
+        self.state.last_evaluation = losses | findings.measures | findings.scores
         return self.state.last_evaluation
 
     def offer_best(self, values: dict[str, float]) -> None:

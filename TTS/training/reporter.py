@@ -4,7 +4,7 @@ import html
 import logging
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
@@ -22,13 +22,15 @@ from TTS.config.root import RootConfig
 from TTS.synthesis.pictures import heatmap
 from TTS.training.board import Board
 from TTS.training.job import Job
+from TTS.training.result import RunProgress
 from TTS.training.state import TrainState
-from TTS.training.task import Epoch, Judgement
+from TTS.training.task import Epoch, Findings
 from TTS.training.updater import Outcome
 
 log = logging.getLogger(__name__)
 
 _HISTOGRAM_BINS = 64
+_SECONDS_BETWEEN_PROGRESS = 1
 _LONGEST_WAIT_SECONDS = 1e10  # what a timedelta can still hold
 
 
@@ -43,7 +45,16 @@ def only_a_warning(what: str) -> Iterator[None]:
 class Reporter:
     """The loop reports steps and evaluations to it, and a task gives it `image` and `audio`."""
 
-    def __init__(self, folder: RunFolder, config: RootConfig, job: Job, step: int) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        config: RootConfig,
+        job: Job,
+        step: int,
+        on_progress: Callable[[RunProgress], object] | None = None,
+    ) -> None:
+        self._on_progress, self._progress_due = on_progress, 0.0
+        self._verdict: str | None = None
         self.folder, self.config, self.job = folder, config, job
         self._metrics = MetricsFile(folder.metrics, step)
         self._board = Board(folder.path, first_step=step + 1 if step else 0)
@@ -53,7 +64,7 @@ class Reporter:
         columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[left]}")
         self._bar = Progress(*columns, transient=True, auto_refresh=False)
         self._bar_row = self._bar.add_task("Starting", left="")
-        if sys.stdout and sys.stdout.isatty() and not console.caller_takes_messages():
+        if console.may_draw_a_bar(sys.stdout):
             self._bar.start()
         self._first_step, self._began = step, time.monotonic()
         self._epoch_began, self._epoch_steps = self._began, 1
@@ -80,7 +91,11 @@ class Reporter:
             self._row("train", state, values)
             if step % run.tb_plot_step == 0:
                 self._scalars("TrainIterStats", values, step)
-            left, place = self._time_left(state), f"{state.batch}/{self._epoch_steps}"
+            seconds_left, place = self._seconds_left(state), f"{state.batch}/{self._epoch_steps}"
+            left = f"{timedelta(seconds=round(seconds_left))} left"
+            if self._on_progress and time.monotonic() > self._progress_due:
+                self._progress_due = time.monotonic() + _SECONDS_BETWEEN_PROGRESS
+                self._on_progress(RunProgress(step, seconds_left, self._verdict))
             if step % run.print_step == 0:
                 pace = f"{values['step_time']:.2f} s a step -- lr {values.get('lr', 0):.2g}"
                 log.info("   --> STEP: %s -- GLOBAL_STEP: %d -- %s -- %s", place, step, pace, left)
@@ -112,19 +127,20 @@ class Reporter:
                         summary.histogram(f"Weights/{name}", values, _HISTOGRAM_BINS), step
                     )
 
-    def evaluation(self, state: TrainState, losses: dict[str, float], judgement: Judgement) -> None:
+    def evaluation(self, state: TrainState, losses: dict[str, float], findings: Findings) -> None:
+        self._verdict = findings.verdict
         lines = [" > EVALUATION", "  --> EVAL PERFORMANCE"]
-        for name, value in (losses | judgement.scores).items():
+        for name, value in (losses | findings.scores).items():
             change = value - state.last_evaluation.get(name, value)
             lines.append(f"     | > avg_{name}: {value:.5f} ({change:+.5f})")
-        if judgement.verdict:
-            lines.append(f" > VERDICT: {judgement.verdict} ({judgement.grounds})")
-        if judgement.remark:
-            lines.append(f"   {judgement.remark}")
+        if findings.verdict:
+            lines.append(f" > VERDICT: {findings.verdict} ({findings.grounds})")
+        if findings.remark:
+            lines.append(f"   {findings.remark}")
         log.info("\n".join(lines))
-        values = losses | judgement.measures | judgement.scores
+        values = losses | findings.measures | findings.scores
         with only_a_warning("Reporting an evaluation"):
-            self._row("eval", state, values | {"verdict": judgement.verdict})
+            self._row("eval", state, values | {"verdict": findings.verdict})
             self._scalars("EvalStats", values, state.step)
 
     def image(self, tag: str, values: np.ndarray, step: int) -> None:
@@ -135,7 +151,7 @@ class Reporter:
         sample_rate = self.config.audio.sample_rate
         self._board.add(summary.audio(tag, peak_normalized(wave), sample_rate), step)
 
-    def _time_left(self, state: TrainState) -> str:
+    def _seconds_left(self, state: TrainState) -> float:
         """At this launch's pace, until the first of the run's limits."""
         steps = (self.config.training.epochs - state.epoch) * self._epoch_steps - state.batch
         for last_step in (self.job.max_steps, state.decay and state.decay.end):
@@ -144,7 +160,7 @@ class Reporter:
         seconds = steps * (time.monotonic() - self._began) / (state.step - self._first_step)
         if self.job.deadline:
             seconds = min(seconds, self.job.deadline - time.time())
-        return f"{timedelta(seconds=round(min(max(seconds, 0), _LONGEST_WAIT_SECONDS)))} left"
+        return min(max(seconds, 0), _LONGEST_WAIT_SECONDS)
 
     def _row(self, phase: str, state: TrainState, values: dict[str, Any]) -> None:
         place = {"phase": phase, "step": state.step, "epoch": state.epoch, **state.stage}

@@ -7,18 +7,11 @@ from typing import Any
 from TTS.config.root import RootConfig
 from TTS.errors import listing
 from TTS.training.state import TrainState
-from TTS.training.task import Start, Task
+from TTS.training.task import Setting, Start, Task
 
 log = logging.getLogger(__name__)
 
-# These sections and keys cannot change the weights that training arrives at. The datasets are
-# compared by their content, in the setting.
-_HARMLESS_SECTIONS = ("run", "evaluation")
-_HARMLESS_KEYS = {
-    *("epochs", "datasets", "num_loader_workers", "cache_path", "phoneme_cache_path"),
-    *("reinit_layers", "distributed", "power", "griffin_lim_iters", "griffin_lim_momentum"),
-    *("voice_path", "voice_config_path", "denoising"),
-}
+_HARMLESS_SECTIONS = ("run", "evaluation")  # they cannot change the weights
 
 
 def changed_keys(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
@@ -26,11 +19,8 @@ def changed_keys(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return [key for key in new if key in old and old[key] != new[key]]
 
 
-def resume(start: Start, task: Task, setting: dict[str, Any]) -> TrainState:
-    """Load the checkpoint into the task, and return the state to go on from.
-
-    `setting` holds what decides a run's course besides the config: ranks, threads, clips and so on.
-    """
+def resume(start: Start, task: Task, setting: Setting, ranks: int) -> TrainState:
+    """Load the checkpoint into the task, and return the state to go on from."""
     checkpoint = start.checkpoint
     if checkpoint is None:
         return TrainState()
@@ -38,28 +28,35 @@ def resume(start: Start, task: Task, setting: dict[str, Any]) -> TrainState:
         task.take_over(start, TrainState())
         return TrainState()
     if not checkpoint.training:  # it was imported or exported
-        state = TrainState(step=checkpoint.step, clock=checkpoint.step * setting["ranks"])
+        state = TrainState(step=checkpoint.step, clock=checkpoint.step * ranks)
         task.take_over(start, state)
         log.warning("Step %d is kept. The optimiser, epoch and best score start anew.", state.step)
         return state
 
     state = TrainState.from_dict(checkpoint.training["position"])
     carried = task.take_over(start, state)
-    changed = changed_keys(checkpoint.training["setting"], setting)
-    differences = _differences(start, setting)
+    before = Setting.from_dict(checkpoint.training["setting"])
+    differences = _differences(start, before, setting)
     same_optimizer = start.earlier_config.optimizer.optimizer == start.config.optimizer.optimizer
     if carried.same_weights and same_optimizer:
         for part, stored in task.updater.stored_parts(checkpoint):
             part.load_training_state(stored)
     else:
         differences.append("the optimiser's state and the weight average start anew")
-    other_order = any(key in changed for key in ("ranks", "training clips", "order"))
+    other_clips = before.training_clips != setting.training_clips
+    other_order = other_clips or before.order != setting.order or before.others["ranks"] != ranks
     if state.batch and (other_order or not carried.same_epoch):
         differences.append(f"epoch {state.epoch} starts again, in another order")
         state.batch, state.epoch_sums = 0, {}
-    if not (carried.same_weights and carried.same_scores) or "held-out clips" in changed:
+    same_held_out_clips = before.held_out_clips == setting.held_out_clips
+    scores_compare = carried.same_weights and carried.same_scores and same_held_out_clips
+    if not scores_compare:
         differences.append("the best score is forgotten, since it cannot be compared")
-        state.best_score, state.last_evaluation, state.stale_evaluations = None, {}, 0
+        state.best_score, state.last_evaluation = None, {}
+    if other_clips or not scores_compare:  # there is more to learn, even for a run that had ended
+        state.stale_evaluations = 0
+        if state.decay and state.decay.concluded and state.decay.cause != "steps":
+            state.decay = None
     if differences:
         log.warning(
             listing(f"Step {state.step} is kept, but this is no exact resume:", differences)
@@ -67,20 +64,23 @@ def resume(start: Start, task: Task, setting: dict[str, Any]) -> TrainState:
     return state
 
 
-def _differences(start: Start, setting: dict[str, Any]) -> list[str]:
-    assert start.checkpoint is not None
+def _differences(start: Start, before: Setting, setting: Setting) -> list[str]:
     was, now = _keys_that_matter(start.earlier_config), _keys_that_matter(start.config)
     lines = [f"{key} was {was[key]}, and is {now[key]}" for key in changed_keys(was, now)]
-    before = start.checkpoint.training["setting"]
-    for key in changed_keys(before, setting):
-        if key in ("training clips", "held-out clips"):
-            lines.append(f"the {key} differ")
-        elif key != "order":  # the config keys behind it are listed above
-            lines.append(f"{key}: {before[key]} before, {setting[key]} now")
+    for name in changed_keys(before.others, setting.others):
+        lines.append(f"{name}: {before.others[name]} before, {setting.others[name]} now")
+    if before.training_clips != setting.training_clips:
+        lines.append("the training clips differ")
+    if before.held_out_clips != setting.held_out_clips:
+        lines.append("the held-out clips differ")
     return lines
 
 
 def _keys_that_matter(config: RootConfig) -> dict[str, Any]:
     names = [section.name for section in fields(config) if section.name not in _HARMLESS_SECTIONS]
-    keys = {key: value for name in names for key, value in vars(getattr(config, name)).items()}
-    return {key: value for key, value in keys.items() if key not in _HARMLESS_KEYS}
+    return {
+        option.name: getattr(section, option.name)
+        for section in (getattr(config, name) for name in names)
+        for option in fields(section)
+        if option.metadata["shapes_training"]
+    }

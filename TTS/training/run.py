@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import torch
 
@@ -16,6 +16,7 @@ from TTS.distributed.group import Ranks, joined
 from TTS.distributed.mailbox import Mailbox
 from TTS.errors import ConfigError, TrainingError, TTSError
 from TTS.system.precision import check_precision, matrix_precision
+from TTS.system.shell import command_line
 from TTS.system.signals import StopRequest
 from TTS.system.tuning import default_threads, tuned_process
 from TTS.training.best import BestModel
@@ -24,11 +25,12 @@ from TTS.training.job import Job
 from TTS.training.loop import Loop
 from TTS.training.recorder import Recorder
 from TTS.training.reporter import Reporter
+from TTS.training.result import Ending, RunProgress, RunResult
 from TTS.training.resume import resume
 from TTS.training.saving import Saver
 from TTS.training.start import claim_folder, from_message, resolve, to_message
 from TTS.training.state import Decay, TrainState
-from TTS.training.task import Setup, Start, Task, Tasks
+from TTS.training.task import Setting, Setup, Start, Task, Tasks
 
 log = logging.getLogger(__name__)
 
@@ -39,15 +41,19 @@ def run_rank(
     *,
     stop_request: StopRequest | None = None,
     on_folder: Callable[[Path], object] = lambda _: None,
+    on_progress: Callable[[RunProgress], object] | None = None,
     leave_group: bool = True,
-) -> Path | None:
+) -> RunResult | None:
     """Train as the rank that the environment describes, or alone.
 
-    Returns the run folder on rank 0, which also tells `on_folder` as soon as there is one.
+    Only rank 0 returns a result, and tells `on_folder` as soon as there is a folder. With
+    `on_progress`, routine messages go to the run's log alone.
     """
     stop_request = stop_request or StopRequest()
     with joined(leave=leave_group) as ranks, ExitStack() as cleanup:
         folder = None
+        if on_progress:
+            cleanup.enter_context(console.routine_only_in_the_log())
         if ranks.is_main:
             run_log = cleanup.enter_context(console.RunLog())
             folder = claim_folder(job, cleanup)
@@ -58,7 +64,7 @@ def run_rank(
             start = from_message(ranks.broadcast(None), tasks)
         config, mode = start.config, start.mode
         task, setting = _build_task(job, start, tasks, ranks, cleanup)
-        state = resume(start, task, setting)
+        state = resume(start, task, setting, ranks.size)
         del start  # it may hold a whole checkpoint
 
         planner = DecayPlanner(job, config, task, state)
@@ -68,8 +74,8 @@ def run_rank(
         state.decay = plan and Decay(**plan)
         if finished := _why_no_work_is_left(job, config.training.epochs, state):
             if mode != "continue":
-                raise ConfigError(finished)
-            log.info(finished)
+                raise ConfigError(finished.message)
+            log.info(finished.message)
 
         task.updater.connect()
         cleanup.callback(task.updater.disconnect)
@@ -78,11 +84,13 @@ def run_rank(
             folder = folder or cleanup.enter_context(RunFolder.create(config.run).locked())
             run_log.open(folder.path / "train.log")
             saver = Saver(folder, config, task, state, setting)
-            recorder = _open_recorder(job, mode, saver, planner, stop_request, cleanup)
+            recorder = _open_recorder(job, mode, saver, planner, stop_request, on_progress, cleanup)
             on_folder(folder.path)
         try:
-            if not finished:
-                Loop(
+            if finished:
+                ending = finished.ending
+            else:
+                ending = Loop(
                     job=job,
                     config=config,
                     task=task,
@@ -98,7 +106,18 @@ def run_rank(
             if folder:
                 log.info(" ! Run is kept in %s", folder.path)
         ranks.wait_for_all()
-        return folder.path if folder else None
+        if folder is None:
+            return None
+        if ending == "stopped":
+            log.info("%s", _how_to_go_on(folder.path, ranks))
+        return RunResult(folder.path, state.step, ending)
+
+
+def _how_to_go_on(folder: Path, ranks: Ranks) -> str:
+    words: list[object] = ["tts", "distribute", "--continue_path", folder]
+    words += ["--nproc", ranks.local_size] if ranks.size > 1 else []
+    machines = " and the same flags for the machines" if ranks.size > ranks.local_size else ""
+    return f" ! Go on with: {command_line(*words)}{machines}"
 
 
 def run_launched_rank(tasks: Tasks, mailbox: Mailbox) -> None:
@@ -109,10 +128,21 @@ def run_launched_rank(tasks: Tasks, mailbox: Mailbox) -> None:
         job = replace(
             job, continue_path=str(begun), config_path=None, restore_path=None, finetune_path=None
         )
-    run_rank(
-        job, tasks, stop_request=stop_request, on_folder=mailbox.post_run_folder, leave_group=False
+
+    def post_progress(progress: RunProgress) -> None:
+        mailbox.post_progress(asdict(progress))
+
+    result = run_rank(
+        job,
+        tasks,
+        stop_request=stop_request,
+        on_folder=mailbox.post_run_folder,
+        on_progress=post_progress if instructions.relay_progress else None,
+        leave_group=False,
     )
     mailbox.post_saved()
+    if result:
+        mailbox.post_result(asdict(result))
     if stop_request.made and instructions.one_machine:
         # The launcher shows this only if it was not asked to stop as well.
         raise TrainingError(f"Rank {os.environ['RANK']} was ended by a signal. The run is saved.")
@@ -120,8 +150,7 @@ def run_launched_rank(tasks: Tasks, mailbox: Mailbox) -> None:
 
 def _build_task(
     job: Job, start: Start, tasks: Tasks, ranks: Ranks, cleanup: ExitStack
-) -> tuple[Task, dict[str, Any]]:
-    """Returns the task, and the setting: all that decides the run's course besides the config."""
+) -> tuple[Task, Setting]:
     training = start.config.training
     threads = training.num_threads or default_threads(ranks.local_size)
     cleanup.enter_context(tuned_process(threads))
@@ -137,21 +166,32 @@ def _build_task(
         "device": device.type,
         "torch": str(torch.__version__),
     }
-    return task, machine | task.setting()
+    setting = task.setting()
+    return task, replace(setting, others=machine | setting.others)
 
 
-def _why_no_work_is_left(job: Job, epochs: int, state: TrainState) -> str | None:
+class _Finished(NamedTuple):
+    ending: Ending
+    message: str
+
+
+def _why_no_work_is_left(job: Job, epochs: int, state: TrainState) -> _Finished | None:
+    step, decay = state.step, state.decay
     if state.epoch >= epochs:
-        return f"All {state.epoch} epochs are done. To go on, pass --set epochs=MORE."
-    if state.decay and state.step >= state.decay.end and not state.decay.concluded:
+        message = f"All {state.epoch} epochs are done. To go on, pass --set epochs=MORE."
+        return _Finished("steps", message)
+    if decay and step >= decay.end and not decay.concluded:
         return None  # the last evaluation is still to come
-    if job.max_steps and state.step >= job.max_steps:
-        return f"The run is already at step {state.step}. To go on, raise --max_steps."
-    if state.decay and state.decay.concluded:
-        if state.decay.cause == "patience":
-            return "The run ended when its score stopped improving. To go on, raise patience."
-        return f"The run has ended at step {state.step}, as its limit asked."
-    return None
+    if job.max_steps and step >= job.max_steps:
+        message = f"The run is already at step {step}. To go on, raise --max_steps."
+        return _Finished("steps", message)
+    if decay is None or not decay.concluded:
+        return None
+    if decay.cause == "patience":
+        message = "The run ended when its score stopped improving. To go on, raise patience."
+    else:
+        message = f"The run has ended at step {step}, as its limit asked."
+    return _Finished(decay.cause, message)
 
 
 def _open_recorder(
@@ -160,6 +200,7 @@ def _open_recorder(
     saver: Saver,
     planner: DecayPlanner,
     stop_request: StopRequest,
+    on_progress: Callable[[RunProgress], object] | None,
     cleanup: ExitStack,
 ) -> Recorder:
     log.info(" > Run folder: %s", saver.folder.path)
@@ -171,7 +212,7 @@ def _open_recorder(
     if mode in ("restore", "finetune"):
         saver.save()  # or else continuing this folder after an early kill would start from nothing
     saver.store_config()
-    reporter = Reporter(saver.folder, saver.config, job, saver.state.step)
+    reporter = Reporter(saver.folder, saver.config, job, saver.state.step, on_progress)
     cleanup.callback(reporter.close)
     return Recorder(
         config=saver.config,

@@ -8,17 +8,16 @@ from typing import Any
 
 from torch import Tensor
 
-from TTS import console
 from TTS.checkpoint.envelope import DiskFull, Envelope, save_envelope
 from TTS.checkpoint.folder import RunFolder
-from TTS.config.load import parse_as
+from TTS.config.load import parse
 from TTS.config.render import commented
 from TTS.config.root import RootConfig
 from TTS.config.syntax import read_document
 from TTS.errors import CheckpointError, ConfigError
 from TTS.files import write_text
 from TTS.training.state import TrainState
-from TTS.training.task import Task
+from TTS.training.task import Setting, Task
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ class Saver:
         config: RootConfig,
         task: Task,
         state: TrainState,
-        setting: dict[str, Any],
+        setting: Setting,
     ) -> None:
         self.folder, self.config, self.task, self.state = folder, config, task, state
         self.setting = setting
@@ -54,7 +53,7 @@ class Saver:
             epoch=self.state.epoch,
             training={
                 "position": self.state.to_dict(),
-                "setting": self.setting,
+                "setting": self.setting.to_dict(),
                 "optimizers": main["optimizers"],
                 "parts": parts,
             },
@@ -97,8 +96,8 @@ class Saver:
         """The run's config.json says what is in force. An earlier one is kept beside it."""
         path = self.folder.config
         if path.exists():
-            with console.level(logging.ERROR), suppress(ConfigError):  # --set may have repaired it
-                if parse_as(type(self.config), read_document(path)) == self.config:
+            with suppress(ConfigError):  # --set may have repaired it
+                if parse(type(self.config), read_document(path)).config == self.config:
                     return
             self.folder.keep_copy(path, f"config_until_{self.state.step}", ".json")
         write_text(path, commented(self.config))

@@ -9,7 +9,7 @@ from typing import Any
 from TTS import console
 from TTS.checkpoint.envelope import Envelope, ForeignCheckpoint
 from TTS.checkpoint.folder import RunFolder, open_envelope
-from TTS.config.load import parse_as
+from TTS.config.load import parse
 from TTS.config.syntax import Document, read_document
 from TTS.errors import CheckpointError
 from TTS.training.job import Job
@@ -39,13 +39,14 @@ def claim_folder(job: Job, cleanup: ExitStack) -> RunFolder | None:
 
 def resolve(job: Job, folder: RunFolder | None, tasks: Tasks) -> Start:
     """Read what the run starts from, on rank 0. `folder` is what `claim_folder` gave."""
-    if folder is not None and folder.holds_a_run():
+    # A run whose checkpoints are gone must take its base voice's weights again.
+    if folder and (folder.holds_a_checkpoint() if job.finetune_path else folder.holds_a_run()):
         return _continued(job, folder, tasks)
     document, source = _given_config(job), job.restore_path or job.finetune_path
     if document is not None:
         task = _task_named(document.values.get("model"), tasks)
         if not source:
-            return Start("new", parse_as(task.config_type, document, job.overrides), None)
+            return Start("new", parse(task.config_type, document, job.overrides).announced(), None)
     else:
         task = _task_of_checkpoint(Path(source or ""), tasks)
     checkpoint = task.open_source(Path(source or ""), job)
@@ -53,7 +54,7 @@ def resolve(job: Job, folder: RunFolder | None, tasks: Tasks) -> Start:
     verb = "Restoring" if job.restore_path else "Fine-tuning the weights of"
     log.info("%s step %d from %s.", verb, checkpoint.step, source)
     mode: Mode = "restore" if job.restore_path else "finetune"
-    earlier = _parse_quietly(task, checkpoint.config)
+    earlier = parse(task.config_type, checkpoint.config).config
     if document is None:
         return Start(mode, _stored_config(task, checkpoint, job), checkpoint, earlier)
     return Start(mode, task.config_after(earlier, document, job.overrides), checkpoint, earlier)
@@ -68,8 +69,9 @@ def to_message(start: Start) -> dict[str, Any]:
 def from_message(message: dict[str, Any], tasks: Tasks) -> Start:
     task = tasks[message["config"]["model"]]
     checkpoint = message["checkpoint"] and Envelope.from_dict(message["checkpoint"], "rank 0")
-    earlier = checkpoint and _parse_quietly(task, checkpoint.config)
-    return Start(message["mode"], _parse_quietly(task, message["config"]), checkpoint, earlier)
+    earlier = checkpoint and parse(task.config_type, checkpoint.config).config
+    config = parse(task.config_type, message["config"]).config
+    return Start(message["mode"], config, checkpoint, earlier)
 
 
 def _continued(job: Job, folder: RunFolder, tasks: Tasks) -> Start:
@@ -88,9 +90,9 @@ def _continued(job: Job, folder: RunFolder, tasks: Tasks) -> Start:
         log.info("Continuing from step %d (%s).", found.checkpoint.step, found.path)
     else:
         log.info("%s has no checkpoint yet: starting it from step 0.", folder.path)
-    earlier = checkpoint and _parse_quietly(task, checkpoint.config)
+    earlier = checkpoint and parse(task.config_type, checkpoint.config).config
     if document is not None:
-        config = parse_as(task.config_type, document, job.overrides)
+        config = parse(task.config_type, document, job.overrides).announced()
         return Start("continue", config, checkpoint, earlier)
     assert checkpoint is not None, "a folder that holds a run has a config or a checkpoint"
     return Start("continue", _stored_config(task, checkpoint, job), checkpoint, earlier)
@@ -98,12 +100,8 @@ def _continued(job: Job, folder: RunFolder, tasks: Tasks) -> Start:
 
 def _given_config(job: Job) -> Document | None:
     if job.config_values:
-        return _as_document(job.config_values)
+        return Document("config", json.loads(json.dumps(job.config_values, default=str)))
     return read_document(Path(job.config_path)) if job.config_path else None
-
-
-def _as_document(values: dict[str, Any]) -> Document:
-    return Document("config", json.loads(json.dumps(values, default=str)))
 
 
 def _task_named(kind: object, tasks: Tasks) -> type[Task]:
@@ -121,9 +119,4 @@ def _task_of_checkpoint(path: Path, tasks: Tasks) -> type[Task]:
 def _stored_config(task: type[Task], checkpoint: Envelope, job: Job) -> Any:
     """The checkpoint's own config, without the key that has had its effect."""
     values = {key: value for key, value in checkpoint.config.items() if key != "reinit_layers"}
-    return parse_as(task.config_type, _as_document(values), job.overrides)
-
-
-def _parse_quietly(task: type[Task], values: dict[str, Any]) -> Any:
-    with console.level(logging.ERROR):
-        return parse_as(task.config_type, _as_document(values))
+    return parse(task.config_type, values, job.overrides).announced()

@@ -11,7 +11,7 @@ import torch
 
 from TTS.checkpoint.envelope import Envelope
 from TTS.checkpoint.folder import open_envelope
-from TTS.config.load import parse_as
+from TTS.config.load import parse
 from TTS.config.root import RootConfig
 from TTS.config.syntax import Document
 from TTS.distributed.group import Ranks
@@ -63,7 +63,7 @@ class Criterion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Findings:
     """What rank 0 alone adds to an evaluation."""
 
     scores: dict[str, float] = field(default_factory=dict)  # printed beside the losses
@@ -71,6 +71,29 @@ class Judgement:
     verdict: str | None = None
     grounds: str = ""  # printed after the verdict
     remark: str = ""  # printed below it
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What decides a run's course besides the config, as plain values that a resume compares."""
+
+    # A change to one of the first two starts an interrupted epoch again.
+    training_clips: str | None = None
+    order: list[int] | None = None  # the config's keys that decide the order of the batches
+    held_out_clips: str | None = None  # a change forgets the best score
+    others: dict[str, Any] = field(default_factory=dict)  # a change is only reported, by this name
+
+    _STORED_NAMES: ClassVar = ("training clips", "order", "held-out clips")
+
+    def to_dict(self) -> dict[str, Any]:
+        values = (self.training_clips, self.order, self.held_out_clips)
+        return dict(zip(self._STORED_NAMES, values, strict=True)) | self.others
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Setting":
+        others = dict(stored)
+        training_clips, order, held_out_clips = (others.pop(n, None) for n in cls._STORED_NAMES)
+        return cls(training_clips, order, held_out_clips, others)
 
 
 class CarryOver(NamedTuple):
@@ -122,18 +145,14 @@ class Task(ABC):
         """Plain values that give the weights their meaning. Each checkpoint stores them."""
 
     @abstractmethod
-    def setting(self) -> dict[str, Any]:
-        """Plain values that decide the run's course besides the config. A resume compares them.
-
-        A change under "training clips" or "order" restarts an interrupted epoch, and one under
-        "held-out clips" forgets the best score.
-        """
+    def setting(self) -> Setting:
+        """Each checkpoint stores it, together with the ranks, the device and torch's version."""
 
     # The rest is optional.
 
-    def judge(self, state: TrainState) -> Judgement:
+    def judge(self, state: TrainState) -> Findings:
         """The slow half of an evaluation, on rank 0. A request to stop may abandon it."""
-        return Judgement()
+        return Findings()
 
     def show_samples(self, state: TrainState, epoch: int, reporter: "Reporter") -> None:
         """Give audio and pictures to the reporter, on rank 0, after the evaluation of `epoch`."""
@@ -165,7 +184,7 @@ class Task(ABC):
     @classmethod
     def config_after(cls, earlier: Any, document: Document, overrides: Mapping[str, Any]) -> Any:
         """The config of a run that starts from such a checkpoint, whose own is `earlier`."""
-        return parse_as(cls.config_type, document, overrides)
+        return parse(cls.config_type, document, overrides).announced()
 
 
 Tasks = Mapping[str, type[Task]]  # by kind; the first serves a config that names none

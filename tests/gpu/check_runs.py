@@ -5,6 +5,7 @@ from device_fixtures import CUDA, tiny_model  # isort: skip
 import itertools
 import json
 import math
+import signal
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -22,13 +23,13 @@ from TTS.benchmark import run as benchmark_run
 from TTS.benchmark import workload
 from TTS.cli import evaluate
 from TTS.errors import ConfigError, SetupError, TrainingError
+from TTS.plan.machine import Machine
+from TTS.plan.vocoder import vocoder_job
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.system import nvidia
 from TTS.system.device import choose_device, gpu_count
-from TTS.system.precision import suggested_precision
 from TTS.tasks.table import run_job
 from TTS.tasks.tacotron.losses import Objective
-from TTS.tasks.vocoder.job import vocoder_job
 from TTS.training.updater import Updater
 
 pytest_plugins = ["device_fixtures"]
@@ -245,10 +246,30 @@ def test_the_benchmark_goes_on_after_a_path_runs_out_of_memory(cli, gpu, monkeyp
     assert plain["frames_per_second"] > 0
 
 
+@pytest.mark.parametrize(
+    ("cards", "gigabytes", "capability", "precision"),
+    [(1, 15, (7, 5), "fp32"), (1, 8, (8, 6), "tf32"), (8, 79, (9, 0), "tf32")],
+)
+def test_a_build_plans_for_the_cards_that_it_finds(
+    corpus, gpu, cli, tmp_path, monkeypatch, cards, gigabytes, capability, precision
+):
+    gpu.memory, gpu.capability = gigabytes * 2**30, capability
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
+    monkeypatch.setattr(
+        "TTS.building.run._run_stages", lambda *_: signal.raise_signal(signal.SIGINT)
+    )
+    flags = ["--out_path", tmp_path / "voice", "--language=en-us", "--max_minutes=240"]
+    plan = cli("build", corpus, *flags, status=130).out
+    assert f"(stand-in, {gigabytes} GB)" in plan and f"small model, in {precision}" in plan
+    assert "large vocoder" in plan and "Evaluations are at least" in plan
+    assert ("1 of the 8 GPUs" in plan) == (cards == 8)
+
+
 def test_an_old_card_is_not_given_bf16(config, gpu):
-    assert [suggested_precision(size) for size in ("standard", "small")] == ["bf16", "tf32"]
+    sizes = ("standard", "small")
+    assert [Machine.detect().precision_for(size) for size in sizes] == ["bf16", "tf32"]
     gpu.capability = (7, 5)
-    assert [suggested_precision(size) for size in ("standard", "small")] == ["fp32", "fp32"]
+    assert [Machine.detect().precision_for(size) for size in sizes] == ["fp32", "fp32"]
     with pytest.raises(ConfigError, match='Use "fp32" or "fp16"'):
         train(config(**BRIEF, precision="bf16"))
 

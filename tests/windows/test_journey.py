@@ -75,8 +75,8 @@ class Command:
 
         return wait_for(has_happened, seconds=COMMAND_SECONDS)
 
-    def finish(self):
-        assert self.process.wait(COMMAND_SECONDS) == 0, self.output
+    def finish(self, status=0):
+        assert self.process.wait(COMMAND_SECONDS) == status, self.output
         assert "Traceback" not in self.output
         return self.output
 
@@ -102,9 +102,9 @@ def distribute(home, *arguments):
     return running([sys.executable, str(ROOT / "distribute.py"), *map(str, arguments)], home)
 
 
-def run(started):
+def run(started, status=0):
     with started as command:
-        return command.finish()
+        return command.finish(status)
 
 
 @pytest.fixture(scope="module")
@@ -142,10 +142,11 @@ def voice(home, dataset):
     with tts(home, "build", DATASET, *flags) as build:
         build.wait_until(lambda: (folder / "metrics.jsonl").exists() and rows(folder))
         console_events.send(build.process, console_events.CTRL_BREAK)
-        printed = re.search(r"saved and stopped. Go on with: tts (.*)", build.finish())[1]
+        printed = re.search(r"saved and stopped. Go on with: tts (.*)", build.finish(130))[1]
     step = stored(folder)["step"]
-    output = run(running(f'cmd /s /c ""{sys.executable}" -m TTS {printed}"', home))
-    assert f"Continuing from step {step}" in output and "The voice is built" in output
+    output = run(running(f'cmd /s /c ""{sys.executable}" -m TTS {printed}"', home), status=3)
+    assert "The voice has failed" in output  # A tiny one babbles.
+    assert f"Continuing from step {step}" in (folder / "train.log").read_text("utf-8")
     return folder
 
 

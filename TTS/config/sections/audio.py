@@ -63,9 +63,17 @@ class AudioConfig:
     max_norm: float = option(4.0, "Range normalisation: the top value.", gt=0)
     symmetric_norm: bool = option(True, "Range normalisation: from -`max_norm`, not from 0.")
     clip_norm: bool = option(True, "Range normalisation: clip to the range.")
-    power: float = option(1.5, "Griffin-Lim: exponent that sharpens the magnitudes.", gt=0, le=4)
-    griffin_lim_iters: int = option(60, "Griffin-Lim: rounds.", ge=1)
-    griffin_lim_momentum: float = option(0.99, "Griffin-Lim: momentum; 0 is off.", ge=0, lt=1)
+    power: float = option(
+        1.5,
+        "Griffin-Lim: exponent that sharpens the magnitudes.",
+        gt=0,
+        le=4,
+        shapes_training=False,
+    )
+    griffin_lim_iters: int = option(60, "Griffin-Lim: rounds.", ge=1, shapes_training=False)
+    griffin_lim_momentum: float = option(
+        0.99, "Griffin-Lim: momentum; 0 is off.", ge=0, lt=1, shapes_training=False
+    )
 
     @property
     def log_gain(self) -> float:

@@ -36,7 +36,9 @@ class DatasetConfig:
 class DataConfig:
     """Data"""
 
-    datasets: tuple[DatasetConfig, ...] = option((), "The datasets, which are merged.")
+    datasets: tuple[DatasetConfig, ...] = option(
+        (), "The datasets, which are merged.", shapes_training=False
+    )
     min_seq_len: int = option(1, "Fewest characters in a transcript.", ge=0)
     max_seq_len: int = option(500, "Most characters in a transcript.", ge=1)
     min_audio_seconds: float = option(0.1, "Shortest clip, after trimming.", ge=0)
@@ -45,13 +47,26 @@ class DataConfig:
     eval_split_size: int | None = option(
         None, "Clips held out of a dataset with no list for it; null is 1%, from 1 to 500.", ge=1
     )
+    held_out_clips: tuple[str, ...] = option(
+        (),
+        "Checksums of the recordings to hold out, in place of `eval_split_size`. `tts build` "
+        "writes them, so that they stay the same when clips are added.",
+        shapes_training=False,
+    )
     train_portion: float | None = option(
         None, "Use this share of each speaker's clips.", gt=0, le=1
     )
     eval_portion: float | None = option(None, "The same for evaluation clips.", gt=0, le=1)
     batch_group_size: int = option(0, "Mix clips among this many batches of like length.", ge=0)
-    num_loader_workers: int = option(1, "Loader processes per rank; 0 uses a thread.", ge=0, le=64)
-    cache_path: str | None = option(
-        None, "Cache folder; null is `~/.cache/tacotron2-trainer`.", path=True
+    num_loader_workers: int = option(
+        1, "Loader processes per rank; 0 uses a thread.", ge=0, le=64, shapes_training=False
     )
-    phoneme_cache_path: str | None = option(None, "Another folder for phonemes.", path=True)
+    cache_path: str | None = option(
+        None,
+        "Cache folder; null is `~/.cache/tacotron2-trainer`.",
+        path=True,
+        shapes_training=False,
+    )
+    phoneme_cache_path: str | None = option(
+        None, "Another folder for phonemes.", path=True, shapes_training=False
+    )

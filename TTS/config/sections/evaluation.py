@@ -12,6 +12,9 @@ class EvaluationSchedule:
 
     run_eval: bool = option(True, "Score and speak the held-out clips.")
     eval_every_epochs: int = option(1, "Epochs between evaluations.", ge=1)
+    eval_minutes: float | None = option(
+        None, "Skip an evaluation that comes sooner than this after the last; null is never.", gt=0
+    )
     patience: int | None = option(
         None,
         "After this many evaluations without a better score, decay the rate as `lr_decay_share` "

@@ -48,7 +48,9 @@ class DistributedConfig:
 class LoopConfig:
     """Training"""
 
-    epochs: int = option(1000, "Epochs in the whole run, over all its launches.", ge=1)
+    epochs: int = option(
+        1000, "Epochs in the whole run, over all its launches.", ge=1, shapes_training=False
+    )
     batch_size: int = option(32, "Clips per rank and step, unless a schedule is given.", ge=1)
     memory_limit_gb: float | None = option(
         None, "Memory that one rank may use (a GPU's, else the host's); null is all.", gt=0
@@ -62,7 +64,9 @@ class LoopConfig:
         "auto", "`auto` takes an NVIDIA GPU if there is one; `mps` is Apple's."
     )
     num_threads: int | None = option(None, "CPU threads per rank; null shares the cores.", ge=1)
-    distributed: DistributedConfig = option(DistributedConfig(), "Settings for several ranks.")
+    distributed: DistributedConfig = option(
+        DistributedConfig(), "Settings for several ranks.", shapes_training=False
+    )
 
 
 # The keys above serve every task. Tacotron2 adds these.
@@ -74,7 +78,9 @@ class TrainingConfig(LoopConfig):
         None, "Rows `[start, r, batch]`, applied as an epoch starts; `start` counts steps x ranks."
     )
     grad_accumulation: int = option(1, "Split each batch into at least this many parts.", ge=1)
-    reinit_layers: tuple[str, ...] = option((), "Weights whose name has one of these start anew.")
+    reinit_layers: tuple[str, ...] = option(
+        (), "Weights whose name has one of these start anew.", shapes_training=False
+    )
     compute_path: Literal["auto", "triton", "graphs", "fused", "onednn", "tuned", "plain"] = option(
         "auto",
         "`auto` takes the fastest path that passes its check, and a name starts from that "

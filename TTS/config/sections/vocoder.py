@@ -37,7 +37,9 @@ class VocoderConfig:
         0.7, "Share of the examples whose mel is the voice's own prediction.", ge=0, le=1
     )
     blur: float = option(1.0, "The most that their bands are blurred further.", ge=0, le=1)
-    denoising: float = option(0.5, "How much faint bands are lowered when speaking.", ge=0, le=1)
+    denoising: float = option(
+        0.5, "How much faint bands are lowered when speaking.", ge=0, le=1, shapes_training=False
+    )
 
     @property
     def widths(self) -> VocoderWidths:
@@ -52,5 +54,9 @@ class VocoderConfig:
 class ServedVoice:
     """The voice that a vocoder learns for"""
 
-    voice_path: str | None = option(None, "Set from `--model_path`.", path=True)
-    voice_config_path: str | None = option(None, "Set from `--config_path`.", path=True)
+    voice_path: str | None = option(
+        None, "Set from `--model_path`.", path=True, shapes_training=False
+    )
+    voice_config_path: str | None = option(
+        None, "Set from `--config_path`.", path=True, shapes_training=False
+    )

@@ -18,7 +18,7 @@ from TTS.tasks.tacotron.losses import Objective, Totals
 from TTS.tasks.tacotron.speech_distance import speech_distance
 from TTS.tasks.tacotron.step import Stepper
 from TTS.training.reporter import Reporter, only_a_warning
-from TTS.training.task import Judgement
+from TTS.training.task import Findings
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class Evaluator:
                 log.info("  --> EVAL BATCH: %d/%d -- postnet_loss: %.5f", index, len(steps), mean)
         return dict(zip(self.objective.names, ranks.sum(sums).tolist(), strict=True))
 
-    def free_running(self, r: int, step: int) -> Judgement:
+    def free_running(self, r: int, step: int) -> Findings:
         """Speak held-out transcripts without the guards, and judge the result."""
         dataset, count = self.dataset, self.config.verdict_sentences
         self.model.eval()
@@ -107,7 +107,7 @@ class Evaluator:
         )
         is_news, self._last_verdict = measured.verdict != self._last_verdict, measured.verdict
         remark = MEANINGS[measured.verdict] if is_news else ""
-        return Judgement(scores, asdict(measured), measured.verdict, grounds, remark)
+        return Findings(scores, asdict(measured), measured.verdict, grounds, remark)
 
     def show_samples(self, r: int, step: int, epoch: int, reporter: Reporter) -> None:
         with only_a_warning("Opening this voice's vocoder"):  # it may be learning beside this run

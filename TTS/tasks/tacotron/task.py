@@ -35,7 +35,7 @@ from TTS.tasks.tacotron.step import Stepper
 from TTS.training.job import Job
 from TTS.training.reporter import Reporter
 from TTS.training.state import TrainState
-from TTS.training.task import CarryOver, Criterion, Epoch, Judgement, Setup, Start, Task
+from TTS.training.task import CarryOver, Criterion, Epoch, Findings, Setting, Setup, Start, Task
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +129,7 @@ class TacotronTask(Task):
         limits = [limit for stage, limit in self.frame_limits.items() if stage.r == r]
         return self.evaluator.losses(r, frame_limit=min(limits, default=None))
 
-    def judge(self, state: TrainState) -> Judgement:
+    def judge(self, state: TrainState) -> Findings:
         return self.evaluator.free_running(self._r(state), state.step)
 
     def criterion(self, state: TrainState) -> Criterion:
@@ -150,14 +150,14 @@ class TacotronTask(Task):
         del description["config"]  # the trainer stores that itself
         return description
 
-    def setting(self) -> dict[str, Any]:
-        return {
-            "training clips": fingerprint(self.train.clips),
-            "held-out clips": fingerprint(self.held_out.clips),
-            readings.SETTING_KEY: self._text_version,
-            "order": [self.config.training.seed, self.config.data.batch_group_size],
-            "compute path": self.stepper.path.name,
-        }
+    def setting(self) -> Setting:
+        others = {readings.SETTING_KEY: self._text_version, "compute path": self.stepper.path.name}
+        return Setting(
+            training_clips=fingerprint(self.train.clips),
+            order=[self.config.training.seed, self.config.data.batch_group_size],
+            held_out_clips=fingerprint(self.held_out.clips),
+            others=others,
+        )
 
     def take_over(self, start: Start, state: TrainState) -> CarryOver:
         """The constructor has loaded the weights, so this only compares the two configs."""

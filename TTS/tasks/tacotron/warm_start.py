@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from TTS import console
 from TTS.audio.normalization import Statistics, target_settings
 from TTS.checkpoint.format import Checkpoint, load_weights
 from TTS.checkpoint.spec import VoiceSpec
@@ -34,8 +33,7 @@ class Source(NamedTuple):
 def source_of(start: Start) -> Source | None:
     if start.checkpoint is None:
         return None
-    with console.level(logging.ERROR):  # the notes on its config would only repeat the run's own
-        return Source(Checkpoint.from_envelope(start.checkpoint, "The checkpoint"), start.mode)
+    return Source(Checkpoint.from_envelope(start.checkpoint, "The checkpoint"), start.mode)
 
 
 def voice_spec(config: Config, corpus: Corpus, source: Source | None) -> VoiceSpec:

@@ -6,6 +6,7 @@ They are computed once into the cache and read clip by clip, so memory does not 
 import hashlib
 import logging
 import math
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ import torch
 
 from TTS.audio.processor import AudioProcessor
 from TTS.checkpoint.format import Checkpoint
-from TTS.config.schema import DataConfig
+from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.data.cache import cache_folder, digest
 from TTS.data.corpus import Clip, Corpus
 from TTS.distributed.group import Ranks
@@ -48,22 +49,25 @@ class Examples:
     """`prepare` fills the cache. A file that is later found damaged is made again."""
 
     def __init__(
-        self, voice: Checkpoint, corpus: Corpus, data: DataConfig, device: torch.device
+        self, voice: Checkpoint, corpus: Corpus, config: VocoderRunConfig, device: torch.device
     ) -> None:
         self.voice, self.corpus, self.device = voice, corpus, device
-        self.audio = audio = voice.spec.config.audio
+        self.audio = audio = config.audio  # as for the corpus, so that waves and mels are cut alike
         self.voice_fingerprint = _fingerprint(voice)
         self._processor, self._normalizer = AudioProcessor(audio), voice.spec.normalizer
         self._ranges = self._pitch_ranges()
-        root, mels = cache_folder(data), corpus.cache.folder.name
+        root, mels = cache_folder(config.data), corpus.cache.folder.name
         self._labels = FrameFiles(root / f"waves-{digest([VERSION, mels])}", audio.hop_length + 2)
-        predictions = digest([VERSION, mels, self.voice_fingerprint])
+        of_this_voice = root / f"predictions-{digest([VERSION, config.voice.voice_path])}"
         self._predictions = FrameFiles(
-            root / f"predictions-{predictions}", PREDICTION_ROUNDS * audio.num_mels
+            of_this_voice / digest([mels, self.voice_fingerprint]),
+            PREDICTION_ROUNDS * audio.num_mels,
         )
 
     def prepare(self, ranks: Ranks) -> None:
         """The ranks share the work. Then each machine makes what its own cache still lacks."""
+        if ranks.local_rank == 0:
+            self._remove_earlier_predictions()
         self._fill(self.corpus.clips[ranks.rank :: ranks.size])
         ranks.wait_during_start_up()
         self._fill(self.corpus.clips[ranks.local_rank :: ranks.local_size])
@@ -81,6 +85,13 @@ class Examples:
             mel = rounds[prediction_round]
         log_pitch = labels[:, -2] + _MIDDLE_LOG_PITCH
         return Example(labels[:, :-2], log_pitch, labels[:, -1], mel.astype(np.float32))
+
+    def _remove_earlier_predictions(self) -> None:
+        """Those of the voice before it was trained on. They take 150 MB for an hour of speech."""
+        current = self._predictions.folder
+        for folder in current.parent.glob("*"):
+            if folder != current:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _fill(self, clips: Sequence[Clip]) -> None:
         unlabelled = [clip for clip in clips if not self._labels.has(self._label_key(clip))]

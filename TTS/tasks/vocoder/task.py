@@ -13,8 +13,7 @@ from torch import Tensor
 from TTS.audio.normalization import mel_settings
 from TTS.checkpoint.format import Checkpoint
 from TTS.config.vocoder_schema import VocoderRunConfig
-from TTS.data.cache import digest
-from TTS.data.corpus import Clip, Corpus, read_corpus, require_usable
+from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
 from TTS.data.review import describe
 from TTS.errors import ConfigError
 from TTS.legacy.open import open_weights
@@ -28,7 +27,7 @@ from TTS.tasks.vocoder.spectra import Spectra, Spectrum
 from TTS.training.part import Part, WeightGroup, trainable
 from TTS.training.reporter import Reporter
 from TTS.training.state import TrainState
-from TTS.training.task import CarryOver, Criterion, Epoch, Setup, Start, Task
+from TTS.training.task import CarryOver, Criterion, Epoch, Setting, Setup, Start, Task
 from TTS.training.updater import Loss, Updater
 from TTS.vocoders.source_filter.model import SourceFilter
 from TTS.vocoders.source_filter.speaking import require_same_mels
@@ -37,6 +36,7 @@ log = logging.getLogger(__name__)
 
 _ADAM_BETAS = (0.8, 0.99)  # a short memory, as each side's opponent keeps changing
 _CLIPS_FOR_THE_LEVEL = 256
+_VOICE_WEIGHTS = "the voice's weights"  # in the setting
 _WAVE_IN_MAGNITUDES = 0.05  # brings speech, at the level of `Spectra`, to about unit power
 _LOST_GPU_REMEDY = (
     "Go on from the last checkpoint with --set precision=fp32, or in a build with "
@@ -58,7 +58,7 @@ class VocoderTask(Task):
         setup.cleanup.enter_context(
             using_gpu(device, config.training.memory_limit_gb, _LOST_GPU_REMEDY)
         )
-        self.examples = Examples(voice, corpus, config.data, device)
+        self.examples = Examples(voice, corpus, config, device)
         self.examples.prepare(self.ranks)
         self.cropper = Cropper(self.examples, corpus.train, config.vocoder, device)
 
@@ -134,13 +134,13 @@ class VocoderTask(Task):
     def describe(self, state: TrainState) -> dict[str, Any]:
         return {"mels": mel_settings(self.config.audio)}
 
-    def setting(self) -> dict[str, Any]:
-        return {
-            "training clips": _fingerprint(self.corpus.train),
-            "held-out clips": _fingerprint(self.corpus.eval),
-            "order": [self.config.training.seed, self.config.vocoder.epoch_steps],
-            "the voice's weights": self.examples.voice_fingerprint[:8],
-        }
+    def setting(self) -> Setting:
+        return Setting(
+            training_clips=fingerprint(self.corpus.train),
+            order=[self.config.training.seed, self.config.vocoder.epoch_steps],
+            held_out_clips=fingerprint(self.corpus.eval),
+            others={_VOICE_WEIGHTS: self.examples.voice_fingerprint[:8]},
+        )
 
     def take_over(self, start: Start, state: TrainState) -> CarryOver:
         assert start.checkpoint is not None
@@ -152,8 +152,8 @@ class VocoderTask(Task):
                 "Train the other one in a new --out_path."
             )
         super().take_over(start, state)
-        before = start.checkpoint.training.get("setting", {}).get("the voice's weights")
-        return CarryOver(same_scores=before == self.setting()["the voice's weights"])
+        before = start.checkpoint.training.get("setting", {}).get(_VOICE_WEIGHTS)
+        return CarryOver(same_scores=before == self.setting().others[_VOICE_WEIGHTS])
 
     def _band_mean(self) -> Tensor:
         clips = self.corpus.train
@@ -199,7 +199,3 @@ def _read_corpus(voice: Checkpoint, config: VocoderRunConfig) -> Corpus:
     require_usable(corpus, reading)
     describe(corpus, reading)
     return corpus
-
-
-def _fingerprint(clips: Sequence[Clip]) -> str:
-    return digest([(clip.mel.key, clip.transcription, clip.entry.speaker) for clip in clips])

@@ -1,0 +1,179 @@
+"""The text that goes with a recording: plain, Markdown or subtitles, as a list of words."""
+
+import hashlib
+import html
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+import regex
+
+from TTS.errors import DataError
+from TTS.files import read_text
+from TTS.preparation.sources import MARKDOWN_EXTENSIONS, SUBTITLE_EXTENSIONS
+from TTS.preparation.words import ends_clause, letters, split_words, spoken_groups, with_final_space
+from TTS.text.markup import strip_markdown
+from TTS.text.sentences import split_sentences
+
+MAX_TEXT_BYTES = 16 * 2**20  # five times "War and Peace"
+SEED_LETTERS = 10
+
+_MAX_PLACES = 12  # a commoner run of letters says little about where the reader is
+_SHORT_LINE_SHARE = 0.6
+_FOOTNOTE_MARK = regex.compile(
+    r"\[\^[^\]\s]{1,20}\]:?|\[\d{1,4}\]|(?<=[\p{L}]{3}|\p{P})[⁰¹²³⁴-⁹†‡]+"
+)
+_EMPHASIS = regex.compile(r"(?<![\p{L}\p{N}])[_*]+|[_*]+(?![\p{L}\p{N}])")
+_ASIDE = regex.compile(r"(\[[^\[\]]{1,1000}\]\p{P}*)")
+_BROKEN_WORD = regex.compile(r"\b(\p{L}+)-\n[ \t]*(\p{Ll}+)")
+_CUE_TIME = regex.compile(r"\s*(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)\s*-->")
+_CUE_TAG = regex.compile(r"</?(?:[biucv]|font|lang|ruby|rt|\d+:\d+)\b[^<>]*>|\{\\[^{}]*\}")
+# A dash, arrows or a name for a new speaker, and descriptions of sounds.
+_CUE_UNSPOKEN = regex.compile(
+    r"^(?:[-–]|>>)\s*(?!\d)|^\p{Lu}[\p{Lu}\d .]+:\s|\[[^\[\]]*\]|^\([^()]*\)$|\([\p{Lu} ]+\)|[♪♫]"
+)
+
+
+class _Cue(NamedTuple):
+    seconds: float
+    text: str
+
+
+class Book:
+    """The words of a text file, and an index that finds a place by a few of its letters.
+
+    Places are counted in words. An edge is a place where a sentence or heading begins or ends.
+    A break is an edge, or a place after other punctuation.
+    """
+
+    def __init__(self, path: Path, language: str) -> None:
+        self.path, self.language = path, language
+        self.words: list[str] = []  # as written, each with the space that follows it
+        self._edges = [0]
+        self._cues: list[tuple[float, int]] = []  # the time and the first word of each
+        text = read_text(path, max_bytes=MAX_TEXT_BYTES, language=language)
+        text = unicodedata.normalize("NFC", text).replace("\u00ad", "")
+        if path.suffix.lower() in SUBTITLE_EXTENSIONS:
+            self._add_subtitles(list(_cues(text)))
+        else:
+            for passage in _passages(text, is_markdown=path.suffix.lower() in MARKDOWN_EXTENSIONS):
+                self._add(passage)
+        if not self.words:
+            raise DataError(f"{path} has no words to align. Is it the right file?")
+        spellings = [letters(word, language) for word in self.words]
+        self.letters = "".join(spellings)
+        self.offsets = list(accumulate(map(len, spellings), initial=0))  # of each word's letters
+        clauses = (word for word, text in enumerate(self.words, 1) if ends_clause(text))
+        self._breaks = sorted({*self._edges, *clauses})
+        self._places: dict[str, list[int]] = {}
+        for offset in self.offsets:
+            places = self._places.setdefault(self.letters[offset : offset + SEED_LETTERS], [])
+            if len(places) < _MAX_PLACES:
+                places.append(offset)
+
+    def _add(self, passage: str) -> None:
+        for sentence in split_sentences(passage, self.language):
+            words = split_words(with_final_space(sentence))
+            self.words += ["".join(words[group]) for group in spoken_groups(words, self.language)]
+            if len(self.words) > self._edges[-1]:
+                self._edges.append(len(self.words))
+
+    def _add_subtitles(self, cues: list[_Cue]) -> None:
+        """Cues break in the middle of sentences, so they are joined and split again."""
+        self._add("".join(with_final_space(cue.text) for cue in cues))
+        word_ends = list(accumulate(map(len, self.words)))
+        cue_starts = accumulate((len(with_final_space(cue.text)) for cue in cues), initial=0)
+        starts = (bisect_right(word_ends, character) for character in cue_starts)
+        self._cues = sorted(zip((cue.seconds for cue in cues), starts, strict=False))
+
+    def places(self, seed: str) -> list[int]:
+        """The offsets at which these `SEED_LETTERS` letters follow the start of a word."""
+        return self._places.get(seed, [])
+
+    def cued_between(self, start: float, end: float) -> list[int]:
+        """The first words of the cues that begin between these times."""
+        first, last = (bisect_left(self._cues, (time, 0)) for time in (start, end))
+        return [word for _, word in self._cues[first : min(last, first + _MAX_PLACES)]]
+
+    def word_at(self, offset: int) -> int:
+        return min(bisect_left(self.offsets, offset), len(self.words))
+
+    def text(self, words: range) -> str:
+        return "".join(self.words[words.start : words.stop])
+
+    def spelling(self, first: int, stop: int) -> str:
+        return self.letters[self.offsets[first] : self.offsets[stop]]
+
+    def is_edge(self, word: int) -> bool:
+        return self._edges[bisect_left(self._edges, word)] == word
+
+    def is_break(self, word: int) -> bool:
+        return self._breaks[bisect_left(self._breaks, word)] == word
+
+    def next_breaks(self, word: int, count: int) -> list[int]:
+        first = bisect_right(self._breaks, word)
+        return self._breaks[first : first + count]
+
+    def last_breaks(self, word: int, count: int) -> list[int]:
+        stop = bisect_left(self._breaks, word)
+        return self._breaks[max(0, stop - count) : stop]
+
+
+def text_digest(path: Path, language: str) -> str:
+    """Changes whenever the words of a `Book` would."""
+    text = read_text(path, max_bytes=MAX_TEXT_BYTES, language=language)
+    return hashlib.sha256(f"{path.suffix}\n{text}".encode()).hexdigest()
+
+
+def _passages(text: str, *, is_markdown: bool) -> Iterator[str]:
+    """Paragraphs, headings and asides in square brackets, any of which a reader may pass over."""
+    text = _FOOTNOTE_MARK.sub("", text)
+    text = strip_markdown(text) if is_markdown else _EMPHASIS.sub("", _mend_broken_words(text))
+    for paragraph in regex.split(r"\n\s*\n", text):
+        for block in _blocks(paragraph.split("\n")):
+            yield from filter(str.strip, _ASIDE.split(block))
+
+
+def _mend_broken_words(text: str) -> str:
+    """A hyphen at the end of a line stays only if the text has the same word with it elsewhere."""
+    compounds = set(regex.findall(r"\b\p{L}+-\p{Ll}+", text.lower()))
+
+    def mended(broken: regex.Match[str]) -> str:
+        compound = f"{broken[1]}-{broken[2]}"
+        return compound if compound.lower() in compounds else broken[1] + broken[2]
+
+    return _BROKEN_WORD.sub(mended, text)
+
+
+def _blocks(lines: list[str]) -> Iterator[str]:
+    """Join wrapped lines. A short one, such as a heading or a page number, ends its block."""
+    width = max(map(len, lines))
+    block: list[str] = []
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        block += line.split()
+        is_short = len(line) < _SHORT_LINE_SHARE * width
+        if not following or (is_short and not following.lstrip()[:1].islower()):
+            yield " ".join(block)
+            block = []
+
+
+def _cues(text: str) -> Iterator[_Cue]:
+    """The spoken lines of SRT or WebVTT. Rolling captions show a line twice, and it counts once."""
+    seconds, last_line = None, ""
+    lines = text.split("\n")
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if time := _CUE_TIME.match(line):
+            seconds = (
+                int(time[1] or 0) * 3600 + int(time[2]) * 60 + float(time[3].replace(",", "."))
+            )
+        elif not line:
+            seconds = None
+        elif seconds is not None and not (line.strip().isdecimal() and _CUE_TIME.match(following)):
+            shown = html.unescape(_CUE_TAG.sub("", line)).strip()
+            spoken = " ".join(_CUE_UNSPOKEN.sub(" ", shown).split())
+            if spoken and spoken != last_line:
+                yield _Cue(seconds, spoken)
+                last_line = spoken

@@ -1,0 +1,115 @@
+"""Writing the dataset: its list, `clips.jsonl`, and each clip's audio where it belongs."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from TTS.data.writer import metadata_text, one_field, write_metadata
+from TTS.files import delete, move, write_text
+from TTS.preparation.clips import Clip, CutRecording, audio_path, existing_audio
+from TTS.preparation.corrections import LISTED, Correction, Corrections
+from TTS.preparation.extraction import CLIP_ID
+from TTS.preparation.workspace import Workspace, digest, store
+
+log = logging.getLogger(__name__)
+
+CLIPS = "clips.jsonl"
+
+
+@dataclass(frozen=True)
+class Row:
+    """A clip as it was found, with the user's correction laid over it."""
+
+    clip: Clip
+    recording: CutRecording
+    correction: Correction
+
+    @property
+    def text(self) -> str:
+        return self.clip.text if self.correction.text is None else one_field(self.correction.text)
+
+    @property
+    def kept(self) -> bool:
+        wanted = not self.clip.problem if self.correction.kept is None else self.correction.kept
+        return wanted and bool(self.text)
+
+    @property
+    def model_labelled(self) -> bool:
+        return self.clip.model_labelled and self.text == self.clip.text
+
+    @property
+    def findings(self) -> list[str]:
+        return [finding for finding in (self.clip.problem, *self.clip.flags) if finding]
+
+    @property
+    def reason(self) -> str:
+        notes = []
+        if self.kept == bool(self.clip.problem):
+            notes.append("kept in the review" if self.kept else "dropped in the review")
+        if self.text != self.clip.text:
+            notes.append("text corrected in the review")
+        notes += self.findings
+        if self.model_labelled and self.text:
+            notes.append(f"model-labelled by {self.recording.recognizer}")
+        return "; ".join(notes)
+
+
+def corrected_rows(recordings: Sequence[CutRecording], corrections: Corrections) -> list[Row]:
+    rows = [
+        Row(clip, recording, corrections.get(clip.id, Correction()))
+        for recording in recordings
+        for clip in recording.clips
+    ]
+    if unused := sorted(corrections.keys() - {row.clip.id for row in rows}):
+        log.warning(
+            "%d corrections, such as that of %s, are for clips that are no longer cut that way. "
+            "They stay in the file, unused. Review those places again.",
+            *(len(unused), unused[0]),
+        )
+    return rows
+
+
+def write_dataset(workspace: Workspace, rows: Sequence[Row]) -> None:
+    folder = workspace.folder
+    for row in rows:
+        found, wanted = (
+            existing_audio(folder, row.clip.id),
+            audio_path(folder, row.clip.id, row.kept),
+        )
+        if found and found != wanted:
+            wanted.parent.mkdir(exist_ok=True)
+            move(found, wanted)
+    write_text(folder / CLIPS, "".join(map(_json_line, rows)))
+    texts = {row.clip.id: row.text for row in rows if row.kept}
+    # Both the old list and the new one are known as ours, wherever a kill may fall.
+    state = workspace.state
+    state.written_lists = [*state.written_lists[-1:], digest(metadata_text(texts))]
+    workspace.save_state()
+    write_metadata(folder, texts)
+    store(workspace.work / LISTED, texts)
+    state.written_lists = state.written_lists[-1:]
+    workspace.save_state()
+    _remove_stale_audio(folder, {row.clip.id for row in rows})
+
+
+def _json_line(row: Row) -> str:
+    values = {
+        "id": row.clip.id,
+        "source": row.recording.source,
+        "start": row.clip.start,
+        "end": row.clip.end,
+        "text": row.text,
+        "kept": row.kept,
+        "reason": row.reason,
+    }
+    return json.dumps(values, ensure_ascii=False) + "\n"
+
+
+def _remove_stale_audio(folder: Path, current: set[str]) -> None:
+    """Clips of an earlier cut. Files that are not named as we name them are the user's."""
+    for kept in (True, False):
+        for path in audio_path(folder, "any", kept).parent.glob("*.wav"):
+            if path.stem not in current and CLIP_ID.fullmatch(path.stem):
+                delete(path)

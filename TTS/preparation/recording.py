@@ -1,0 +1,66 @@
+"""From one recording's heard words to its clips."""
+
+from pathlib import Path
+
+from TTS.errors import DataError
+from TTS.preparation.alignment import align
+from TTS.preparation.book import Book
+from TTS.preparation.clips import CutRecording
+from TTS.preparation.cutting import cut
+from TTS.preparation.extraction import extract
+from TTS.preparation.listening import Hearing
+from TTS.preparation.transcription import transcript
+
+# A recording that has less than both in its text was read from another one.
+_MIN_SHARE_FOUND = 0.15
+_MIN_SECONDS_FOUND = 60
+_USUAL_SHARE_FOUND = 0.6
+_SHOWN_WORDS = 40
+
+
+class NoMatch(DataError):
+    """The speech is not the text's. The caller finds out whether the language is the cause."""
+
+
+def cut_recording(hearing: Hearing, book: Book | None, settings: str, folder: Path) -> CutRecording:
+    recording, heard = hearing.recording, hearing.words()
+    loudness = recording.loudness()
+    if not heard:
+        raise DataError(f"{recording.path}: no speech was heard in it. Is it the right file?")
+    unread, warnings = [], []
+    if book is None:
+        pieces = cut(transcript(heard, loudness, hearing.language), loudness)
+    else:
+        alignment = align(book, heard, loudness)
+        pieces = cut(alignment.words, loudness)
+        seconds = sum(piece.span.seconds for piece in pieces if not piece.problem)
+        found = f"only {alignment.share_found:.0%} of its words are in {book.path}"
+        if alignment.share_found < _MIN_SHARE_FOUND and seconds < _MIN_SECONDS_FOUND:
+            opening = "".join(word.text for word in heard[:12]).strip()
+            raise NoMatch(
+                f"{recording.path}: {found}. It seems to begin “{opening}”. Is that the right "
+                "text? Without one, the recording is transcribed."
+            )
+        if alignment.share_found < _USUAL_SHARE_FOUND:
+            warnings.append(f"{found}. Is that the whole text, and the same edition?")
+        unread = _unread_passages(book, alignment.read)
+    extracted = extract(recording, pieces, loudness, folder)
+    return CutRecording(
+        source=str(recording.path),
+        settings=settings,
+        recognizer=hearing.name,
+        clips=extracted.clips,
+        unread=unread,
+        warnings=warnings + extracted.warnings,
+    )
+
+
+def _unread_passages(book: Book, read: list[range]) -> list[str]:
+    passages, done = [], 0
+    end = range(len(book.words), len(book.words))
+    for words in [*sorted(read, key=lambda words: words.start), end]:
+        if skipped := range(done, words.start):
+            rest = f" … ({len(skipped)} words)" if len(skipped) > _SHOWN_WORDS else ""
+            passages.append(book.text(skipped[:_SHOWN_WORDS]).strip() + rest)
+        done = max(done, words.stop)
+    return passages
