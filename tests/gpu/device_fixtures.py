@@ -1,6 +1,6 @@
 """Fixtures for the `check_*` files. Importing this puts Triton in its interpreter, for good.
 
-pytest collects those files only by name, and `tests/test_gpu.py` gives each a process of its own.
+pytest collects those files only by name, and `tests/gpu/test_gpu.py` gives each its own process.
 They import this before pytest loads it as a plugin, hence PYTEST_DONT_REWRITE.
 """
 

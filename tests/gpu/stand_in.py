@@ -11,7 +11,7 @@ passes through `dispatch`, which
 
 Autocast follows CUDA's lists. Triton's kernels run in its interpreter. Nothing here knows of NCCL,
 cuDNN, the order of streams or speed. It changes torch for good and uses its private parts, so it
-needs a process of its own and the version of torch that `tests/test_gpu.py` names.
+needs a process of its own and the version of torch that `tests/gpu/test_gpu.py` names.
 """
 
 import contextlib

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
-from exporting import difference, variant
+from exported_voices import difference, variant
 
 from TTS import TTSError, Voice
 from TTS.vocoders.griffin_lim import GriffinLim

@@ -100,7 +100,7 @@ def test_two_ranks_make_one_run(unbroken, config, capsys):
 def test_under_torchrun_ranks_agree_and_equal_one_large_batch(config, tmp_path):
     keys = {f"{part}_dropout_rate": 0 for part in ("prenet", "conv", "rnn", "stopnet")}
     keys |= {"gradual_training": None, "epochs": 3}
-    probe, seen = ROOT / "tests/rank_probe.py", tmp_path / "seen"
+    probe, seen = ROOT / "tests/distributed/rank_probe.py", tmp_path / "seen"
     paired = config(batch_size=3, grad_accumulation=2, output_path=tmp_path / "paired", **keys)
     flags = ["--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
     finish(module("torch.distributed.run", *flags, probe, seen, "--config_path", paired))
@@ -136,7 +136,9 @@ def test_every_part_and_attention_trains_and_resumes_on_two_ranks(
     }
     paths = [config(output_path=tmp_path / name, save_step=1, **kinds[name]) for name in kinds]
     flags = ["--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
-    finish(module("torch.distributed.run", *flags, ROOT / "tests/rank_resume.py", *paths))
+    finish(
+        module("torch.distributed.run", *flags, ROOT / "tests/distributed/rank_resume.py", *paths)
+    )
     for name in kinds:
         assert_same_weights(*map(stored, (tmp_path / name).iterdir()))
     first_row = rows(min((tmp_path / "every_part").iterdir()))[0]

@@ -9,7 +9,7 @@ import onnx
 import pytest
 import soundfile
 import torch
-from exporting import difference, variant
+from exported_voices import difference, variant
 from piper import PiperVoice, SynthesisConfig
 from piper.config import PiperConfig
 

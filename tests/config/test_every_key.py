@@ -276,7 +276,7 @@ def keys_of(config):
 
 def marked_keys(tests_folder):
     """pytest collects each file here, because this session may have selected only some."""
-    for path in sorted(ROOT.glob("tests/test_*.py")):
+    for path in sorted(ROOT.glob("tests/**/test_*.py")):
         try:
             tests = pytest.Module.from_parent(tests_folder, path=path).collect()
         except pytest.skip.Exception:  # the file needs a package that is not installed

@@ -40,7 +40,7 @@ def with_corrected_readings(corpus, folder):
 
 def texts_to_read():
     """Pairs of a text and the config keys to read it with."""
-    lines = (ROOT / "tests/readings.txt").read_text("utf-8").splitlines()
+    lines = (ROOT / "tests/text/readings.txt").read_text("utf-8").splitlines()
     rows = [line.split(" | ") for line in lines if not line.startswith(("#", "am "))]
     for language, text, _ in rows:  # The release hangs on Amharic numbers.
         yield text, {"phoneme_language": language}
