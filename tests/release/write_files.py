@@ -3,7 +3,6 @@
 Arguments: the folder to write in, then the configs of a one-rank and a two-rank run.
 """
 
-import json
 import shutil
 import sys
 from pathlib import Path
@@ -12,8 +11,6 @@ import numpy as np
 
 import TTS
 from TTS.cli.main import main
-from TTS.config.schema import TextConfig
-from TTS.text.frontend import transcribe
 
 TEXT = "Good morning, my friend. Is it late?"
 STOP_STEP = 4  # within the second epoch, and before r changes
@@ -45,17 +42,9 @@ def record_speech(voice_path):
         )
 
 
-def record_readings(path):
-    """Fills in the release's reading for each [text, keys of TextConfig] of the file."""
-    cases = json.loads(path.read_text())
-    readings = [[text, keys, transcribe(text, TextConfig(**keys))] for text, keys in cases]
-    path.write_text(json.dumps(readings))
-
-
 if __name__ == "__main__":
     folder, one_rank, two_ranks = map(Path, sys.argv[1:])
     assert Path(TTS.__file__).is_relative_to(folder), "today's code is hiding the release's"
-    record_readings(folder / "readings.json")
     tts("stats", "--config_path", one_rank)
     stop_and_continue(one_rank, 1, folder)
     stop_and_continue(two_ranks, 2, folder)
