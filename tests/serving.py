@@ -17,7 +17,7 @@ from TTS.audio.io import pcm16
 from TTS.server.access import Access
 from TTS.server.limits import Limits
 from TTS.server.run import Server, listen
-from TTS.server.studio import Studio
+from TTS.server.service import SpeechService
 from TTS.synthesis.audio_files import StreamGain
 from TTS.synthesis.options import SpeakOptions
 
@@ -74,9 +74,9 @@ def answer_of(connection):
 @contextmanager
 def serving(voices, *, styles=None, api_key=None, origins=(), **limits):
     limits = Limits(**limits)
-    studio = Studio(voices, limits, SpeakOptions(), styles or {})
+    service = SpeechService(voices, limits, SpeakOptions(), styles or {})
     with listen(HOST, 0, limits, "") as http, listen(HOST, 0, limits, "") as wyoming:
-        server = Server(studio, Access(api_key, origins=origins), http, wyoming)
+        server = Server(service, Access(api_key, origins=origins), http, wyoming)
         running = Running(http.getsockname()[1], wyoming.getsockname()[1], server)
         thread = threading.Thread(target=server.run, daemon=True)
         thread.start()

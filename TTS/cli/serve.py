@@ -70,7 +70,7 @@ def run(args: Namespace) -> None:
     from TTS.server.access import Access
     from TTS.server.limits import Limits
     from TTS.server.run import Server, is_loopback, listen
-    from TTS.server.studio import Studio
+    from TTS.server.service import SpeechService
 
     limits, host = Limits(args.max_characters, args.max_queue), args.host or "127.0.0.1"
     with ExitStack() as listeners:
@@ -91,7 +91,7 @@ def run(args: Namespace) -> None:
             _warm_up(voice)
             log.info("Loaded the voice %s from %s.", name, paths[name])
         access = Access(api_key, is_loopback(http), tuple(args.allow_origin))
-        Server(Studio(voices, limits, defaults, styles), access, http, wyoming).run()
+        Server(SpeechService(voices, limits, defaults, styles), access, http, wyoming).run()
 
 
 def _voice_paths(values: list[str]) -> dict[str, str]:

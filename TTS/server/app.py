@@ -14,14 +14,14 @@ from TTS.server.access import Access
 from TTS.server.limits import Refusal
 from TTS.server.protocols import coqui, mary, openai
 from TTS.server.responses import WARNINGS_HEADER, refusal_response
-from TTS.server.studio import Studio
+from TTS.server.service import SpeechService
 from TTS.system.nvidia import gpu_is_lost
 
 _PAGE = Path(__file__).with_name("page")
 _PAGE_POLICY = "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'"
 
 
-def create_app(studio: Studio, access: Access) -> FastAPI:
+def create_app(service: SpeechService, access: Access) -> FastAPI:
     app = FastAPI(
         title="tts serve",
         summary="Speech through the APIs of Mozilla and Coqui TTS, MaryTTS and OpenAI.",
@@ -29,7 +29,7 @@ def create_app(studio: Studio, access: Access) -> FastAPI:
         exception_handlers={Refusal: _refuse, HTTPException: _refuse},
     )
     for protocol in (coqui, mary, openai):
-        app.include_router(protocol.routes(studio), dependencies=[Depends(access.check)])
+        app.include_router(protocol.routes(service), dependencies=[Depends(access.check)])
     if access.origins:
         app.add_middleware(
             CORSMiddleware,
@@ -48,7 +48,7 @@ def create_app(studio: Studio, access: Access) -> FastAPI:
                 HTTPStatus.SERVICE_UNAVAILABLE,
                 "gpu_lost",
             )
-        return {"status": "ok", "requests": sum(v.worker.jobs for v in studio.voices.values())}
+        return {"status": "ok", "requests": sum(v.worker.jobs for v in service.voices.values())}
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:

@@ -17,7 +17,7 @@ _AAC_RATES = (*MP3_RATES, 64000, 88200, 96000)
 _BIT_RATE = 64000  # constant, so that a player can tell a stream's length from its size
 
 
-class Encoder(Protocol):
+class AudioEncoder(Protocol):
     def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
         """The bytes that can be sent now. With the last wave, all that were held back."""
 
@@ -109,13 +109,13 @@ class Compressed:
         return self._pipe.take()
 
 
-def _no_aac(sample_rate: int) -> Encoder:
+def _no_aac(sample_rate: int) -> AudioEncoder:
     raise Refusal("AAC needs PyAV. Ask for another format, or run on the server: pip install av")
 
 
 class AudioFormat(NamedTuple):
     media_type: str
-    new_encoder: Callable[[int], Encoder]  # takes the voice's sample rate
+    new_encoder: Callable[[int], AudioEncoder]  # takes the voice's sample rate
 
 
 FORMATS = {

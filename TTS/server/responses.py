@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from TTS.server.limits import Limits, Refusal
-from TTS.server.studio import Chunk
+from TTS.server.service import Chunk
 
 WARNINGS_HEADER = "X-TTS-Warnings"
 _HEADER_BYTES = 2000  # proxies refuse a response whose headers pass a few kilobytes

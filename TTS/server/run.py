@@ -14,7 +14,7 @@ from TTS.server.access import Access
 from TTS.server.app import create_app
 from TTS.server.limits import Limits
 from TTS.server.protocols.wyoming import WyomingServer
-from TTS.server.studio import Studio
+from TTS.server.service import SpeechService
 
 log = logging.getLogger(__name__)
 
@@ -54,22 +54,26 @@ class Server(uvicorn.Server):
     """
 
     def __init__(
-        self, studio: Studio, access: Access, http: socket.socket, wyoming: socket.socket | None
+        self,
+        service: SpeechService,
+        access: Access,
+        http: socket.socket,
+        wyoming: socket.socket | None,
     ) -> None:
         config = uvicorn.Config(
-            create_app(studio, access),
+            create_app(service, access),
             http="h11",
             ws="none",
             lifespan="off",
             log_level="error",
             access_log=False,  # it would record the users' texts and keys
             server_header=False,
-            h11_max_incomplete_event_size=2 * studio.limits.body_bytes,
-            timeout_graceful_shutdown=studio.limits.grace,
+            h11_max_incomplete_event_size=2 * service.limits.body_bytes,
+            timeout_graceful_shutdown=service.limits.grace,
         )
         super().__init__(config)
         self._http_listener, self._wyoming_listener = http, wyoming
-        self._wyoming = WyomingServer(studio)
+        self._wyoming = WyomingServer(service)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup([self._http_listener])

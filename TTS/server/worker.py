@@ -12,7 +12,7 @@ from TTS.server.limits import Refusal
 Item = TypeVar("Item")
 
 
-class Worker:
+class VoiceWorker:
     """Runs the jobs of one voice, which take turns on one thread.
 
     A job is a generator, and a turn is one item of it: a sentence or a clause. So a long text does

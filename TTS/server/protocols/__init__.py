@@ -1,1 +1,1 @@
-"""One module for each protocol. Each turns its requests into an `Order` for the `Studio`."""
+"""One module for each protocol. Each hands the `SpeechService` a `SynthesisRequest`."""

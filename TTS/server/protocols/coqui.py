@@ -9,7 +9,7 @@ from TTS.server.encoders import FORMATS, WHOLE_WAV
 from TTS.server.limits import Refusal
 from TTS.server.requests import Fields, documented, read_fields, validated
 from TTS.server.responses import SpeechResponse
-from TTS.server.studio import Order, Studio
+from TTS.server.service import SpeechService, SynthesisRequest
 from TTS.synthesis.options import PITCHES, SPEEDS
 
 _HEADER_FIELDS = ("text", "speaker_id", "language_id", "style_wav")  # sent with hyphens
@@ -29,18 +29,18 @@ class TtsRequest(Fields):
     stream: bool = Field(True, description="False waits, and gives a WAV file its true length.")
 
 
-def routes(studio: Studio) -> APIRouter:
+def routes(service: SpeechService) -> APIRouter:
     router = APIRouter(tags=["Mozilla and Coqui"])
 
     async def speak(request: Request) -> Response:
         """Speak a text. Audio is sent as each sentence is finished."""
-        values = await read_fields(request, studio.limits, "text") | _header_fields(request)
+        values = await read_fields(request, service.limits, "text") | _header_fields(request)
         asked = validated(TtsRequest, values)
         if not asked.text.strip():
             raise Refusal("text: It is empty. Give some words.")
-        order = Order(
+        synthesis = SynthesisRequest(
             asked.text,
-            studio.choose(asked.voice, asked.speaker_id, asked.language_id),
+            service.choose(asked.voice, asked.speaker_id, asked.language_id),
             speed=asked.speed,
             pitch=asked.pitch,
             seed=asked.seed,
@@ -49,8 +49,8 @@ def routes(studio: Studio) -> APIRouter:
         )
         is_whole_wav = asked.format == "wav" and not asked.stream
         audio = WHOLE_WAV if is_whole_wav else FORMATS[asked.format]
-        chunks = studio.speak(order, audio.new_encoder)
-        return SpeechResponse(chunks, audio.media_type, studio.limits, asked.unused())
+        chunks = service.speak(synthesis, audio.new_encoder)
+        return SpeechResponse(chunks, audio.media_type, service.limits, asked.unused())
 
     for method in ("GET", "POST"):
         described = documented(TtsRequest, method, media_type="audio/wav")
@@ -65,12 +65,12 @@ def routes(studio: Studio) -> APIRouter:
                 "language": served.locale,
                 "sample_rate": served.voice.sample_rate,
                 "speakers": served.voice.speakers,
-                "styles": list(studio.styles) if served.voice.has_styles else [],
+                "styles": list(service.styles) if served.voice.has_styles else [],
             }
-            for served in studio.voices.values()
+            for served in service.voices.values()
         ]
-        defaults = {name: getattr(studio.defaults, name) for name in ("speaker", "speed", "pitch")}
-        return {"voices": described, "defaults": defaults, "characters": studio.limits.characters}
+        defaults = {name: getattr(service.defaults, name) for name in ("speaker", "speed", "pitch")}
+        return {"voices": described, "defaults": defaults, "characters": service.limits.characters}
 
     return router
 

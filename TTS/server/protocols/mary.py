@@ -11,7 +11,7 @@ from TTS.server.encoders import FORMATS, WHOLE_WAV
 from TTS.server.limits import Refusal
 from TTS.server.requests import Fields, documented, read_fields, validated
 from TTS.server.responses import SpeechResponse
-from TTS.server.studio import Order, Studio
+from TTS.server.service import SpeechService, SynthesisRequest
 
 _AUDIO = {
     "WAVE": WHOLE_WAV,
@@ -39,26 +39,26 @@ class ProcessRequest(Fields):
     STYLE: str | None = Field(None, description="The name of a style.")
 
 
-def routes(studio: Studio) -> APIRouter:
+def routes(service: SpeechService) -> APIRouter:
     router = APIRouter(tags=["MaryTTS"])
 
     async def process(request: Request) -> Response:
         """Speak a text. Of MaryTTS's effects, `Rate` works."""
-        values = await read_fields(request, studio.limits, "INPUT_TEXT")
+        values = await read_fields(request, service.limits, "INPUT_TEXT")
         effects = {name: values.pop(name) for name in list(values) if name.startswith("effect_")}
         asked = validated(ProcessRequest, values)
         if asked.AUDIO not in _AUDIO:
             raise Refusal(f"AUDIO: It must be one of {', '.join(_AUDIO)}.")
-        order = Order(
+        synthesis = SynthesisRequest(
             asked.INPUT_TEXT,
-            studio.choose(asked.VOICE, language=asked.LOCALE),
+            service.choose(asked.VOICE, language=asked.LOCALE),
             speed=_speed(effects),
             style=asked.STYLE,
             ssml=True if asked.INPUT_TYPE == "SSML" else None,
         )
         audio = _AUDIO[asked.AUDIO]
-        chunks = studio.speak(order, audio.new_encoder)
-        return SpeechResponse(chunks, audio.media_type, studio.limits, asked.unused())
+        chunks = service.speak(synthesis, audio.new_encoder)
+        return SpeechResponse(chunks, audio.media_type, service.limits, asked.unused())
 
     for method in ("GET", "POST"):
         described = documented(ProcessRequest, method, media_type="audio/wav")
@@ -69,14 +69,14 @@ def routes(studio: Studio) -> APIRouter:
         """A line for each voice and speaker: name, locale, gender and kind."""
         return "".join(
             f"{name} {served.locale} unknown tacotron2\n"
-            for served in studio.voices.values()
+            for served in service.voices.values()
             for name in served.full_names
         )
 
     @router.get("/locales", response_class=PlainTextResponse)
     async def locales() -> str:
         """A line for each locale."""
-        distinct = sorted({served.locale for served in studio.voices.values()})
+        distinct = sorted({served.locale for served in service.voices.values()})
         return "".join(f"{locale}\n" for locale in distinct)
 
     return router

@@ -12,7 +12,7 @@ from pydantic import Field
 from TTS.server.encoders import FORMATS
 from TTS.server.requests import Fields, documented, read_fields, validated
 from TTS.server.responses import SpeechResponse
-from TTS.server.studio import STOCK_NAMES, Choice, Chunk, Order, Studio
+from TTS.server.service import STOCK_NAMES, Choice, Chunk, SpeechService, SynthesisRequest
 from TTS.synthesis.options import PITCHES, SPEEDS
 
 
@@ -29,51 +29,53 @@ class SpeechRequest(Fields):
     style: str | None = Field(None, description="The name of a style. OpenAI has no such field.")
 
 
-def routes(studio: Studio) -> APIRouter:
+def routes(service: SpeechService) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["OpenAI"])
     described = documented(SpeechRequest, "POST", media_type="audio/mpeg")
 
     @router.api_route("/audio/speech", response_class=Response, **described)
     async def create_speech(request: Request) -> Response:
         """Speak a text. Every format but FLAC is sent as each sentence is finished."""
-        asked = validated(SpeechRequest, await read_fields(request, studio.limits, "input"))
-        choice = _choose(studio, asked)
-        order = Order(asked.input, choice, speed=asked.speed, pitch=asked.pitch, style=asked.style)
+        asked = validated(SpeechRequest, await read_fields(request, service.limits, "input"))
+        choice = _choose(service, asked)
+        synthesis = SynthesisRequest(
+            asked.input, choice, speed=asked.speed, pitch=asked.pitch, style=asked.style
+        )
         media_type, new_encoder = FORMATS[asked.response_format]
-        chunks = studio.speak(order, new_encoder)
+        chunks = service.speak(synthesis, new_encoder)
         if asked.stream_format == "sse":
             media_type, chunks = "text/event-stream", _as_events(chunks)
-        return SpeechResponse(chunks, media_type, studio.limits, asked.unused())
+        return SpeechResponse(chunks, media_type, service.limits, asked.unused())
 
     @router.get("/models")
     async def models() -> dict[str, Any]:
         """Each voice, as a model."""
         listed = [
             {"id": name, "object": "model", "created": 0, "owned_by": "user"}
-            for name in studio.voices
+            for name in service.voices
         ]
         return {"object": "list", "data": listed}
 
     @router.get("/audio/voices")
     async def voices() -> dict[str, Any]:
         """Each voice and speaker. OpenAI has no such list, but front ends ask other servers."""
-        names = [name for served in studio.voices.values() for name in served.full_names]
+        names = [name for served in service.voices.values() for name in served.full_names]
         return {"voices": [{"id": name, "name": name} for name in names]}
 
     return router
 
 
-def _choose(studio: Studio, asked: SpeechRequest) -> Choice:
+def _choose(service: SpeechService, asked: SpeechRequest) -> Choice:
     """`model` decides if it names a voice here, and `voice` is a stock name or its speaker."""
     name = asked.voice.get("id") if isinstance(asked.voice, dict) else asked.voice
-    model = studio.voices.get(asked.model or "")
+    model = service.voices.get(asked.model or "")
     if model is None:
-        return studio.choose(name)
+        return service.choose(name)
     if name in model.voice.speakers:
         return Choice(model, name)
     if name is None or name in STOCK_NAMES:
         return Choice(model)
-    return studio.choose(name)
+    return service.choose(name)
 
 
 async def _as_events(chunks: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chunk, None]:

@@ -24,7 +24,7 @@ from wyoming.tts import (
 from TTS.server.encoders import Pcm
 from TTS.server.limits import Limits, Refusal
 from TTS.server.requests import Fields, validated
-from TTS.server.studio import Order, Studio
+from TTS.server.service import SpeechService, SynthesisRequest
 from TTS.synthesis.render import LEAD_IN
 from TTS.synthesis.ssml import is_ssml
 from TTS.text.punctuation import normalize
@@ -52,16 +52,16 @@ class _TextFields(Fields):
 class WyomingServer:
     """Listens for clients, and lets each finish its speech when the server stops."""
 
-    def __init__(self, studio: Studio) -> None:
-        self._studio = studio
+    def __init__(self, service: SpeechService) -> None:
+        self._service = service
         self._sessions: dict[_Session, asyncio.Task[None]] = {}
 
     async def start(self, listener: socket.socket) -> None:
-        limit = self._studio.limits.body_bytes  # of an event's first line
+        limit = self._service.limits.body_bytes  # of an event's first line
         self._server = await asyncio.start_server(self._welcome, sock=listener, limit=limit)
 
     def _welcome(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        session = _Session(self._studio, reader, writer)
+        session = _Session(self._service, reader, writer)
         task = asyncio.create_task(session.run(has_room=len(self._sessions) < MAX_CONNECTIONS))
         self._sessions[session] = task
         task.add_done_callback(lambda _: self._sessions.pop(session))
@@ -73,7 +73,7 @@ class WyomingServer:
             if not session.is_busy:
                 task.cancel()
         if self._sessions:
-            await asyncio.wait(self._sessions.values(), timeout=self._studio.limits.grace)
+            await asyncio.wait(self._sessions.values(), timeout=self._service.limits.grace)
 
 
 class _BoundedReader:
@@ -97,11 +97,13 @@ class _Session:
     """One client's connection. It ends at the first error, which the client is told of."""
 
     def __init__(
-        self, studio: Studio, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, service: SpeechService, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        self._studio, self._limits = studio, studio.limits
+        self._service, self._limits = service, service.limits
         self._reader, self._writer = reader, writer
-        self._stream: Order | None = None  # the open stream; its text is what is not yet spoken
+        self._stream: SynthesisRequest | None = (
+            None  # the open stream; its text is what is not yet spoken
+        )
         self._is_sending_audio = False
         self.is_busy = False
         self.is_last_request = False
@@ -136,19 +138,19 @@ class _Session:
     async def _handle(self, event: Event) -> None:
         """As the protocol asks, an event of an unknown type is dropped."""
         if Describe.is_type(event.type):
-            await self._send(_info(self._studio))
+            await self._send(_info(self._service))
         elif Ping.is_type(event.type):
             await self._send(Pong(event.data.get("text")))
         elif SynthesizeStart.is_type(event.type) and self._stream is None:
-            self._stream = self._order(event.data)
+            self._stream = self._request(event.data)
         elif self._stream is not None:
             await self._continue_stream(self._stream, event)
         elif Synthesize.is_type(event.type):
-            await self._speak(self._order(event.data), ends_audio=True)
+            await self._speak(self._request(event.data), ends_audio=True)
         elif SynthesizeChunk.is_type(event.type) or SynthesizeStop.is_type(event.type):
             raise Refusal(f"{event.type} came outside a stream. Send synthesize-start first.")
 
-    async def _continue_stream(self, stream: Order, event: Event) -> None:
+    async def _continue_stream(self, stream: SynthesisRequest, event: Event) -> None:
         """A client repeats its stream as one `synthesize`, for older servers. That is skipped."""
         if SynthesizeChunk.is_type(event.type):
             text = stream.text + validated(_TextFields, event.data).text
@@ -164,15 +166,15 @@ class _Session:
         elif SynthesizeStart.is_type(event.type):
             raise Refusal("A stream is open already. Send synthesize-stop first.")
 
-    def _order(self, data: dict[str, Any]) -> Order:
+    def _request(self, data: dict[str, Any]) -> SynthesisRequest:
         asked = validated(_TextFields, data)
-        choice = self._studio.choose(asked.voice.name, asked.voice.speaker, asked.voice.language)
+        choice = self._service.choose(asked.voice.name, asked.voice.speaker, asked.voice.language)
         ssml = None if asked.text_format is None else asked.text_format == "ssml"
-        return Order(asked.text, choice, ssml=ssml)
+        return SynthesisRequest(asked.text, choice, ssml=ssml)
 
-    async def _speak(self, order: Order, *, ends_audio: bool) -> None:
-        rate = order.choice.served.voice.sample_rate
-        async with aclosing(self._studio.speak(order, Pcm)) as chunks:
+    async def _speak(self, request: SynthesisRequest, *, ends_audio: bool) -> None:
+        rate = request.choice.served.voice.sample_rate
+        async with aclosing(self._service.speak(request, Pcm)) as chunks:
             async for chunk in chunks:
                 if not self._is_sending_audio:
                     await self._send(AudioStart(rate, _SAMPLE_BYTES, channels=1))
@@ -182,7 +184,7 @@ class _Session:
             await self._send(AudioStop())
             self._is_sending_audio = False
         else:  # The next sentence's lead-in is the rest of the pause.
-            defaults = self._studio.defaults
+            defaults = self._service.defaults
             pause = max(0.0, defaults.pause / defaults.speed - LEAD_IN)
             await self._send_samples(bytes(_SAMPLE_BYTES * round(pause * rate)), rate)
 
@@ -207,7 +209,7 @@ class _Session:
         await asyncio.wait_for(discard_input(), timeout=1)
 
 
-def _finished_sentences(text: str, stream: Order) -> tuple[str, str]:
+def _finished_sentences(text: str, stream: SynthesisRequest) -> tuple[str, str]:
     """Cut a stream's text into the sentences that can be spoken now, and the rest.
 
     A sentence is finished once the next has begun: until then, "Dr." or "3." may go on. SSML is
@@ -232,7 +234,7 @@ def _visible_length(text: str) -> int:
     return len(normalize(text).replace(" ", ""))
 
 
-def _info(studio: Studio) -> Info:
+def _info(service: SpeechService) -> Info:
     common: dict[str, Any] = {
         "attribution": Attribution(name="tacotron2-trainer", url=""),
         "installed": True,
@@ -246,7 +248,7 @@ def _info(studio: Studio) -> Info:
             speakers=[TtsVoiceSpeaker(name) for name in served.voice.speakers] or None,
             **common,
         )
-        for served in studio.voices.values()
+        for served in service.voices.values()
     ]
     program = TtsProgram(
         name="tts-serve",

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from TTS.server.encoders import Encoder
+from TTS.server.encoders import AudioEncoder
 from TTS.server.limits import Limits, Refusal
-from TTS.server.worker import Worker
+from TTS.server.worker import VoiceWorker
 from TTS.synthesis.audio_files import StreamGain
 from TTS.synthesis.options import SpeakOptions, Style
 from TTS.synthesis.voice import Part, Voice
@@ -21,11 +21,11 @@ STOCK_NAMES = (
 ).split()
 
 
-class ServedVoice:
+class HostedVoice:
     """A voice, with the name that clients know it by and the worker that speaks it."""
 
     def __init__(self, name: str, voice: Voice, limits: Limits) -> None:
-        self.name, self.voice, self.worker = name, voice, Worker(limits.queue)
+        self.name, self.voice, self.worker = name, voice, VoiceWorker(limits.queue)
         self.language: str = voice.spec.config.text.phoneme_language  # as espeak-ng names it
 
     @property
@@ -43,12 +43,12 @@ class ServedVoice:
 
 
 class Choice(NamedTuple):
-    served: ServedVoice
+    served: HostedVoice
     speaker: str | None = None  # None is the default speaker
 
 
 @dataclass(frozen=True)
-class Order:
+class SynthesisRequest:
     """A request for speech, whatever its protocol. None leaves a value at the server's default."""
 
     text: str
@@ -58,7 +58,7 @@ class Order:
     seed: int | None = None
     style: str | None = None  # the name of one of the server's styles, and never a path
     ssml: bool | None = None
-    gain: StreamGain = field(default_factory=StreamGain)  # shared by the orders of one stream
+    gain: StreamGain = field(default_factory=StreamGain)  # shared by the requests of one stream
 
 
 class Chunk(NamedTuple):
@@ -69,7 +69,7 @@ class Chunk(NamedTuple):
     is_last: bool
 
 
-class Studio:
+class SpeechService:
     """What every protocol talks to. It finds the voice that a client means, and speaks with it."""
 
     def __init__(
@@ -79,7 +79,7 @@ class Studio:
         defaults: SpeakOptions,
         styles: Mapping[str, Style],
     ) -> None:
-        self.voices = {name: ServedVoice(name, voice, limits) for name, voice in voices.items()}
+        self.voices = {name: HostedVoice(name, voice, limits) for name, voice in voices.items()}
         self.limits, self.defaults, self.styles = limits, defaults, styles
 
     def choose(
@@ -112,7 +112,7 @@ class Studio:
                     return Choice(served, speaker)
         return None
 
-    def _speaking(self, language: str) -> ServedVoice:
+    def _speaking(self, language: str) -> HostedVoice:
         """The first voice of this locale, or else of its language."""
         wanted = language.lower().replace("-", "_")
         voices = self.voices.values()
@@ -123,38 +123,38 @@ class Studio:
             raise Refusal(f"No voice speaks {language[:80]!r}. There are: {locales}.")
         return (exact or near)[0]
 
-    def options(self, order: Order) -> SpeakOptions:
-        """The server's defaults, with what the order asks for laid over them."""
-        served, speaker = order.choice
+    def options(self, request: SynthesisRequest) -> SpeakOptions:
+        """The server's defaults, with what the request asks for laid over them."""
+        served, speaker = request.choice
         speakers = served.voice.speakers
         if speaker is None and speakers:
             speaker = self.defaults.speaker if self.defaults.speaker in speakers else speakers[0]
-        if order.style is not None and order.style not in self.styles:
+        if request.style is not None and request.style not in self.styles:
             offered = ", ".join(self.styles) or "none"
-            raise Refusal(f"There is no style {order.style[:80]!r}. This server has: {offered}.")
-        style = None if order.style is None else self.styles[order.style]
-        asked = {name: getattr(order, name) for name in ("speed", "pitch", "seed", "ssml")}
+            raise Refusal(f"There is no style {request.style[:80]!r}. This server has: {offered}.")
+        style = None if request.style is None else self.styles[request.style]
+        asked = {name: getattr(request, name) for name in ("speed", "pitch", "seed", "ssml")}
         given = {name: value for name, value in asked.items() if value is not None}
         return replace(self.defaults, speaker=speaker, style=style, **given)
 
     async def speak(
-        self, order: Order, new_encoder: Callable[[int], Encoder]
+        self, request: SynthesisRequest, new_encoder: Callable[[int], AudioEncoder]
     ) -> AsyncGenerator[Chunk, None]:
         """Yield audio as it is made. Closing this, or cancelling its reader, frees the voice."""
-        self.limits.require_length(order.text)
-        served, abandoned = order.choice.served, threading.Event()
-        # This checks the order at once, so that a bad one is refused without queueing.
+        self.limits.require_length(request.text)
+        served, abandoned = request.choice.served, threading.Event()
+        # This checks the request at once, so that a bad one is refused without queueing.
         parts = await asyncio.to_thread(
-            served.voice.recite, order.text, self.options(order), abandoned.is_set
+            served.voice.recite, request.text, self.options(request), abandoned.is_set
         )
-        job = _encode(parts, order.gain, partial(new_encoder, served.voice.sample_rate))
+        job = _encode(parts, request.gain, partial(new_encoder, served.voice.sample_rate))
         async with aclosing(served.worker.run(job, abandoned)) as chunks:
             async for chunk in chunks:
                 yield chunk
 
 
 def _encode(
-    parts: Iterator[Part], gain: StreamGain, new_encoder: Callable[[], Encoder]
+    parts: Iterator[Part], gain: StreamGain, new_encoder: Callable[[], AudioEncoder]
 ) -> Generator[Chunk, None, None]:
     """The job that the voice's thread runs."""
     encoder = new_encoder()
