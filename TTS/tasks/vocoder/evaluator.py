@@ -24,7 +24,7 @@ _MOST_CLIPS = 32
 _WHOLE_CLIP = slice(None)
 
 
-class Evaluator:
+class VocoderEvaluator:
     """Scores and shows the vocoder for `VocoderTask`, with the weights that will speak."""
 
     def __init__(

@@ -18,9 +18,14 @@ from TTS.data.review import describe
 from TTS.errors import ConfigError
 from TTS.legacy.open import open_weights
 from TTS.system.device import using_gpu
-from TTS.tasks.vocoder.critics import Critics, Heard, adversarial_loss, critic_loss
 from TTS.tasks.vocoder.crops import Cropper, Crops
-from TTS.tasks.vocoder.evaluator import Evaluator
+from TTS.tasks.vocoder.discriminators import (
+    DiscriminatorInput,
+    Discriminators,
+    adversarial_loss,
+    discriminator_loss,
+)
+from TTS.tasks.vocoder.evaluator import VocoderEvaluator
 from TTS.tasks.vocoder.examples import Examples
 from TTS.tasks.vocoder.losses import distances, weighted_sum
 from TTS.tasks.vocoder.spectra import Spectra, Spectrum
@@ -37,6 +42,7 @@ log = logging.getLogger(__name__)
 _ADAM_BETAS = (0.8, 0.99)  # a short memory, as each side's opponent keeps changing
 _CLIPS_FOR_THE_LEVEL = 256
 _VOICE_WEIGHTS = "the voice's weights"  # in the setting
+_DISCRIMINATORS = "critics"  # their name in checkpoints
 _WAVE_IN_MAGNITUDES = 0.05  # brings speech, at the level of `Spectra`, to about unit power
 _LOST_GPU_REMEDY = (
     "Go on from the last checkpoint with --set precision=fp32, or in a build with "
@@ -72,13 +78,13 @@ class VocoderTask(Task):
         self.generator = Part(
             model.to(device), config.optimizer, groups=self._groups(model), adam_betas=_ADAM_BETAS
         )
-        critics = Critics(config.vocoder).to(device)
-        self.critics = Part(
-            critics, replace(config.optimizer, ema_decay=0.0), adam_betas=_ADAM_BETAS
+        discriminators = Discriminators(config.vocoder).to(device)
+        self.discriminators = Part(
+            discriminators, replace(config.optimizer, ema_decay=0.0), adam_betas=_ADAM_BETAS
         )
-        parts = {"vocoder": self.generator, "critics": self.critics}
+        parts = {"vocoder": self.generator, _DISCRIMINATORS: self.discriminators}
         self.updater = Updater(parts, config.training, self.ranks, device)
-        self.evaluator = Evaluator(
+        self.evaluator = VocoderEvaluator(
             self.generator.speaking_model, self.spectra, self.examples, config.vocoder.crop_frames
         )
 
@@ -97,24 +103,27 @@ class VocoderTask(Task):
         with updater.autocast():
             wave, analysis = self.generator.forward(batch.mel, batch.log_pitch)
         made, real = self.spectra(wave), self.spectra(batch.wave)
-        made_heard, real_heard = self._heard(wave, made), self._heard(batch.wave, real)
+        made_input, real_input = (
+            self._discriminator_input(wave, made),
+            self._discriminator_input(batch.wave, real),
+        )
 
-        def of_critics() -> Loss:
-            loss = critic_loss(self.critics.forward, real_heard, made_heard)
+        def of_discriminators() -> Loss:
+            loss = discriminator_loss(self.discriminators.forward, real_input, made_input)
             return Loss(loss, {"critic_loss": loss})
 
         def of_vocoder() -> Loss:
             values = distances(made, real, analysis, batch)
             total = weighted_sum(values)
             if is_adversarial:
-                with updater.frozen("critics") as critics:
-                    values["adversarial_loss"] = adversarial_loss(critics, made_heard)
+                with updater.frozen(_DISCRIMINATORS) as discriminators:
+                    values["adversarial_loss"] = adversarial_loss(discriminators, made_input)
                 total = total + config.adversarial_weight * values["adversarial_loss"]
             return Loss(total, values | {"loss": total})
 
         mean_over_ranks = 1 / self.ranks.size
         if is_adversarial:
-            updater.update("critics", of_critics, weight=mean_over_ranks)
+            updater.update(_DISCRIMINATORS, of_discriminators, weight=mean_over_ranks)
         updater.update("vocoder", of_vocoder, weight=mean_over_ranks)
         return {"frames": batch.voiced.numel() * self.ranks.size}
 
@@ -171,9 +180,9 @@ class VocoderTask(Task):
             WeightGroup("grad_norm_outer", outer, clip, suits_muon=False),
         ]
 
-    def _heard(self, wave: Tensor, spectra: list[Spectrum]) -> Heard:
+    def _discriminator_input(self, wave: Tensor, spectra: list[Spectrum]) -> DiscriminatorInput:
         level = self.spectra.scale * _WAVE_IN_MAGNITUDES
-        return Heard(wave * level, [spectrum.log_bands for spectrum in spectra])
+        return DiscriminatorInput(wave * level, [spectrum.log_bands for spectrum in spectra])
 
     def _require_a_long_enough_crop(self) -> None:
         fewest = -(-self.spectra.shortest_wave // self.config.audio.hop_length)

@@ -23,7 +23,7 @@ class TimeConv(nn.Linear):
         return super().forward(torch.cat(shifted, 2))
 
 
-class Block(nn.Module):
+class ConvNeXtBlock(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         # As a 2-D convolution over channels-last data, it needs no copy and has a fast kernel.
@@ -46,7 +46,7 @@ class Network(nn.Module):
     def __init__(self, inputs: int, outputs: int, channels: int, blocks: int) -> None:
         super().__init__()
         self.stem = TimeConv(inputs, channels, _STEM_FRAMES)
-        self.blocks = nn.Sequential(*(Block(channels) for _ in range(blocks)))
+        self.blocks = nn.Sequential(*(ConvNeXtBlock(channels) for _ in range(blocks)))
         self.norm = nn.LayerNorm(channels)
         self.head = nn.Linear(channels, outputs)
         nn.init.zeros_(self.head.weight)

@@ -19,14 +19,14 @@ _BAND_SPREAD = 2.0
 _PERIODS = (2, 3, 5)
 
 
-class Heard(NamedTuple):
-    """What the critics are given of a batch of waves."""
+class DiscriminatorInput(NamedTuple):
+    """What the discriminators are given of a batch of waves."""
 
     wave: Tensor  # (B, N), at a standard level
     log_bands: list[Tensor]  # for each resolution
 
 
-class Stack(nn.Module):
+class Discriminator(nn.Module):
     """Convolutions over time that end in one score for each place."""
 
     def __init__(self, channels: list[int], frames: int, strides: list[int]) -> None:
@@ -45,7 +45,7 @@ class Stack(nn.Module):
         return self.score(x).float()
 
 
-class Critics(nn.Module):
+class Discriminators(nn.Module):
     """One for each resolution of the spectrum and, if asked, some that see the samples themselves.
 
     Those take every second, third or fifth sample, as HiFi-GAN's do (Kong et al. 2020).
@@ -56,32 +56,34 @@ class Critics(nn.Module):
         width = config.widths.critic_channels
         strides = ([1, 1, 1], [2, 1, 1])  # the short window has twice as many frames
         self.of_bands = nn.ModuleList(
-            Stack([view.bands, width, width, width], 3, stride)
+            Discriminator([view.bands, width, width, width], 3, stride)
             for view, stride in zip(RESOLUTIONS, strides, strict=True)
         )
         self.periods = _PERIODS if config.has_waveform_critics else ()
         growing = [1, width // 8, width // 4, width // 2, width]
-        self.of_waves = nn.ModuleList(Stack(growing, 5, [4, 4, 4, 1]) for _ in self.periods)
+        self.of_waves = nn.ModuleList(Discriminator(growing, 5, [4, 4, 4, 1]) for _ in self.periods)
 
-    def forward(self, heard: Heard) -> list[Tensor]:
-        """Each critic's scores, with the batch first. They learn 1 for real and 0 for made."""
+    def forward(self, inputs: DiscriminatorInput) -> list[Tensor]:
+        """The scores of each, with the batch first. They learn 1 for real and 0 for made."""
         scores = [
-            critic(bands / _BAND_SPREAD)
-            for critic, bands in zip(self.of_bands, heard.log_bands, strict=True)
+            discriminator(bands / _BAND_SPREAD)
+            for discriminator, bands in zip(self.of_bands, inputs.log_bands, strict=True)
         ]
-        batch, samples = heard.wave.shape
-        for critic, period in zip(self.of_waves, self.periods, strict=True):
-            rows = heard.wave[:, : samples - samples % period].reshape(batch, -1, period)
-            scores.append(critic(rows.mT.flatten(0, 1)[..., None]).reshape(batch, -1))
+        batch, samples = inputs.wave.shape
+        for discriminator, period in zip(self.of_waves, self.periods, strict=True):
+            rows = inputs.wave[:, : samples - samples % period].reshape(batch, -1, period)
+            scores.append(discriminator(rows.mT.flatten(0, 1)[..., None]).reshape(batch, -1))
         return scores
 
 
-def critic_loss(critics: nn.Module, real: Heard, made: Heard) -> Tensor:
+def discriminator_loss(
+    discriminators: nn.Module, real: DiscriminatorInput, made: DiscriminatorInput
+) -> Tensor:
     """The least-squares loss of Mao et al. (2017)."""
     bands = [
         torch.cat([a, b.detach()]) for a, b in zip(real.log_bands, made.log_bands, strict=True)
     ]
-    scores = critics(Heard(torch.cat([real.wave, made.wave.detach()]), bands))
+    scores = discriminators(DiscriminatorInput(torch.cat([real.wave, made.wave.detach()]), bands))
     halves = [score.chunk(2) for score in scores]
     losses = [
         (1 - of_real).square().mean() + of_made.square().mean() for of_real, of_made in halves
@@ -89,5 +91,5 @@ def critic_loss(critics: nn.Module, real: Heard, made: Heard) -> Tensor:
     return torch.stack(losses).mean()
 
 
-def adversarial_loss(critics: nn.Module, made: Heard) -> Tensor:
-    return torch.stack([(1 - score).square().mean() for score in critics(made)]).sum()
+def adversarial_loss(discriminators: nn.Module, made: DiscriminatorInput) -> Tensor:
+    return torch.stack([(1 - score).square().mean() for score in discriminators(made)]).sum()
