@@ -38,7 +38,7 @@ from long_recording import (
 from TTS.evaluation.error_rates import spoken_form
 from TTS.evaluation.recognizer import ENGLISH, Recognizer
 from TTS.preparation.ctc import CtcRecognizer
-from TTS.preparation.listening import Hearing, Listener
+from TTS.preparation.listening import Hearing, RecognizerCache
 from TTS.preparation.pauses import Loudness, measure_levels
 from TTS.preparation.words import HeardWord
 from TTS.preparation.workspace import Recording, open_workspace
@@ -157,7 +157,7 @@ def store_true_words(audio: Path, takes: Sequence[Take], dataset: Path, language
     with open_workspace(dataset) as workspace:
         recording = Recording(audio, None, workspace)
         recording.folder.mkdir(exist_ok=True)
-        hearing = Hearing(recording, ENGLISH, language, Listener("cpu"))
+        hearing = Hearing(recording, ENGLISH, language, RecognizerCache("cpu"))
         for window in Loudness(measure_levels(audio)).windows(CtcRecognizer.window_seconds):
             first, stop = (bisect(words, time, key=lambda word: word.start) for time in window)
             hearing.store(window, words[first:stop])

@@ -18,7 +18,7 @@ __all__ = [
     "EXTENSIONS",
     "AudioInfo",
     "BadAudio",
-    "Recording",
+    "DecodedAudio",
     "pcm16",
     "peak_normalized",
     "probe",
@@ -35,7 +35,7 @@ MAX_SECONDS = 600
 _LENGTH_TOLERANCE_SECONDS = 0.25  # a compressed file's header also counts its encoder's padding
 
 
-class Recording(NamedTuple):
+class DecodedAudio(NamedTuple):
     """A whole file, decoded."""
 
     wave: np.ndarray  # mono float32
@@ -65,7 +65,7 @@ def _mono(block: np.ndarray, path: Path) -> np.ndarray:
     return block.mean(axis=1)
 
 
-def read_audio(path: Path) -> Recording:
+def read_audio(path: Path) -> DecodedAudio:
     """Decode a whole clip, scaled to ±1 and mixed down."""
     too_long = BadAudio(path, f"is over {MAX_SECONDS} s long. Cut it up with `tts prepare`.")
     with open_audio(path) as stream:
@@ -81,7 +81,7 @@ def read_audio(path: Path) -> Recording:
         raise BadAudio(path, "is truncated. Copy it again.")
     if not blocks:
         raise BadAudio(path, "has no samples. Copy or record it again.")
-    return Recording(np.concatenate(blocks), info.sample_rate, info.channels)
+    return DecodedAudio(np.concatenate(blocks), info.sample_rate, info.channels)
 
 
 def read_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:

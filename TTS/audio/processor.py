@@ -7,7 +7,7 @@ import librosa
 import numpy as np
 import scipy  # its parts load on first use
 
-from TTS.audio.io import BadAudio, Recording, read_audio, resample
+from TTS.audio.io import BadAudio, DecodedAudio, read_audio, resample
 from TTS.audio.mel_scale import mel_filters
 from TTS.config.schema import AudioConfig
 
@@ -22,7 +22,7 @@ class AudioProcessor:
     def load(self, path: Path) -> np.ndarray:
         return self.prepare(read_audio(path), path)
 
-    def prepare(self, recording: Recording, path: Path) -> np.ndarray:
+    def prepare(self, recording: DecodedAudio, path: Path) -> np.ndarray:
         """Resample, trim and level a recording."""
         c = self.config
         if recording.sample_rate != c.sample_rate and not c.resample:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Source:
+class DatasetSource:
     """What a reader is asked to read."""
 
     root: Path

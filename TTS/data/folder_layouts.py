@@ -7,7 +7,7 @@ from pathlib import Path
 
 from TTS.audio.decoding import EXTENSIONS
 from TTS.data.audio_files import AudioFinder, Wanted, files_under, one_of_each
-from TTS.data.clips import Entry, Problem, Source
+from TTS.data.clips import DatasetSource, Entry, Problem
 from TTS.errors import DataError
 from TTS.files import read_text
 
@@ -30,7 +30,7 @@ def folder_speaker(path: Path, root: Path) -> str | None:
     return next((name for name, lowered in plain if not _NOT_A_SPEAKER.fullmatch(lowered)), None)
 
 
-def _whole_file(path: Path, audio: str, speaker: str, source: Source) -> Entry | Problem:
+def _whole_file(path: Path, audio: str, speaker: str, source: DatasetSource) -> Entry | Problem:
     try:
         text = read_text(path, max_bytes=_MAX_TRANSCRIPT_BYTES, language=source.language)
     except DataError as error:
@@ -38,7 +38,7 @@ def _whole_file(path: Path, audio: str, speaker: str, source: Source) -> Entry |
     return Entry(audio, unicodedata.normalize("NFC", " ".join(text.split())), speaker, str(path), 1)
 
 
-def read_vctk(source: Source, prefix: str = "VCTK_") -> Iterator[Entry | Problem]:
+def read_vctk(source: DatasetSource, prefix: str = "VCTK_") -> Iterator[Entry | Problem]:
     """Its "lists" are the speakers to leave out, as in Mozilla TTS."""
     finder = AudioFinder(source.root)
     homes = [source.audio_folder] if source.audio_folder else ["wav48", "wav48_silence_trimmed"]
@@ -64,7 +64,7 @@ def _transcript_places(audio: Path, root: Path) -> Iterator[Path]:
             yield root.joinpath(*folders[:depth], mirror, *folders[depth + 1 :], name)
 
 
-def read_sidecar(source: Source) -> Iterator[Entry | Problem]:
+def read_sidecar(source: DatasetSource) -> Iterator[Entry | Problem]:
     """Its "lists" are folders. Those directly below the dataset's name the speakers."""
     for root in (source.root / folder for folder in source.lists or ("",)):
         for audio in one_of_each(files_under(root, EXTENSIONS)):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from TTS.data.audio_files import AudioFinder, Missing, Wanted
-from TTS.data.clips import Entry, Problem, Source
-from TTS.data.transcripts.table import Row, tidy
+from TTS.data.clips import DatasetSource, Entry, Problem
+from TTS.data.transcripts.table import TableRow, tidy
 from TTS.errors import DataError
 from TTS.files import numbered_lines, read_text
 
@@ -14,25 +14,27 @@ class SegmentedRecordings(DataError):
     """The folder's utterances are stretches of longer recordings."""
 
 
-def read_kaldi(source: Source) -> Iterator[Entry | Problem]:
+def read_kaldi(source: DatasetSource) -> Iterator[Entry | Problem]:
     """Its "lists" are the `text` files, or their folders."""
     for path in (source.root / name for name in source.lists or ("text",)):
         yield from _read_folder(path / "text" if path.is_dir() else path, source)
 
 
-def _rows(path: Path, source: Source) -> list[Row]:
+def _rows(path: Path, source: DatasetSource) -> list[TableRow]:
     """Each line as its first word and the rest."""
     lines = numbered_lines(read_text(path, language=source.language))
-    return [Row(number, [*map(tidy, line.split(maxsplit=1)), ""][:2]) for number, line in lines]
+    return [
+        TableRow(number, [*map(tidy, line.split(maxsplit=1)), ""][:2]) for number, line in lines
+    ]
 
 
-def _speakers(path: Path, source: Source) -> dict[str, str]:
+def _speakers(path: Path, source: DatasetSource) -> dict[str, str]:
     """Kaldi's way to say that the speakers are unknown is to name each after its utterance."""
     pairs = (row.cells for row in _rows(path, source)) if path.is_file() else ()
     return {utterance: speaker for utterance, speaker in pairs if speaker != utterance}
 
 
-def _read_folder(text: Path, source: Source) -> Iterator[Entry | Problem]:
+def _read_folder(text: Path, source: DatasetSource) -> Iterator[Entry | Problem]:
     script = text.with_name("wav.scp")
     if (segments := text.with_name("segments")).is_file():
         raise SegmentedRecordings(

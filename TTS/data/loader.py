@@ -13,9 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 from TTS.audio.normalization import Normalizer
 from TTS.data.cache import MelCache
 from TTS.data.corpus import Clip
-from TTS.data.mel_files import Request
+from TTS.data.mel_files import MelRequest
 from TTS.data.speaker_vectors import SpeakerVectors
-from TTS.data.workers import Worker
+from TTS.data.workers import LoaderWorker
 from TTS.errors import DataError, listing
 from TTS.system.device import send
 from TTS.text.frontend import split_symbols
@@ -83,7 +83,7 @@ class Loader:
 
     def __init__(self, workers: int, cache: MelCache, normalizer: Normalizer, *, pin: bool) -> None:
         self._cache, self._normalizer, self._pin = cache, normalizer, pin
-        self._workers = [Worker(own_process=workers > 0) for _ in range(max(1, workers))]
+        self._workers = [LoaderWorker(own_process=workers > 0) for _ in range(max(1, workers))]
 
     def close(self) -> None:
         for worker in self._workers:
@@ -100,9 +100,9 @@ class Loader:
         while ahead:
             yield ahead.popleft().result()
 
-    def _load(self, worker: Worker, dataset: Dataset, indices: np.ndarray) -> Batch:
+    def _load(self, worker: LoaderWorker, dataset: Dataset, indices: np.ndarray) -> Batch:
         keys = [dataset.clips[index].mel.key for index in indices]
-        mels, damaged = worker.load(Request(list(map(self._cache.file, keys)), self._normalizer))
+        mels, damaged = worker.load(MelRequest(list(map(self._cache.file, keys)), self._normalizer))
         for row in damaged:
             mel = self._cache.rebuild(keys[row])
             mels[row, : len(mel)] = self._normalizer.normalize(mel)

@@ -29,7 +29,7 @@ class MelFile(NamedTuple):
         return np.frombuffer(content, np.float32).reshape(self.frames, self.num_mels).copy()
 
 
-class Request(NamedTuple):
+class MelRequest(NamedTuple):
     """The clips of one batch."""
 
     files: list[MelFile]
@@ -37,13 +37,13 @@ class Request(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """What a loader worker sends back for a `Request`."""
+    """What a loader worker sends back for a `MelRequest`."""
 
     mels: np.ndarray  # (B, T, M), normalised, and padded with zeros
     damaged: list[int]  # the rows that could not be read, and are left at zero
 
 
-def load_mels(request: Request) -> Answer:
+def load_mels(request: MelRequest) -> Answer:
     files = request.files
     longest = max(file.frames for file in files)
     answer = Answer(np.zeros((len(files), longest, files[0].num_mels), np.float32), [])

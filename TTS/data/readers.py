@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from TTS.config.schema import DatasetConfig
-from TTS.data.clips import Entry, Problem, Source
+from TTS.data.clips import DatasetSource, Entry, Problem
 from TTS.data.folder_layouts import folder_speaker, read_sidecar, read_vctk
 from TTS.data.kaldi import read_kaldi
 from TTS.data.transcripts.formats import parse_festvox, parse_id_then_text
@@ -18,22 +18,22 @@ from TTS.errors import ConfigError
 
 log = logging.getLogger(__name__)
 
-Reader = Callable[[Source], Iterator[Entry | Problem]]
+Reader = Callable[[DatasetSource], Iterator[Entry | Problem]]
 ListNames = str | tuple[str, ...] | None
 
 _CORPUS_PREFIX = re.compile(r"^(MCV|LTTS|MLS|VCTK_old|VCTK)_")  # which a config may leave out
 
 
-def _speaker_of_folder(path: Path, source: Source, _id: str) -> str | None:
+def _speaker_of_folder(path: Path, source: DatasetSource, _id: str) -> str | None:
     return folder_speaker(path, source.root)
 
 
-def _speaker_of_book(path: Path, _source: Source, _id: str) -> str | None:
+def _speaker_of_book(path: Path, _source: DatasetSource, _id: str) -> str | None:
     found = re.search(r"by_book/(?:male|female)/([^/]+)/", path.as_posix())
     return found[1] if found else None
 
 
-def _speaker_of_id(_list: Path, _source: Source, name: str) -> str:
+def _speaker_of_id(_list: Path, _source: DatasetSource, name: str) -> str:
     return re.split("[_-]", name)[0]
 
 
@@ -139,7 +139,7 @@ def read_dataset(
         )
     is_held_out = bool(lists) and lists == dataset.meta_file_val
     held_out = list_names(dataset.meta_file_val) or None
-    source = Source(
+    source = DatasetSource(
         Path(dataset.path),
         list_names(lists),
         dataset.speaker or f"speaker{index}",

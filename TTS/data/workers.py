@@ -13,14 +13,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from TTS.data.mel_files import Answer, Request, load_mels
+from TTS.data.mel_files import Answer, MelRequest, load_mels
 from TTS.errors import TrainingError
 from TTS.system.interpreter import module_arguments
 
 log = logging.getLogger(__name__)
 
 
-class Worker:
+class LoaderWorker:
     """A thread that waits on a process, or with `own_process` false does the reading itself."""
 
     def __init__(self, *, own_process: bool) -> None:
@@ -39,10 +39,10 @@ class Worker:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 
-    def load(self, request: Request) -> Answer:
+    def load(self, request: MelRequest) -> Answer:
         return load_mels(request) if self.process is None else self._ask(request)
 
-    def _ask(self, request: Request, *, retry: bool = True) -> Answer:
+    def _ask(self, request: MelRequest, *, retry: bool = True) -> Answer:
         assert self.process and self.process.stdin and self.process.stdout
         try:
             pickle.dump(request, self.process.stdin)

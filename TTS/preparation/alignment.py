@@ -8,8 +8,8 @@ from typing import NamedTuple
 from TTS.preparation.book import Book
 from TTS.preparation.distance import Levenshtein
 from TTS.preparation.matching import find_matches
-from TTS.preparation.pauses import Loudness, Span
-from TTS.preparation.words import HeardWord, Word, joined, letters, spoken_groups
+from TTS.preparation.pauses import Interval, Loudness
+from TTS.preparation.words import HeardWord, TranscriptWord, joined, letters, spoken_groups
 
 NOT_IN_TEXT = "speech that is not in the text"
 REPEATED = "these words are read again, and the later reading is used"
@@ -29,7 +29,7 @@ _REFRAIN_WITHIN = 2000  # letters
 class Alignment(NamedTuple):
     """All that was said in a recording, in the book's words where the book has them."""
 
-    words: list[Word]
+    words: list[TranscriptWord]
     read: list[range]  # of the book's words
     share_found: float  # of the heard words
 
@@ -63,7 +63,7 @@ def align(book: Book, single_words: Sequence[HeardWord], loudness: Loudness) -> 
     tolerance = _TOLERATED_LETTERS + _TOLERANCE_PER_ERROR_SHARE * max(
         0, error_share - _LOW_ERROR_SHARE
     )
-    words: list[Word] = []
+    words: list[TranscriptWord] = []
     done = 0
     for index, match in enumerate(matches):
         words += _unwritten(heard[done : match.heard.start], book.language)
@@ -79,9 +79,9 @@ def align(book: Book, single_words: Sequence[HeardWord], loudness: Loudness) -> 
     return Alignment(words, [match.written for match in matches], found / max(1, len(heard)))
 
 
-def _unwritten(heard: Sequence[HeardWord], language: str) -> list[Word]:
+def _unwritten(heard: Sequence[HeardWord], language: str) -> list[TranscriptWord]:
     """What was said between two passages of the book."""
-    words = [Word.as_heard(word, language, NOT_IN_TEXT) for word in heard]
+    words = [TranscriptWord.as_heard(word, language, NOT_IN_TEXT) for word in heard]
     if words:
         words[-1].ends_sentence = True
     return words
@@ -161,7 +161,7 @@ def _excuse_swallowed_words(pairs: list[_Pair], loudness: Loudness) -> None:
     for before, pair, after in zip(pairs, pairs[1:], pairs[2:], strict=False):
         is_short = len(pair.written_letters) <= _SYLLABLE_LETTERS
         if is_short and not pair.heard and before.heard and after.heard and not before.problem:
-            gap = Span(before.heard[-1].end, after.heard[0].start)
+            gap = Interval(before.heard[-1].end, after.heard[0].start)
             if not after.problem and loudness.voice_seconds(gap) >= _SYLLABLE_SECONDS:
                 pair.problem = ""
 
@@ -190,9 +190,9 @@ def _with_times(book: Book, pairs: list[_Pair]) -> list[_Pair]:
     return merged
 
 
-def _word(book: Book, pair: _Pair) -> Word:
+def _word(book: Book, pair: _Pair) -> TranscriptWord:
     heard = joined(pair.heard)
-    return Word(
+    return TranscriptWord(
         text=book.text(pair.written),
         heard=heard.text,
         start=heard.start,

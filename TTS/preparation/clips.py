@@ -9,7 +9,7 @@ DROPPED_FOLDER = "dropped"
 
 
 @dataclass
-class Clip:
+class CutClip:
     """A candidate for the dataset, which is kept unless it has a problem or the user drops it."""
 
     id: str
@@ -35,7 +35,7 @@ class CutRecording:
     source: str
     settings: str  # a digest of everything but the audio that the result depends on
     recognizer: str
-    clips: list[Clip]
+    clips: list[CutClip]
     unread: list[str]  # passages of the text that were not heard in this recording
     warnings: list[str]
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from TTS.preparation.pauses import CLEAR_PAUSE_SECONDS, Loudness, Span
-from TTS.preparation.words import Word, ends_clause
+from TTS.preparation.pauses import CLEAR_PAUSE_SECONDS, Interval, Loudness
+from TTS.preparation.words import TranscriptWord, ends_clause
 
 MIN_SECONDS = 1.0
 MAX_SECONDS = 12.0
@@ -36,11 +36,11 @@ _BRIEF_CLIP = 0.5
 _BRIEF_SECONDS = 1.5
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     """A candidate for a clip."""
 
-    span: Span
-    words: Sequence[Word]
+    span: Interval
+    words: Sequence[TranscriptWord]
     problem: str  # why it cannot be kept, or nothing
 
 
@@ -53,7 +53,7 @@ class _Cut(NamedTuple):
     cost: float
 
 
-def cut(words: Sequence[Word], loudness: Loudness) -> list[Piece]:
+def cut(words: Sequence[TranscriptWord], loudness: Loudness) -> list[Segment]:
     """Pieces that hold every word once, in order."""
     words = list(_with_wordless_sound(words, loudness))
     if not words:
@@ -100,76 +100,80 @@ def _possible_starts(cuts: list[_Cut], last: int) -> Iterator[int]:
         yield first
 
 
-def _piece(words: Sequence[Word], beginning: _Cut, ending: _Cut) -> Piece:
-    span = Span(beginning.start_after, ending.end_before)
+def _piece(words: Sequence[TranscriptWord], beginning: _Cut, ending: _Cut) -> Segment:
+    span = Interval(beginning.start_after, ending.end_before)
     own = words[beginning.next_word : ending.next_word]
     problem = "; ".join(dict.fromkeys(word.problem for word in own if word.problem))
     if not problem and not MIN_SECONDS <= span.seconds <= MAX_SECONDS:
         problem = TOO_SHORT if span.seconds < MIN_SECONDS else TOO_LONG
-    return Piece(span, own, problem)
+    return Segment(span, own, problem)
 
 
-def _with_wordless_sound(words: Sequence[Word], loudness: Loudness) -> Iterator[Word]:
+def _with_wordless_sound(
+    words: Sequence[TranscriptWord], loudness: Loudness
+) -> Iterator[TranscriptWord]:
     """Add an empty word wherever much is audible between two words, so that no clip keeps it."""
     end, allowed = 0.0, _MAX_VOICE_BETWEEN_WORDS
     for word in [*words, None]:
-        gap = Span(end, word.start if word else loudness.seconds)
+        gap = Interval(end, word.start if word else loudness.seconds)
         if loudness.voice_seconds(gap) > allowed:
             start, stop = wordless_part(gap, loudness)
-            yield Word("", "", start, stop, 0, doubt=1, ends_sentence=True, problem=WORDLESS)
+            yield TranscriptWord(
+                "", "", start, stop, 0, doubt=1, ends_sentence=True, problem=WORDLESS
+            )
         if word is None:
             return
-        inside = loudness.voice_seconds(Span(word.start, word.end))
+        inside = loudness.voice_seconds(Interval(word.start, word.end))
         longest = _SLOWEST_LETTER_SECONDS * word.letter_count
         is_stretched = inside > _MAX_VOICE_BETWEEN_WORDS + longest
         yield replace(word, problem=word.problem or WORDLESS) if is_stretched else word
         end, allowed = word.end, max(_MAX_VOICE_BETWEEN_WORDS, longest - inside)
 
 
-def wordless_part(gap: Span, loudness: Loudness) -> Span:
+def wordless_part(gap: Interval, loudness: Loudness) -> Interval:
     """The sound in a gap between words, less what a pause shows to be the words' own ends."""
     start, end = gap
     pauses = loudness.pauses_in(gap)
-    if pauses and loudness.voice_seconds(Span(start, pauses[0].start)) < _WORD_REACH_SECONDS:
+    if pauses and loudness.voice_seconds(Interval(start, pauses[0].start)) < _WORD_REACH_SECONDS:
         start = pauses[0].end
-    if pauses and loudness.voice_seconds(Span(pauses[-1].end, end)) < _WORD_REACH_SECONDS:
+    if pauses and loudness.voice_seconds(Interval(pauses[-1].end, end)) < _WORD_REACH_SECONDS:
         end = pauses[-1].start
-    return Span(start, end) if start < end else gap
+    return Interval(start, end) if start < end else gap
 
 
-def _possible_cuts(words: Sequence[Word], loudness: Loudness) -> Iterator[_Cut]:
-    opening = loudness.pauses_in(Span(0, words[0].start))
+def _possible_cuts(words: Sequence[TranscriptWord], loudness: Loudness) -> Iterator[_Cut]:
+    opening = loudness.pauses_in(Interval(0, words[0].start))
     yield _Cut(0, 0, _start_in(_clearest(opening)[-1]) if opening else 0, 0)
     for index, (before, after) in enumerate(pairwise(words), 1):
-        pauses = _clearest(loudness.pauses_in(Span(before.end, after.start)))
+        pauses = _clearest(loudness.pauses_in(Interval(before.end, after.start)))
         if pauses and _is_between_words(pauses[-1], after):
             cost = _cost_of_cut(before, pauses[0])
             yield _Cut(index, _end_in(pauses[0]), _start_in(pauses[-1]), cost)
-    closing = loudness.pauses_in(Span(words[-1].end, loudness.seconds))
+    closing = loudness.pauses_in(Interval(words[-1].end, loudness.seconds))
     end = _end_in(_clearest(closing)[0]) if closing else loudness.seconds
     yield _Cut(len(words), end, loudness.seconds, 0)
 
 
-def _clearest(pauses: list[Span]) -> list[Span]:
+def _clearest(pauses: list[Interval]) -> list[Interval]:
     """The clear pauses, or else the longest. A breath or click between two is in neither clip."""
     clear = [pause for pause in pauses if pause.seconds >= CLEAR_PAUSE_SECONDS]
     return clear or sorted(pauses, key=lambda pause: pause.seconds)[-1:]
 
 
-def _is_between_words(pause: Span, after: Word) -> bool:
+def _is_between_words(pause: Interval, after: TranscriptWord) -> bool:
     """A short pause that the next word does not follow at once lies inside the word before."""
     return pause.seconds >= CLEAR_PAUSE_SECONDS or after.start - pause.end < _ONSET_SECONDS
 
 
-def _end_in(pause: Span) -> float:
+def _end_in(pause: Interval) -> float:
     return pause.start + min(_TAIL_SECONDS, 0.6 * pause.seconds)
 
 
-def _start_in(pause: Span) -> float:
+def _start_in(pause: Interval) -> float:
     return pause.end - min(_LEAD_SECONDS, 0.4 * pause.seconds)
 
 
-def _cost_of_cut(before: Word, pause: Span) -> float:
+def _cost_of_cut(before: TranscriptWord, pause: Interval) -> float:
     shortness = _SHORT_PAUSE * max(0, 1 - pause.seconds / CLEAR_PAUSE_SECONDS)
     if before.ends_sentence:
         return _SENTENCE_CUT + shortness

@@ -11,9 +11,9 @@ from unidecode import unidecode
 from TTS.audio.io import probe, write_wav
 from TTS.data.writer import one_field
 from TTS.preparation.alignment import NOT_IN_TEXT
-from TTS.preparation.clips import Clip, audio_path, existing_audio
-from TTS.preparation.cutting import Piece
-from TTS.preparation.pauses import FRAMES_PER_SECOND, Loudness, Span, read_spans
+from TTS.preparation.clips import CutClip, audio_path, existing_audio
+from TTS.preparation.cutting import Segment
+from TTS.preparation.pauses import FRAMES_PER_SECOND, Interval, Loudness, read_spans
 from TTS.preparation.quality import bandwidth_hz, measure
 from TTS.preparation.workspace import DIGEST_LENGTH, Recording
 from TTS.progress import progress
@@ -35,19 +35,21 @@ _FULL_BANDWIDTH_HZ = 8500
 class Extracted(NamedTuple):
     """A recording's clips, once their audio has been written and measured."""
 
-    clips: list[Clip]
+    clips: list[CutClip]
     warnings: list[str]  # about the recording as a whole
 
 
 def extract(
-    recording: Recording, pieces: Sequence[Piece], loudness: Loudness, folder: Path
+    recording: Recording, pieces: Sequence[Segment], loudness: Loudness, folder: Path
 ) -> Extracted:
     """Write every piece, at the source's sample rate and with one gain for the recording."""
     clips = [_clip(recording, piece) for piece in pieces]
     good = [piece.span for piece in pieces if not piece.problem] or [p.span for p in pieces]
     gain = 10 ** ((SPEECH_LEVEL_DB - loudness.speech_level(good)) / 20)
     sample_rate = probe(recording.path).sample_rate
-    spans = [Span(clip.start, min(clip.end, clip.start + _MAX_STORED_SECONDS)) for clip in clips]
+    spans = [
+        Interval(clip.start, min(clip.end, clip.start + _MAX_STORED_SECONDS)) for clip in clips
+    ]
     waves = progress(read_spans(recording.path, spans, sample_rate), len(clips), "Cutting")
     spectrum, clipped = np.zeros(1), 0
     for clip, wave in zip(clips, waves, strict=True):
@@ -78,12 +80,12 @@ def extract(
     return Extracted(clips, warnings)
 
 
-def _clip(recording: Recording, piece: Piece) -> Clip:
+def _clip(recording: Recording, piece: Segment) -> CutClip:
     """The id holds the audio's digest and the span, so a correction never meets other audio."""
     name = "_".join(regex.findall(r"[a-z0-9]+", unidecode(recording.path.stem).lower()))[:40]
     first, last = (round(time * FRAMES_PER_SECOND) for time in piece.span)
     doubts = [word.doubt for word in piece.words]
-    return Clip(
+    return CutClip(
         id=f"{name or 'clip'}-{recording.digest}-{first:07d}-{last - first}",
         start=first / FRAMES_PER_SECOND,
         end=last / FRAMES_PER_SECOND,
@@ -95,18 +97,18 @@ def _clip(recording: Recording, piece: Piece) -> Clip:
     )
 
 
-def _noise_level(piece: Piece, loudness: Loudness) -> float:
+def _noise_level(piece: Segment, loudness: Loudness) -> float:
     """The louder of the two pauses around a clip, since music may begin or end under it."""
     start, end = piece.span
     # A recording that is trimmed closely to its words has no pause at that end.
     has_lead = start > 0 or piece.words[0].start > _UNTRIMMED_SECONDS
     has_tail = end < loudness.seconds or piece.words[-1].end < end - _UNTRIMMED_SECONDS
     cuts = [time for time, has_pause in ((start, has_lead), (end, has_tail)) if has_pause]
-    spans = [Span(time - _NOISE_REACH_SECONDS, time + _NOISE_REACH_SECONDS) for time in cuts]
+    spans = [Interval(time - _NOISE_REACH_SECONDS, time + _NOISE_REACH_SECONDS) for time in cuts]
     return max(map(loudness.noise_level, spans or [piece.span]))
 
 
-def _flag_noise(clips: Sequence[Clip], pieces: Sequence[Piece], loudness: Loudness) -> int:
+def _flag_noise(clips: Sequence[CutClip], pieces: Sequence[Segment], loudness: Loudness) -> int:
     """Flag noisy clips and count them. Those far noisier than the rest, as under a jingle, go."""
     margins = [loudness.speech_level([p.span]) - _noise_level(p, loudness) for p in pieces]
     usual = float(np.median(margins))

@@ -18,7 +18,7 @@ _SURE = 0.7
 _RULED_OUT = 0.03
 
 
-class Guess(NamedTuple):
+class HeardLanguage(NamedTuple):
     """The likeliest language of a recording."""
 
     language: str  # espeak-ng's code
@@ -33,12 +33,12 @@ def describe(language: str) -> str:
     return f"{name} ({language})" if name else language
 
 
-def likeliest(probabilities: dict[str, float]) -> Guess:
+def likeliest(probabilities: dict[str, float]) -> HeardLanguage:
     code = max(probabilities, key=probabilities.__getitem__)
-    return Guess("jv" if code == "jw" else espeak_name(code), probabilities[code])
+    return HeardLanguage("jv" if code == "jw" else espeak_name(code), probabilities[code])
 
 
-def other_language(probabilities: dict[str, float], language: str) -> Guess | None:
+def other_language(probabilities: dict[str, float], language: str) -> HeardLanguage | None:
     """The language that was heard, if it is clearly not `language`."""
     code = whisper_code(language)
     if code not in probabilities:

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from TTS.preparation.cutting import wordless_part
-from TTS.preparation.pauses import RATE, Loudness, Span, read_spans
+from TTS.preparation.pauses import RATE, Interval, Loudness, read_spans
 from TTS.preparation.recognizers import TimedRecognizer, load_recognizer
 from TTS.preparation.whisper import WhisperRecognizer
 from TTS.preparation.words import Excerpt, HeardWord
@@ -20,7 +20,7 @@ _MISSED_VOICE_SECONDS = 0.75
 _MARGIN_SECONDS = 0.1
 
 
-class Listener:
+class RecognizerCache:
     """Loads a recogniser when it is first needed, and holds one at a time."""
 
     def __init__(self, device: str) -> None:
@@ -52,9 +52,11 @@ class Listener:
 class Hearing:
     """One recording's words from one recogniser. Each window is stored as soon as it is heard."""
 
-    def __init__(self, recording: Recording, name: str, language: str, listener: Listener) -> None:
+    def __init__(
+        self, recording: Recording, name: str, language: str, recognizers: RecognizerCache
+    ) -> None:
         self.recording, self.name = recording, name
-        self.language, self._listener = language, listener
+        self.language, self._recognizers = language, recognizers
         self._journal = recording.folder / f"heard-{digest(name, language)}.jsonl"
         self._complete = self._journal.with_suffix(".complete")
 
@@ -62,19 +64,19 @@ class Hearing:
         words = [word for window in self._stored().values() for word in window]
         return sorted(words, key=lambda word: word.start)
 
-    def windows_left(self) -> list[Span]:
+    def windows_left(self) -> list[Interval]:
         if self._complete.exists() and self._journal.exists():
             return []
-        seconds, stored = self._listener.recognizer(self.name).window_seconds, self._stored()
+        seconds, stored = self._recognizers.recognizer(self.name).window_seconds, self._stored()
         return [span for span in self.recording.loudness().windows(seconds) if span not in stored]
 
-    def listen(self, windows: Sequence[Span]) -> Iterator[Span]:
+    def listen(self, windows: Sequence[Interval]) -> Iterator[Interval]:
         """Yields each window once it is heard, so that the caller can show progress."""
         if self._complete.exists() and not windows:
             return
         loudness = self.recording.loudness()
         yield from self._hear(windows, loudness)
-        recognizer = self._listener.recognizer(self.name)
+        recognizer = self._recognizers.recognizer(self.name)
         if isinstance(recognizer, WhisperRecognizer):
             # Whisper may pass over a sentence, above all one that it has just heard, or stop early.
             missed = _missed(self.words(), loudness, recognizer.window_seconds)
@@ -82,8 +84,8 @@ class Hearing:
             list(self._hear([span for span in missed if span not in stored], loudness))
         self._complete.touch()
 
-    def _hear(self, windows: Sequence[Span], loudness: Loudness) -> Iterator[Span]:
-        recognizer = self._listener.recognizer(self.name)
+    def _hear(self, windows: Sequence[Interval], loudness: Loudness) -> Iterator[Interval]:
+        recognizer = self._recognizers.recognizer(self.name)
         excerpts = _excerpts(self.recording.path, windows, loudness)
         for first in range(0, len(windows), recognizer.batch_size):
             batch = windows[first : first + recognizer.batch_size]
@@ -92,45 +94,45 @@ class Hearing:
                 self.store(window, [_placed(word, window) for word in words])
             yield from batch
 
-    def store(self, window: Span, words: Sequence[HeardWord]) -> None:
+    def store(self, window: Interval, words: Sequence[HeardWord]) -> None:
         """The row starts with a line break, so that it is not joined to one that a kill tore."""
         with self._journal.open("a", encoding="utf-8") as journal:
             journal.write("\n" + json.dumps({"window": window, "words": words}))
 
-    def _stored(self) -> dict[Span, list[HeardWord]]:
+    def _stored(self) -> dict[Interval, list[HeardWord]]:
         stored = {}
         for line in self._journal.read_bytes().splitlines() if self._journal.exists() else []:
             try:
                 row = json.loads(line)
             except ValueError:  # a run was killed while it wrote this row
                 continue
-            stored[Span(*row["window"])] = [HeardWord(*word) for word in row["words"]]
+            stored[Interval(*row["window"])] = [HeardWord(*word) for word in row["words"]]
         return stored
 
 
-def _excerpts(path: Path, windows: Sequence[Span], loudness: Loudness) -> Iterator[Excerpt]:
+def _excerpts(path: Path, windows: Sequence[Interval], loudness: Loudness) -> Iterator[Excerpt]:
     for window, wave in zip(windows, read_spans(path, windows, RATE), strict=True):
         yield Excerpt(wave, loudness.is_sound(window))
 
 
-def _placed(word: HeardWord, window: Span) -> HeardWord:
+def _placed(word: HeardWord, window: Interval) -> HeardWord:
     """With its times counted from the start of the recording."""
     start, end = (round(min(window.start + t, window.end), 3) for t in (word.start, word.end))
     return HeardWord(word.text, start, end, round(word.confidence, 3))
 
 
-def _missed(words: list[HeardWord], loudness: Loudness, max_seconds: float) -> Iterator[Span]:
+def _missed(words: list[HeardWord], loudness: Loudness, max_seconds: float) -> Iterator[Interval]:
     """Stretches with speech in them but no words, which pauses set apart from the words."""
     start, end = HeardWord("", -1, -1, 1), HeardWord("", loudness.seconds + 1, 0, 1)
     for before, after in pairwise([start, *words, end]):
-        gap = Span(before.end, after.start)
+        gap = Interval(before.end, after.start)
         if loudness.voice_seconds(gap) < _MISSED_VOICE_SECONDS:
             continue
         part = wordless_part(gap, loudness)
         is_apart = gap.start < part.start or before is start
         is_apart &= part.end < gap.end or after is end
         if is_apart and part.seconds < max_seconds:
-            yield Span(
+            yield Interval(
                 max(0, part.start - _MARGIN_SECONDS),
                 min(loudness.seconds, part.end + _MARGIN_SECONDS),
             )

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from TTS.preparation.book import SEED_LETTERS, Book
 from TTS.preparation.distance import Levenshtein
-from TTS.preparation.pauses import Loudness, Span
+from TTS.preparation.pauses import Interval, Loudness
 from TTS.preparation.words import HeardWord, letters
 
 _MAX_ERROR_SHARE = 0.4  # of a phrase's letters; unrelated text differs in about three quarters
@@ -139,7 +139,7 @@ def _phrases(heard: Sequence[HeardWord], loudness: Loudness) -> Iterator[range]:
     first = 0
     for stop in range(1, len(heard) + 1):
         is_full = stop == len(heard) or stop - first == _MAX_PHRASE_WORDS
-        if is_full or loudness.pauses_in(Span(heard[stop - 1].end, heard[stop].start)):
+        if is_full or loudness.pauses_in(Interval(heard[stop - 1].end, heard[stop].start)):
             yield range(first, stop)
             first = stop
 

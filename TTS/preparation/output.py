@@ -8,7 +8,7 @@ from pathlib import Path
 
 from TTS.data.writer import metadata_text, one_field, write_metadata
 from TTS.files import delete, move, write_text
-from TTS.preparation.clips import Clip, CutRecording, audio_path, existing_audio
+from TTS.preparation.clips import CutClip, CutRecording, audio_path, existing_audio
 from TTS.preparation.corrections import LISTED, Correction, Corrections
 from TTS.preparation.extraction import CLIP_ID
 from TTS.preparation.workspace import Workspace, digest, store
@@ -19,10 +19,10 @@ CLIPS = "clips.jsonl"
 
 
 @dataclass(frozen=True)
-class Row:
+class ClipRow:
     """A clip as it was found, with the user's correction laid over it."""
 
-    clip: Clip
+    clip: CutClip
     recording: CutRecording
     correction: Correction
 
@@ -56,9 +56,9 @@ class Row:
         return "; ".join(notes)
 
 
-def corrected_rows(recordings: Sequence[CutRecording], corrections: Corrections) -> list[Row]:
+def corrected_rows(recordings: Sequence[CutRecording], corrections: Corrections) -> list[ClipRow]:
     rows = [
-        Row(clip, recording, corrections.get(clip.id, Correction()))
+        ClipRow(clip, recording, corrections.get(clip.id, Correction()))
         for recording in recordings
         for clip in recording.clips
     ]
@@ -71,7 +71,7 @@ def corrected_rows(recordings: Sequence[CutRecording], corrections: Corrections)
     return rows
 
 
-def write_dataset(workspace: Workspace, rows: Sequence[Row]) -> None:
+def write_dataset(workspace: Workspace, rows: Sequence[ClipRow]) -> None:
     folder = workspace.folder
     for row in rows:
         found, wanted = (
@@ -94,7 +94,7 @@ def write_dataset(workspace: Workspace, rows: Sequence[Row]) -> None:
     _remove_stale_audio(folder, {row.clip.id for row in rows})
 
 
-def _json_line(row: Row) -> str:
+def _json_line(row: ClipRow) -> str:
     values = {
         "id": row.clip.id,
         "source": row.recording.source,

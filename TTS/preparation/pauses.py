@@ -24,7 +24,7 @@ _VOICE_RANGE_DB = 18  # vowels lie within this range, and breaths do not
 _WINDOW_MARGIN_SECONDS = 0.25
 
 
-class Span(NamedTuple):
+class Interval(NamedTuple):
     """A stretch of a recording, in seconds."""
 
     start: float
@@ -51,7 +51,7 @@ def measure_levels(path: Path) -> np.ndarray:
     return 10 * np.log10(np.maximum(smoothed, 10 ** (_SILENCE_DB / 10)))
 
 
-def _frames(span: Span) -> slice:
+def _frames(span: Interval) -> slice:
     first, last = (max(0, round(time * FRAMES_PER_SECOND)) for time in span)
     return slice(first, last)
 
@@ -73,63 +73,63 @@ class Loudness:
             self._voice[region] = levels[region] > max(audible, speech - _VOICE_RANGE_DB)
         self._pauses = self._find_pauses()
 
-    def _find_pauses(self) -> list[Span]:
+    def _find_pauses(self) -> list[Interval]:
         changes = np.flatnonzero(np.diff(self._sound, prepend=True, append=True))
         quiet = changes.reshape(-1, 2) / FRAMES_PER_SECOND
         long_enough = quiet[quiet[:, 1] - quiet[:, 0] >= MIN_PAUSE_SECONDS]
-        return [Span(start, end) for start, end in long_enough.tolist()]
+        return [Interval(start, end) for start, end in long_enough.tolist()]
 
-    def pauses_in(self, span: Span) -> list[Span]:
+    def pauses_in(self, span: Interval) -> list[Interval]:
         """The parts of pauses that lie in `span`, but for a small end of one that lies outside."""
         first = bisect_right(self._pauses, span.start, key=lambda pause: pause.end)
         stop = bisect_left(self._pauses, span.end, key=lambda pause: pause.start)
         parts = []
         for pause in self._pauses[first:stop]:
-            part = Span(max(pause.start, span.start), min(pause.end, span.end))
+            part = Interval(max(pause.start, span.start), min(pause.end, span.end))
             if part.seconds >= min(pause.seconds / 2, CLEAR_PAUSE_SECONDS):
                 parts.append(part)
         return parts
 
-    def is_sound(self, span: Span) -> np.ndarray:
+    def is_sound(self, span: Interval) -> np.ndarray:
         """For each frame of `span`, whether anything stands out from the noise."""
         return self._sound[_frames(span)]
 
-    def voice_seconds(self, span: Span) -> float:
+    def voice_seconds(self, span: Interval) -> float:
         """How much of `span` is about as loud as speech."""
         return int(self._voice[_frames(span)].sum()) / FRAMES_PER_SECOND
 
-    def speech_level(self, spans: Iterable[Span]) -> float:
+    def speech_level(self, spans: Iterable[Interval]) -> float:
         """The mean level of the sound in `spans`, in dB."""
         sound = np.concatenate([self.levels[_frames(s)][self.is_sound(s)] for s in spans])
         return float(10 * np.log10(np.mean(10 ** (sound / 10)))) if len(sound) else _SILENCE_DB
 
-    def noise_level(self, span: Span) -> float:
+    def noise_level(self, span: Interval) -> float:
         """The level that is left in the quietest moments of `span`, in dB."""
         return float(np.percentile(self.levels[_frames(span)], 5))
 
-    def windows(self, max_seconds: float) -> list[Span]:
+    def windows(self, max_seconds: float) -> list[Interval]:
         """Stretches of at most `max_seconds` that cover all speech, and mostly end in pauses."""
         sounds = np.flatnonzero(self._sound) / FRAMES_PER_SECOND
-        windows: list[Span] = []
+        windows: list[Interval] = []
         end = 0.0
         while (upcoming := int(np.searchsorted(sounds, end))) < len(sounds):
             start = max(end, float(sounds[upcoming]) - _WINDOW_MARGIN_SECONDS)
-            end = self._window_end(Span(start, start + max_seconds))
-            if self.voice_seconds(Span(start, end)) >= MIN_PAUSE_SECONDS:
-                windows.append(Span(start, end))
+            end = self._window_end(Interval(start, start + max_seconds))
+            if self.voice_seconds(Interval(start, end)) >= MIN_PAUSE_SECONDS:
+                windows.append(Interval(start, end))
         return windows
 
-    def _window_end(self, longest: Span) -> float:
+    def _window_end(self, longest: Interval) -> float:
         if longest.end >= self.seconds:
             return self.seconds
-        late = Span(longest.end - longest.seconds / 3, longest.end)
+        late = Interval(longest.end - longest.seconds / 3, longest.end)
         if pauses := self.pauses_in(late):
             pause = max(pauses, key=lambda pause: pause.seconds)
             return pause.start + min(_WINDOW_MARGIN_SECONDS, pause.seconds / 2)
         return late.start + int(self.levels[_frames(late)].argmin()) / FRAMES_PER_SECOND
 
 
-def read_spans(path: Path, spans: Iterable[Span], sample_rate: int) -> Iterator[np.ndarray]:
+def read_spans(path: Path, spans: Iterable[Interval], sample_rate: int) -> Iterator[np.ndarray]:
     """The samples of each span, in one pass over the file. Spans must be in order of time."""
     blocks = read_blocks(path, sample_rate)
     held: list[np.ndarray] = []

@@ -9,7 +9,7 @@ import jinja2
 from TTS.files import write_text
 from TTS.preparation.clips import CutRecording, audio_path
 from TTS.preparation.corrections import Corrections, as_json
-from TTS.preparation.output import Row
+from TTS.preparation.output import ClipRow
 from TTS.preparation.workspace import digest
 
 REVIEW = "review.html"
@@ -21,7 +21,7 @@ def clock(seconds: float) -> str:
     return str(timedelta(seconds=int(seconds))).removeprefix("0:")
 
 
-def _doubt(row: Row) -> float:
+def _doubt(row: ClipRow) -> float:
     """Dropped clips are the most doubtful, and those that the user has judged are the least."""
     if row.correction.model_fields_set:
         return -1
@@ -30,7 +30,7 @@ def _doubt(row: Row) -> float:
 
 def write_review(
     folder: Path,
-    rows: Sequence[Row],
+    rows: Sequence[ClipRow],
     recordings: Sequence[CutRecording],
     corrections: Corrections,
     warnings: Sequence[str],

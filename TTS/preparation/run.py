@@ -13,13 +13,13 @@ from TTS.preparation.book import Book, text_digest
 from TTS.preparation.clips import CutRecording
 from TTS.preparation.corrections import read_corrections
 from TTS.preparation.languages import IDENTIFIER, describe, likeliest, other_language
-from TTS.preparation.listening import Hearing, Listener
+from TTS.preparation.listening import Hearing, RecognizerCache
 from TTS.preparation.output import corrected_rows, write_dataset
-from TTS.preparation.pauses import Span
+from TTS.preparation.pauses import Interval
 from TTS.preparation.recognizers import default_recognizer
 from TTS.preparation.recording import NoMatch, cut_recording
 from TTS.preparation.review import REVIEW, clock, write_review
-from TTS.preparation.sources import Source, find_sources, recordings_in
+from TTS.preparation.sources import SourceFiles, find_sources, recordings_in
 from TTS.preparation.voices import OTHER_VOICE, unlike_the_rest
 from TTS.preparation.workspace import Recording, Workspace, digest, open_workspace
 from TTS.progress import progress
@@ -103,7 +103,7 @@ class _Run:
 
     def __init__(self, workspace: Workspace, recognizer: str | None, device: str) -> None:
         self._workspace, self._recognizer = workspace, recognizer
-        self._listener = Listener(device)
+        self._recognizers = RecognizerCache(device)
         self._book = lru_cache(maxsize=1)(Book)
         self._text_digest = cache(text_digest)
         self._messages: dict[Path, str] = {}
@@ -124,7 +124,7 @@ class _Run:
                 raise
             self._messages[path] = f"{path} may not be read. Check its permissions."
 
-    def read(self, sources: Sequence[Source]) -> list[Recording]:
+    def read(self, sources: Sequence[SourceFiles]) -> list[Recording]:
         """Decode each new file once, which shows whether it is damaged or silent."""
         recordings: dict[str, Recording] = {}
         for source in progress(sources, len(sources), "Reading the recordings"):
@@ -134,7 +134,7 @@ class _Run:
                     log.info("%s is a copy of %s, and is used once.", source.audio, twin.path)
                     continue
                 loudness = recording.loudness()
-                whole = Span(0, loudness.seconds)
+                whole = Interval(0, loudness.seconds)
                 if not loudness.voice_seconds(whole) or loudness.levels.max() < _SILENT_DB:
                     raise DataError(
                         f"{source.audio} is silent, or holds only steady noise. Check the "
@@ -158,15 +158,15 @@ class _Run:
         return guess.language
 
     def _languages(self, recording: Recording, name: str) -> dict[str, float]:
-        own = self._listener.languages(recording, name)
-        return own or self._listener.languages(recording, IDENTIFIER)
+        own = self._recognizers.languages(recording, name)
+        return own or self._recognizers.languages(recording, IDENTIFIER)
 
     def cut(self, recordings: Sequence[Recording], language: str) -> None:
         """Store a result for each recording that has none for these settings."""
         hearings = []
         for recording in recordings:
             name = self._recognizer or default_recognizer(language, recording.text is not None)
-            hearings.append(Hearing(recording, name, language, self._listener))
+            hearings.append(Hearing(recording, name, language, self._recognizers))
         hearings.sort(key=lambda hearing: hearing.name)  # each model is then needed in one go
         windows = {}
         for hearing in hearings:
@@ -201,9 +201,9 @@ class _Run:
         else:
             log.info("%s is aligned to %s.", recording.path, recording.text)
             self._book(recording.text, hearing.language)  # so that a bad text fails at once
-        _require_language(hearing, self._listener.languages(recording, hearing.name))
+        _require_language(hearing, self._recognizers.languages(recording, hearing.name))
 
-    def _listen(self, windows: dict[Hearing, list[Span]]) -> Iterator[Span]:
+    def _listen(self, windows: dict[Hearing, list[Interval]]) -> Iterator[Interval]:
         for hearing, spans in windows.items():
             with self._skipping_on_error(hearing.recording.path):
                 yield from hearing.listen(spans)

@@ -27,7 +27,7 @@ _LONGEST_CLIP_SECONDS = 30
 _PROBED_FILES = 50
 
 
-class Source(NamedTuple):
+class SourceFiles(NamedTuple):
     """A recording, and its text if it has one."""
 
     audio: Path
@@ -68,16 +68,16 @@ def _recordings_under(folder: Path) -> list[Path]:
     return [file for file in files if file.parent not in ours]
 
 
-def find_sources(paths: Sequence[Path], text_file: Path | None) -> list[Source]:
+def find_sources(paths: Sequence[Path], text_file: Path | None) -> list[SourceFiles]:
     """`text_file` is one text for all recordings, or a folder of texts named like them."""
     if text_file is not None:
         _check_text_file(text_file)
     recordings = list(dict.fromkeys(file for path in paths for file in recordings_in(path)))
     if text_file is not None and not text_file.is_dir():
-        return [Source(audio, text_file) for audio in recordings]
+        return [SourceFiles(audio, text_file) for audio in recordings]
     folders = {text_file or audio.parent for audio in recordings}
     texts = {folder: _texts_by_name(folder) for folder in folders}
-    sources = [Source(a, texts[text_file or a.parent].get(a.stem.lower())) for a in recordings]
+    sources = [SourceFiles(a, texts[text_file or a.parent].get(a.stem.lower())) for a in recordings]
     textless = [source.audio for source in sources if source.text is None]
     if text_file is not None and len(textless) == len(sources):
         raise DataError(

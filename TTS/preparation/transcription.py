@@ -5,8 +5,8 @@ from statistics import mean
 
 import regex
 
-from TTS.preparation.pauses import Loudness, Span
-from TTS.preparation.words import HeardWord, Word, letters
+from TTS.preparation.pauses import Interval, Loudness
+from TTS.preparation.words import HeardWord, TranscriptWord, letters
 from TTS.text.sentences import split_sentences
 
 LOOP = "the recogniser repeats itself"
@@ -23,9 +23,11 @@ _LONGEST_TURN = 15  # words
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}\p{P}*\s*$")
 
 
-def transcript(heard: Sequence[HeardWord], loudness: Loudness, language: str) -> list[Word]:
+def transcript(
+    heard: Sequence[HeardWord], loudness: Loudness, language: str
+) -> list[TranscriptWord]:
     """The heard words as a transcript, with a problem on each one that should not be trusted."""
-    words = [Word.as_heard(word, language) for word in heard]
+    words = [TranscriptWord.as_heard(word, language) for word in heard]
     for sentence in _sentences(words, language):
         sentence[-1].ends_sentence = bool(_SENTENCE_END.search(sentence[-1].text))
         problem = _sentence_problem(sentence, loudness)
@@ -37,7 +39,7 @@ def transcript(heard: Sequence[HeardWord], loudness: Loudness, language: str) ->
     return words
 
 
-def _sentences(words: list[Word], language: str) -> Iterator[list[Word]]:
+def _sentences(words: list[TranscriptWord], language: str) -> Iterator[list[TranscriptWord]]:
     """Sentences, which also end at a long silence, since a CTC model writes no punctuation."""
     first = 0
     for index, word in enumerate(words[:-1]):
@@ -52,8 +54,8 @@ def _sentences(words: list[Word], language: str) -> Iterator[list[Word]]:
         yield words[first:]
 
 
-def _sentence_problem(sentence: list[Word], loudness: Loudness) -> str:
-    span = Span(sentence[0].start - _WORD_SECONDS, sentence[-1].end + _WORD_SECONDS)
+def _sentence_problem(sentence: list[TranscriptWord], loudness: Loudness) -> str:
+    span = Interval(sentence[0].start - _WORD_SECONDS, sentence[-1].end + _WORD_SECONDS)
     counts = [word.letter_count for word in sentence]
     is_in_silence = sum(counts) > _MAX_LETTERS_PER_SECOND * loudness.voice_seconds(span)
     # Words with no speech of their own are all timed at the nearest sound.

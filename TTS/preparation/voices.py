@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
-from TTS.preparation.clips import Clip
+from TTS.preparation.clips import CutClip
 
 OTHER_VOICE = "the voice sounds unlike the rest"
 
@@ -24,7 +24,7 @@ _FAR_FROM_MAIN = 2.0  # times the distance that is usual for the main voice
 _FAR_ALONE = 1.6  # times further still, for a clip whose neighbours are ordinary
 
 
-def unlike_the_rest(clips: Sequence[Clip]) -> list[Clip]:
+def unlike_the_rest(clips: Sequence[CutClip]) -> list[CutClip]:
     """`clips` are in the order in which they were spoken."""
     voiced = [clip for clip in clips if clip.voice]
     if len(voiced) < _MIN_CLIPS:

@@ -42,7 +42,7 @@ class HeardWord(NamedTuple):
 
 
 @dataclass
-class Word:
+class TranscriptWord:
     """The smallest piece of a clip: a word, or several that the recogniser ran together."""
 
     text: str  # for the transcript, with the space that follows it
@@ -55,7 +55,7 @@ class Word:
     problem: str = ""  # why no clip with this word can be kept
 
     @classmethod
-    def as_heard(cls, word: HeardWord, language: str, problem: str = "") -> "Word":
+    def as_heard(cls, word: HeardWord, language: str, problem: str = "") -> "TranscriptWord":
         count, doubt = len(letters(word.text, language)), 1 - word.confidence
         return cls(word.text, word.text, word.start, word.end, count, doubt, problem=problem)
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from TTS.files import atomic_write, claimed_folder, write_text
-from TTS.preparation.clips import Clip, CutRecording, existing_audio
+from TTS.preparation.clips import CutClip, CutRecording, existing_audio
 from TTS.preparation.pauses import Loudness, measure_levels
 from TTS.preparation.sources import WORK_FOLDER
 
@@ -61,7 +61,7 @@ class Workspace:
         """The last result for the recording with this digest, if all its audio is still there."""
         if (values := load(self.work / recording / "clips.json")) is None:
             return None
-        clips = [Clip(**clip) for clip in values["clips"]]
+        clips = [CutClip(**clip) for clip in values["clips"]]
         is_whole = all(existing_audio(self.folder, clip.id) for clip in clips)
         return CutRecording(**values | {"clips": clips}) if is_whole else None
 

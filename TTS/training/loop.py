@@ -1,4 +1,4 @@
-"""The training loop. Every rank runs it, and rank 0 also has a `Recorder`."""
+"""The training loop. Every rank runs it, and rank 0 also has a `RunWriter`."""
 
 import logging
 import time
@@ -14,9 +14,9 @@ from TTS.system.out_of_memory import is_out_of_memory
 from TTS.system.signals import Abandoned, StopRequest
 from TTS.system.tuning import release_memory, settled_heap
 from TTS.training.job import Job
-from TTS.training.recorder import Recorder
 from TTS.training.reporter import only_a_warning
 from TTS.training.result import Ending
+from TTS.training.run_writer import RunWriter
 from TTS.training.state import Decay, TrainState
 from TTS.training.task import Task
 from TTS.training.updater import Outcome, Votes
@@ -33,7 +33,7 @@ class Loop:
     task: Task
     state: TrainState
     stop_request: StopRequest
-    recorder: Recorder | None
+    writer: RunWriter | None
     _interrupted: bool = False  # these two are agreed between the ranks
     _out_of_time: bool = False
     _last_evaluation: float = field(default_factory=time.monotonic)
@@ -45,9 +45,9 @@ class Loop:
                 epoch_is_whole = self._train_epoch()
                 if not self._interrupted:
                     self._pause(epoch_is_whole)
-                if self._interrupted and self.recorder:
+                if self._interrupted and self.writer:
                     log.info("Asked to stop: saving step %d.", self.state.step)
-                    self.recorder.saver.save_patiently()
+                    self.writer.saver.save_patiently()
                 if self._must_stop or self.state.epoch >= self.config.training.epochs:
                     return self._ending()
 
@@ -62,8 +62,8 @@ class Loop:
         """Train on the rest of this epoch. Returns whether its last step was reached."""
         state, epoch = self.state, self.task.plan(self.state)
         state.stage = epoch.stage
-        if self.recorder:
-            self.recorder.reporter.start_epoch(state, epoch)
+        if self.writer:
+            self.writer.reporter.start_epoch(state, epoch)
         batches = self.task.batches(epoch.steps[state.batch :], state)
         while state.batch < len(epoch.steps) and not self._must_stop:
             began = time.perf_counter()
@@ -72,8 +72,8 @@ class Loop:
         return state.batch == len(epoch.steps)
 
     def _train_step(self, batch: Any, loader_time: float) -> None:
-        state, updater, recorder = self.state, self.task.updater, self.recorder
-        proposal = recorder.planner.propose() if recorder else None
+        state, updater, writer = self.state, self.task.updater, self.writer
+        proposal = writer.planner.propose() if writer else None
         began = time.perf_counter()
         outcome, notes = self._update(batch, self._votes(proposal))
         timing = {"step_time": time.perf_counter() - began, "loader_time": loader_time}
@@ -85,43 +85,43 @@ class Loop:
         # A rank that is alone can act on a signal that came during this very step.
         votes = outcome.votes if updater.ranks.size > 1 else self._votes(proposal)
         self._interrupted, self._out_of_time = votes.stop, votes.out_of_time
-        if recorder:
-            recorder.reporter.step(state, outcome, notes | timing | memory.usage(updater.device))
+        if writer:
+            writer.reporter.step(state, outcome, notes | timing | memory.usage(updater.device))
         if votes.new_decay:
             self._adopt(proposal)
         self._count_bad_steps(outcome, batch)
-        if recorder and not self._must_stop:
-            recorder.after_step(batch, save_now=votes.new_decay)
+        if writer and not self._must_stop:
+            writer.after_step(batch, save_now=votes.new_decay)
 
     def _pause(self, epoch_is_whole: bool) -> None:
         """Between epochs and at the run's end: evaluate if it is due, save, and show samples."""
-        state, recorder, began = self.state, self.recorder, time.monotonic()
+        state, writer, began = self.state, self.writer, time.monotonic()
         epoch, schedule = state.epoch, self.config.evaluation
         last_epoch = epoch_is_whole and epoch + 1 == self.config.training.epochs
         regular = last_epoch or (epoch_is_whole and self._evaluation_is_due())
         ending = last_epoch or self._must_stop
-        if recorder and epoch_is_whole:
-            recorder.reporter.end_epoch(state, self.task.updater.main.model)
+        if writer and epoch_is_whole:
+            writer.reporter.end_epoch(state, self.task.updater.main.model)
         if not (regular or ending):
             state.start_next_epoch()
             return
-        if recorder and not epoch_is_whole:
-            recorder.saver.save_patiently()
+        if writer and not epoch_is_whole:
+            writer.saver.save_patiently()
         values = self.task.evaluate(state) if schedule.run_eval else state.epoch_means
         with suppress(Abandoned):  # the run is then saved as it stands, and evaluates on resuming
-            if recorder and schedule.run_eval:
-                values = recorder.complete_evaluation(values)
+            if writer and schedule.run_eval:
+                values = writer.complete_evaluation(values)
             if epoch_is_whole:
                 state.start_next_epoch()
             planned_end = ending and self._conclude_decay()
-            if recorder:
+            if writer:
                 # An unplanned stop does not compete: an unbroken run would not have evaluated here.
                 if regular or planned_end:
-                    recorder.offer_best(values)
+                    writer.offer_best(values)
                 if ending and (epoch_is_whole or planned_end):
-                    recorder.saver.save_patiently()
-                recorder.show_samples(epoch, ending=ending)
-                recorder.planner.note_evaluation(time.monotonic() - began)
+                    writer.saver.save_patiently()
+                writer.show_samples(epoch, ending=ending)
+                writer.planner.note_evaluation(time.monotonic() - began)
         release_memory()
         self._last_evaluation = time.monotonic()
         self._interrupted = self.task.updater.ranks.any(self.stop_request.made)
@@ -166,8 +166,8 @@ class Loop:
 
     def _adopt(self, proposal: Decay | None) -> None:
         """Every rank takes the decay that rank 0 has proposed."""
-        if self.recorder and proposal:
-            self.recorder.planner.announce(proposal)
+        if self.writer and proposal:
+            self.writer.planner.announce(proposal)
             self.state.decay = proposal  # first, so that it is saved even if a rank is lost now
         self.state.decay = Decay(**self.task.updater.ranks.broadcast(proposal and asdict(proposal)))
 
@@ -202,7 +202,7 @@ class Loop:
         try:
             yield
         except Exception:
-            if self.recorder and self.state.step and not self.task.updater.mid_update:
+            if self.writer and self.state.step and not self.task.updater.mid_update:
                 with only_a_warning("Saving after the error"):
-                    self.recorder.saver.save()
+                    self.writer.saver.save()
             raise

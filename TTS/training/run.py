@@ -23,10 +23,10 @@ from TTS.training.best import BestModel
 from TTS.training.decay import DecayPlanner
 from TTS.training.job import Job
 from TTS.training.loop import Loop
-from TTS.training.recorder import Recorder
 from TTS.training.reporter import Reporter
 from TTS.training.result import Ending, RunProgress, RunResult
 from TTS.training.resume import resume
+from TTS.training.run_writer import RunWriter
 from TTS.training.saving import Saver
 from TTS.training.start import claim_folder, from_message, resolve, to_message
 from TTS.training.state import Decay, TrainState
@@ -79,12 +79,12 @@ def run_rank(
 
         task.updater.connect()
         cleanup.callback(task.updater.disconnect)
-        recorder = None
+        writer = None
         if ranks.is_main:
             folder = folder or cleanup.enter_context(RunFolder.create(config.run).locked())
             run_log.open(folder.path / "train.log")
             saver = Saver(folder, config, task, state, setting)
-            recorder = _open_recorder(job, mode, saver, planner, stop_request, on_progress, cleanup)
+            writer = _open_recorder(job, mode, saver, planner, stop_request, on_progress, cleanup)
             on_folder(folder.path)
         try:
             if finished:
@@ -96,7 +96,7 @@ def run_rank(
                     task=task,
                     state=state,
                     stop_request=stop_request,
-                    recorder=recorder,
+                    writer=writer,
                 ).run()
         except Exception as error:
             if folder:
@@ -202,7 +202,7 @@ def _open_recorder(
     stop_request: StopRequest,
     on_progress: Callable[[RunProgress], object] | None,
     cleanup: ExitStack,
-) -> Recorder:
+) -> RunWriter:
     log.info(" > Run folder: %s", saver.folder.path)
     best = BestModel(saver)
     if mode == "continue":
@@ -214,7 +214,7 @@ def _open_recorder(
     saver.store_config()
     reporter = Reporter(saver.folder, saver.config, job, saver.state.step, on_progress)
     cleanup.callback(reporter.close)
-    return Recorder(
+    return RunWriter(
         config=saver.config,
         task=saver.task,
         state=saver.state,

@@ -13,7 +13,7 @@ import pytest
 import torch
 from helpers import ROOT
 
-from TTS.audio.io import Recording
+from TTS.audio.io import DecodedAudio
 from TTS.audio.normalization import Normalizer, Statistics
 from TTS.audio.processor import AudioProcessor
 from TTS.config.load import BLOCKS, parse_config
@@ -167,7 +167,7 @@ NEEDS = {
 def heard(config):
     """A swelling tone's normalised mel, and the start of its Griffin-Lim copy."""
     swell = np.r_[np.zeros(3000), np.geomspace(0.001, 0.5, 6000)]
-    recording = Recording((swell * np.sin(np.arange(9000) / 9)).astype(np.float32), 22050, 1)
+    recording = DecodedAudio((swell * np.sin(np.arange(9000) / 9)).astype(np.float32), 22050, 1)
     processor = AudioProcessor(config.audio)
     mel = processor.log_mel(processor.prepare(recording, ROOT / "tone.wav"))
     normalised = Normalizer(config.audio, Statistics((1.0,), (2.0,))).normalize(mel)

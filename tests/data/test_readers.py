@@ -10,7 +10,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from TTS.data.clips import Entry, Problem, Source
+from TTS.data.clips import DatasetSource, Entry, Problem
 from TTS.data.readers import READERS
 from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.errors import DataError
@@ -32,7 +32,7 @@ def read(tmp_path_factory):
 
     def run(text, encoding="utf-8", language="it"):
         (root / "metadata.csv").write_bytes(text.encode(encoding) if encoding else text)
-        return list(READERS["ljspeech"](Source(root, language=language)))
+        return list(READERS["ljspeech"](DatasetSource(root, language=language)))
 
     return run
 

@@ -17,7 +17,7 @@ from TTS.audio.io import resample
 from TTS.data.detect import detect_layout
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.preparation import listening
-from TTS.preparation.clips import Clip
+from TTS.preparation.clips import CutClip
 from TTS.preparation.quality import bandwidth_hz, measure
 from TTS.preparation.run import prepare
 from TTS.preparation.sources import find_sources, is_raw
@@ -265,7 +265,7 @@ def test_music_under_one_sentence_drops_it_and_faults_are_flagged(again, tmp_pat
 def test_another_voice_is_noticed_and_one_voice_is_not():
     def clips(voice, sentences):
         voices = (measure(reading([sentence], voice)[0], RATE).voice for sentence in sentences)
-        return [Clip(voice, 0, 1, "", "", False, 0, "", voice=values) for values in voices]
+        return [CutClip(voice, 0, 1, "", "", False, 0, "", voice=values) for values in voices]
 
     main = clips("en-us", [*SENTENCES, *(f"{a} {b}" for a in SENTENCES[:3] for b in SENTENCES[3:])])
     guest = clips("en-us+f3", SENTENCES[:3])

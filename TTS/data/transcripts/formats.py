@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from TTS.data.transcripts.headers import named_roles
-from TTS.data.transcripts.table import MAX_LINE, Row, Table, parse_table, tidy, too_long
+from TTS.data.transcripts.table import MAX_LINE, Table, TableRow, parse_table, tidy, too_long
 from TTS.files import numbered_lines
 
 HEADER_LINE = 0  # the line number of a header that the file itself does not have
@@ -34,9 +34,9 @@ def _by_pattern(text: str, pattern: re.Pattern[str], expected: str) -> Table:
         if len(line) > MAX_LINE:
             rows.append(too_long(number))
         elif match := pattern.fullmatch(line):
-            rows.append(Row(number, [tidy(cell) for cell in match.groups()]))
+            rows.append(TableRow(number, [tidy(cell) for cell in match.groups()]))
         else:
-            rows.append(Row(number, [""], f"expected {expected}. Correct the row."))
+            rows.append(TableRow(number, [""], f"expected {expected}. Correct the row."))
     return Table(rows)
 
 
@@ -47,7 +47,7 @@ def parse_table_or_json(text: str) -> Table:
     objects = _json_document(text) or [(n, _json_value(line)) for n, line in numbered_lines(text)]
     keys = (key for _, values in objects if isinstance(values, dict) for key in values)
     names = list(dict.fromkeys(keys))[:_MAX_JSON_KEYS]
-    rows = [Row(HEADER_LINE, names)] if names else []
+    rows = [TableRow(HEADER_LINE, names)] if names else []
     return Table(rows + [_json_row(number, values, names) for number, values in objects])
 
 
@@ -69,11 +69,13 @@ def _json_document(text: str) -> list[tuple[int, Any]]:
     return list(enumerate(whole, 1)) if isinstance(whole, list) else []
 
 
-def _json_row(number: int, values: Any, names: list[str]) -> Row:
+def _json_row(number: int, values: Any, names: list[str]) -> TableRow:
     if not isinstance(values, dict):
-        return Row(number, [""], "this is not one JSON object. Correct it.")
+        return TableRow(number, [""], "this is not one JSON object. Correct it.")
     cells = [_json_cell(values.get(name)) for name in names]
-    return too_long(number) if max(map(len, cells), default=0) > MAX_LINE else Row(number, cells)
+    return (
+        too_long(number) if max(map(len, cells), default=0) > MAX_LINE else TableRow(number, cells)
+    )
 
 
 def _json_cell(value: Any) -> str:

@@ -14,12 +14,12 @@ from pathlib import Path
 from TTS import console
 from TTS.audio.io import BadAudio, probe
 from TTS.data.audio_files import AudioFinder, Missing, Wanted, files_under
-from TTS.data.clips import Entry, Problem, Source
+from TTS.data.clips import DatasetSource, Entry, Problem
 from TTS.data.transcripts.columns import Columns, Role
 from TTS.data.transcripts.formats import HEADER_LINE, parse_table_or_json
 from TTS.data.transcripts.headers import audio_headings, named_roles, speaker_headings
 from TTS.data.transcripts.inference import AmbiguousColumn, Cells, infer_columns
-from TTS.data.transcripts.table import Row, Table
+from TTS.data.transcripts.table import Table, TableRow
 from TTS.errors import DataError
 from TTS.files import read_text
 
@@ -41,11 +41,11 @@ class Layout:
     fixed: str = ""  # the columns, if the corpus's format leaves no doubt
     usual: str = ""  # the columns, used only where the rows leave doubt
     folder: Callable[[str], str] = lambda _id: "wavs"  # where an id's audio lies
-    speaker: Callable[[Path, Source, str], str | None] = lambda _list, _source, _id: None
+    speaker: Callable[[Path, DatasetSource, str], str | None] = lambda _list, _source, _id: None
     prefix: str = ""  # put before each speaker's name
     language: str | None = None  # if the layout itself says which code page its lists are in
 
-    def __call__(self, source: Source) -> Iterator[Entry | Problem]:
+    def __call__(self, source: DatasetSource) -> Iterator[Entry | Problem]:
         return _Reading(self, source).clips()
 
     def paths(self, root: Path, named: Sequence[str]) -> list[Path]:
@@ -63,16 +63,16 @@ class _List:
 
     path: Path
     homes: tuple[str, ...]  # the folders from which its ids may start
-    rows: list[Row]
+    rows: list[TableRow]
     delimiter: str
-    header: Row | None = None
+    header: TableRow | None = None
     columns: Columns | None = None
 
 
 class _Reading:
     """One layout applied to one dataset."""
 
-    def __init__(self, layout: Layout, source: Source) -> None:
+    def __init__(self, layout: Layout, source: DatasetSource) -> None:
         self.layout, self.source = layout, source
         self.finder = AudioFinder(source.root / (source.audio_folder or ""))
 
@@ -98,7 +98,7 @@ class _Reading:
         for (item, row), audio in zip(rows[:own_count], self.finder.find_all(wanted), strict=False):
             yield self._clip(item, row, audio)
 
-    def _clip(self, item: _List, row: Row, audio: str | Missing) -> Entry | Problem:
+    def _clip(self, item: _List, row: TableRow, audio: str | Missing) -> Entry | Problem:
         columns, file = item.columns, str(item.path)
         assert columns is not None
         if row.fault:

@@ -9,7 +9,7 @@ from TTS.data.transcripts.columns import Columns, Role
 from TTS.data.transcripts.headers import named_roles
 from TTS.data.transcripts.inference import AmbiguousColumn, infer_columns
 from TTS.data.transcripts.resemblance import is_written_out
-from TTS.data.transcripts.table import Row, parse_table
+from TTS.data.transcripts.table import TableRow, parse_table
 from TTS.errors import DataError
 from TTS.files import numbered_lines, read_text
 
@@ -34,7 +34,7 @@ def _sentence(line: str, place: str) -> str:
     return unicodedata.normalize("NFC", line)
 
 
-def _columns(header: Row | None, rows: list[Row], name: object) -> Columns:
+def _columns(header: TableRow | None, rows: list[TableRow], name: object) -> Columns:
     roles = named_roles(header.cells) if header else None
     if roles and roles != [Role.IGNORE, Role.TEXT]:
         return Columns(tuple(roles), usual_width=len(rows[0].cells) if rows else 0)

@@ -22,7 +22,7 @@ _LIKELIEST_DELIMITERS = [
 _NUMBER = re.compile(r"[\d.]*")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """A line of a list. One that cannot be split has a `fault`, which says why."""
 
     line: int
@@ -33,7 +33,7 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     """A list's rows, without blank ones, and the delimiter that most of them use."""
 
-    rows: list[Row]
+    rows: list[TableRow]
     delimiter: str = "|"
 
 
@@ -118,8 +118,8 @@ def _has_bare_punctuation(line: str, delimiter: str) -> bool:
     )
 
 
-def too_long(number: int) -> Row:
-    return Row(number, [""], f"the line is over {MAX_LINE} characters. Split it.")
+def too_long(number: int) -> TableRow:
+    return TableRow(number, [""], f"the line is over {MAX_LINE} characters. Split it.")
 
 
 def tidy(cell: str) -> str:
@@ -148,5 +148,5 @@ def parse_table(text: str) -> Table:
                 f"{len(cells)} columns separated by {DELIMITERS[delimiter]}, some of which belong "
                 "to the text. Quote the text, or write the row as id|text."
             )
-        rows.append(Row(number, cells or [""], fault))
+        rows.append(TableRow(number, cells or [""], fault))
     return Table(rows, delimiter)

@@ -101,9 +101,7 @@ class _Session:
     ) -> None:
         self._service, self._limits = service, service.limits
         self._reader, self._writer = reader, writer
-        self._stream: SynthesisRequest | None = (
-            None  # the open stream; its text is what is not yet spoken
-        )
+        self._stream: SynthesisRequest | None = None  # its text is what is not yet spoken
         self._is_sending_audio = False
         self.is_busy = False
         self.is_last_request = False

@@ -19,7 +19,7 @@ class Resolution(NamedTuple):
 RESOLUTIONS = (Resolution(0.0464, 100), Resolution(0.0232, 48))
 _HOPS_PER_WINDOW = 4
 # Most recordings have a low-pass filter's edge above this share of the sample rate. The vocoder's
-# filters cannot be so steep, and a critic that saw the edge would look at nothing else.
+# filters cannot be so steep, and a discriminator that saw the edge would see nothing else.
 _TOP_OF_THE_BANDS = 0.42
 _FLOOR = 0.01  # added to magnitudes, in units of the recordings' typical one
 

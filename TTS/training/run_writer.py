@@ -22,7 +22,7 @@ _MEMORY_CHECK_SECONDS, _MEMORY_WARNING_SECONDS = 2, 600
 
 
 @dataclass(kw_only=True)
-class Recorder:
+class RunWriter:
     """The loop calls it after each step and evaluation. It never talks to the other ranks."""
 
     config: RootConfig
