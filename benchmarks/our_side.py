@@ -17,12 +17,12 @@ from TTS.config.load import load_config, parse_config
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
 from TTS.distributed.group import Ranks
+from TTS.exporting.onnx_folder import export_onnx
 from TTS.model.tacotron2 import Tacotron2
 from TTS.synthesis.decode import decode
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.guard import Ending, Guard
 from TTS.synthesis.onnx_engine import open_onnx
-from TTS.synthesis.onnx_export import export_onnx
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.system import onednn
 from TTS.system.tuning import default_threads, tuned_process

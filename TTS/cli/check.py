@@ -38,9 +38,9 @@ def run(args: Namespace) -> None:
     overrides = parse_overrides(args.set)
     config, checkpoint = load_config(args.config_path, overrides), None
     if args.model_path:
+        from TTS.checkpoint.opening import open_weights
         from TTS.evaluation.ranking import rank_clips
-        from TTS.legacy.open import open_weights
-        from TTS.synthesis.teacher_forced import as_the_model_reads, teacher_force
+        from TTS.evaluation.teacher_forced import as_the_model_reads, teacher_force
 
         checkpoint = open_weights(Path(args.model_path), args.config_path, overrides, new_run=True)
         config = as_the_model_reads(config, checkpoint)

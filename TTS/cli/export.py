@@ -41,12 +41,12 @@ def add_flags(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     out, source = Path(args.out_path), Path(args.model_path)
     kind = _checked_format(args.format, out, int8=args.int8)
-    from TTS.legacy.open import open_weights
+    from TTS.checkpoint.opening import open_weights
 
     checkpoint = open_weights(source, args.config_path)
     vocoder = _vocoder(source, args.vocoder_path, checkpoint.spec.config.audio)
     if kind == "piper":
-        from TTS.synthesis.piper.export import export_piper
+        from TTS.exporting.piper.export import export_piper
 
         if vocoder is None:
             raise ConfigError(
@@ -58,7 +58,7 @@ def run(args: Namespace) -> None:
         log.info("Wrote %s and %s.json. Give the first to `piper --model`.", out, out)
         return
     if kind == "onnx":
-        from TTS.synthesis.onnx_export import export_onnx
+        from TTS.exporting.onnx_folder import export_onnx
 
         export_onnx(checkpoint, out, int8=args.int8, vocoder=vocoder.model if vocoder else None)
     else:

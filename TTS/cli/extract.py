@@ -15,13 +15,13 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from TTS.checkpoint.opening import open_weights
     from TTS.config.load import parse_config, parse_overrides
     from TTS.data.corpus import read_corpus, require_usable
     from TTS.data.review import describe
+    from TTS.evaluation.teacher_forced import as_the_model_reads
+    from TTS.exporting.extract import extract
     from TTS.legacy.configs import config_after
-    from TTS.legacy.open import open_weights
-    from TTS.synthesis.extract import extract
-    from TTS.synthesis.teacher_forced import as_the_model_reads
 
     overrides = parse_overrides(args.set)
     checkpoint = open_weights(Path(args.model_path), args.config_path, overrides, new_run=True)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from TTS.evaluation.teacher_forced import Forced
 from TTS.synthesis.alignment import score_alignment
-from TTS.synthesis.teacher_forced import Forced
 
 
 def rank_clips(passes: Iterable[Forced]) -> list[dict[str, Any]]:

@@ -6,12 +6,12 @@ from typing import Any
 
 from TTS.audio.normalization import mel_settings
 from TTS.checkpoint.folder import RunFolder
+from TTS.checkpoint.opening import open_weights
 from TTS.config.load import parse
 from TTS.config.schema import Config
 from TTS.config.syntax import read_recipe
 from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.errors import ConfigError, counted
-from TTS.legacy.open import open_weights
 from TTS.plan.machine import Keys, Machine
 from TTS.synthesis.own_vocoder import vocoder_folder
 from TTS.training.job import Job

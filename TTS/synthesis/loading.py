@@ -59,7 +59,7 @@ def open_engine(
         exported, spec, r, its_vocoder = open_onnx(path, own_vocoder=own_vocoder)
         return OpenedVoice(exported, _overridden(spec, overrides), r, its_vocoder)
     require_trainer(f"{path} is not the folder of an ONNX export. Opening any other voice")
-    from TTS.legacy.open import open_weights
+    from TTS.checkpoint.opening import open_weights
     from TTS.synthesis import own_vocoder as stored
     from TTS.synthesis.torch_engine import TorchEngine
     from TTS.system.device import choose_device

@@ -17,9 +17,9 @@ from TTS import Voice
 from TTS.checkpoint.folder import open_checkpoint
 from TTS.checkpoint.format import save_checkpoint
 from TTS.cli.main import main
-from TTS.synthesis.piper.alphabet import alphabet_of
-from TTS.synthesis.piper.export import settings_of
-from TTS.synthesis.piper.pieces import Pieces
+from TTS.exporting.piper.alphabet import alphabet_of
+from TTS.exporting.piper.export import settings_of
+from TTS.exporting.piper.pieces import Pieces
 from TTS.synthesis.script import Script
 from TTS.text.lexicon import Lexicon
 

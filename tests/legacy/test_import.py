@@ -13,9 +13,9 @@ import torch
 from helpers import rows, stored
 
 from TTS import TTSError, Voice, train
+from TTS.checkpoint.opening import open_weights
 from TTS.config.load import load_config, parse_config
 from TTS.config.schema import TextConfig
-from TTS.legacy.open import open_weights
 from TTS.legacy.weights import convert_state_dict
 from TTS.model.tacotron2 import Tacotron2
 from TTS.text.frontend import transcribe

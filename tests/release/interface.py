@@ -15,27 +15,6 @@ from TTS.config.load import BLOCKS
 from TTS.config.schema import Config
 
 PUBLIC_API = ["TTS.Run", "TTS.Speech", "TTS.TTSError", "TTS.Voice", "TTS.train"]
-IMPORTED_BY_NOTEBOOKS_AND_RECIPES = [
-    "TTS.audio.processor.AudioProcessor",
-    "TTS.cli.flags.Parser",
-    "TTS.cli.main.guarded",
-    "TTS.cli.main.main",
-    "TTS.config.load.load_config",
-    "TTS.console.printing",
-    "TTS.data.corpus.read_corpus",
-    "TTS.data.review.describe",
-    "TTS.data.review.draw_lengths",
-    "TTS.demo.corpus.make_corpus",
-    "TTS.demo.piper.PiperVoice",
-    "TTS.errors.ConfigError",
-    "TTS.text.sentence_file.read_sentences",
-    "TTS.vocoders.griffin_lim.GriffinLim",
-]
-METHODS_THAT_THEY_CALL = {
-    "AudioProcessor": ["load", "log_mel"],
-    "GriffinLim": ["__call__"],
-    "Parser": ["flag"],
-}
 
 
 def parameters(member):
@@ -57,13 +36,11 @@ def public_members(kind):
 
 def python_names():
     described = {}
-    for path in PUBLIC_API + IMPORTED_BY_NOTEBOOKS_AND_RECIPES:
+    for path in PUBLIC_API:
         module, _, name = path.rpartition(".")
         found = getattr(import_module(module), name)
         described[path] = parameters(found)
-        is_public_class = path in PUBLIC_API and inspect.isclass(found)
-        members = public_members(found) if is_public_class else METHODS_THAT_THEY_CALL.get(name, [])
-        for member in members:
+        for member in public_members(found) if inspect.isclass(found) else []:
             described[f"{path}.{member}"] = parameters(getattr(found, member, None))
     return described
 

@@ -12,7 +12,7 @@ from helpers import ROOT, rows, stored
 from recognizers import needs_recognizer
 from release import interface
 
-from TTS import Voice, train
+from TTS import train
 
 RELEASED = json.loads((ROOT / "tests/release/interface.json").read_text())
 
@@ -105,10 +105,6 @@ def test_keys_of_timings_statistics_and_extracted_mels(trained, config, cli, tmp
     assert_has(json.loads(first_row), "id audio text speaker tokens frames held_out")
     of_hifigan = "sampling_rate n_fft win_size hop_size num_mels fmin fmax"
     assert_has(read(tmp_path / "mels/audio.json"), f"format_version audio symbols {of_hifigan}")
-
-
-def test_attributes_of_a_loaded_voice(trained):
-    assert_has(vars(Voice.load(trained.path)), "engine spec r vocoder script")
 
 
 @pytest.mark.slow

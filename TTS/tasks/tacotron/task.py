@@ -11,6 +11,7 @@ import torch
 
 from TTS.audio.normalization import target_settings
 from TTS.checkpoint.envelope import Envelope
+from TTS.checkpoint.opening import open_weights
 from TTS.config.schema import Config
 from TTS.config.syntax import Document
 from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
@@ -20,7 +21,6 @@ from TTS.data.sampler import Shards, own_shard, training_steps
 from TTS.data.speaker_vectors import mean_vectors
 from TTS.errors import DataError
 from TTS.legacy.configs import config_after
-from TTS.legacy.open import open_weights
 from TTS.model.listener import too_quick_to_follow
 from TTS.model.tacotron2 import Tacotron2
 from TTS.model.trials import LOST_GPU_REMEDY

@@ -23,8 +23,8 @@ from TTS.data.cache import cache_folder, digest
 from TTS.data.corpus import Clip, Corpus
 from TTS.distributed.group import Ranks
 from TTS.errors import TrainingError
+from TTS.evaluation.teacher_forced import teacher_force
 from TTS.progress import progress
-from TTS.synthesis.teacher_forced import teacher_force
 from TTS.tasks.vocoder import pitch
 from TTS.tasks.vocoder.frame_files import FrameFiles
 

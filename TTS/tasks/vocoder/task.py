@@ -12,11 +12,11 @@ from torch import Tensor
 
 from TTS.audio.normalization import mel_settings
 from TTS.checkpoint.format import Checkpoint
+from TTS.checkpoint.opening import open_weights
 from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
 from TTS.data.review import describe
 from TTS.errors import ConfigError
-from TTS.legacy.open import open_weights
 from TTS.system.device import using_gpu
 from TTS.tasks.vocoder.crops import Cropper, Crops
 from TTS.tasks.vocoder.discriminators import (

@@ -9,7 +9,6 @@ from TTS.checkpoint.format import Checkpoint, ForeignCheckpoint
 from TTS.checkpoint.slim import load_slim
 from TTS.checkpoint.spec import CARD
 from TTS.errors import CheckpointError
-from TTS.legacy.checkpoints import import_checkpoint
 
 
 def open_weights(
@@ -25,6 +24,8 @@ def open_weights(
     try:
         return load_slim(path) if path.suffix == ".safetensors" else open_checkpoint(path)
     except ForeignCheckpoint as foreign:
+        from TTS.legacy.checkpoints import import_checkpoint
+
         return import_checkpoint(
             foreign.path,
             Path(config_path) if config_path else None,

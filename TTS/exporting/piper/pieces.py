@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from TTS.checkpoint.spec import VoiceSpec
-from TTS.synthesis.piper.alphabet import FIRST_ID, Alphabet, uses_espeak
-from TTS.synthesis.piper.wiring import Results
+from TTS.exporting.piper.alphabet import FIRST_ID, Alphabet, uses_espeak
+from TTS.exporting.piper.wiring import Results
 from TTS.synthesis.script import CLAUSE_PAUSE, longest_line
 from TTS.text.frontend import is_speakable
 from TTS.text.symbols import BLANK, BOS, EOS

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from TTS.checkpoint.spec import VoiceSpec
+from TTS.exporting.piper.wiring import Results
 from TTS.synthesis.options import PAUSE, SPEEDS
-from TTS.synthesis.piper.wiring import Results
 from TTS.synthesis.render import FADE, LEAD_IN
 
 Speak = Callable[[Tensor, Tensor, Tensor], Tensor]  # a log mel, speed and semitones to a wave

@@ -12,11 +12,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from TTS.checkpoint.spec import VoiceSpec
+from TTS.exporting import tracing
+from TTS.exporting.piper.wiring import Graph, Results
 from TTS.model.attention import Memory
 from TTS.model.tacotron2 import Tacotron2
-from TTS.synthesis import alignment, guard, tracing
+from TTS.synthesis import alignment, guard
 from TTS.synthesis.decode import attempts, speaking_dropout, stop_logit
-from TTS.synthesis.piper.wiring import Graph, Results
 from TTS.synthesis.torch_engine import TorchEngine
 
 _GUARD = ("steps", "steps_at_end", "furthest", "stalled")

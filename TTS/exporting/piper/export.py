@@ -10,12 +10,12 @@ import torch
 
 from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.spec import VoiceSpec
+from TTS.exporting.piper.alphabet import FIRST_ID, Alphabet, alphabet_of, uses_espeak
+from TTS.exporting.piper.decoding import Decoding
+from TTS.exporting.piper.pieces import Pieces
+from TTS.exporting.piper.sound import Sound
+from TTS.exporting.piper.wiring import Graph
 from TTS.files import atomic_write, write_text
-from TTS.synthesis.piper.alphabet import FIRST_ID, Alphabet, alphabet_of, uses_espeak
-from TTS.synthesis.piper.decoding import Decoding
-from TTS.synthesis.piper.pieces import Pieces
-from TTS.synthesis.piper.sound import Sound
-from TTS.synthesis.piper.wiring import Graph
 from TTS.text import espeak
 from TTS.vocoders.source_filter.model import SourceFilter
 from TTS.vocoders.traceable import traceable

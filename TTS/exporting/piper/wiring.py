@@ -15,7 +15,7 @@ import torch
 from onnx import helper
 from torch import Tensor, nn
 
-from TTS.synthesis.tracing import OPSET, trace
+from TTS.exporting.tracing import OPSET, trace
 
 Value = Tensor | tuple[Tensor, ...]
 Results = dict[str, Value]

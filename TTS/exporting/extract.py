@@ -14,9 +14,9 @@ import soundfile
 from TTS.audio.processor import AudioProcessor
 from TTS.checkpoint.format import Checkpoint
 from TTS.data.corpus import Corpus
+from TTS.evaluation.teacher_forced import teacher_force
 from TTS.files import new_folder, write_text
 from TTS.synthesis.alignment import durations
-from TTS.synthesis.teacher_forced import teacher_force
 from TTS.vocoders.loading import FIELDS
 
 log = logging.getLogger(__name__)

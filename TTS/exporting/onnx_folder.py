@@ -11,11 +11,11 @@ from torch import Tensor, nn
 
 from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.slim import card, slimmed
+from TTS.exporting import tracing
 from TTS.files import new_folder, write_text
 from TTS.model.attention import Memory
 from TTS.model.decoder import DecoderState
 from TTS.model.tacotron2 import Tacotron2
-from TTS.synthesis import tracing
 from TTS.synthesis.onnx_engine import CARD, FORMAT_VERSION, VERSION_WITH_VOCODER
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.vocoders.source_filter.model import SourceFilter
