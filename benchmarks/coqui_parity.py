@@ -51,7 +51,7 @@ def main() -> int:
                 coqui("write", folder=folder, texts=TEXTS, keys=keys)
                 theirs = dict(np.load(f"{folder}/results.npz"))
                 voice = Voice.load(next(Path(folder).glob("*.pth")))
-            ids = [next(voice.script.sentences(text, guarded=False))[0].tokens for text in TEXTS]
+            ids = [next(voice.tokenizer.sentences(text, guarded=False))[0].tokens for text in TEXTS]
             same = [ours == theirs[f"ids{index}"].tolist() for index, ours in enumerate(ids)]
             for text, ours, equal in zip(TEXTS, range(len(ids)), same, strict=True):
                 if not equal:

@@ -82,7 +82,7 @@ def growth(language: str) -> None:
     """All stages, as synthesis runs them. Four times the text should take four times as long."""
     import logging
 
-    from TTS.synthesis.script import Script
+    from TTS.synthesis.tokenizer import Tokenizer
     from TTS.text.lexicon import Lexicon
     from TTS.text.symbols import SymbolTable
 
@@ -91,13 +91,13 @@ def growth(language: str) -> None:
     spec: Any = SimpleNamespace(
         config=SimpleNamespace(text=config), table=SymbolTable.default(config), longest_text=100
     )
-    script = Script(spec, Lexicon({"word": "ward"}))
-    list(script.sentences("*Dr.* A, 1."))
+    tokenizer = Tokenizer(spec, Lexicon({"word": "ward"}))
+    list(tokenizer.sentences("*Dr.* A, 1."))
     for unit in HOSTILE:
         seconds = []
         for length in (5_000, 20_000):
             start = time.process_time()
-            list(script.sentences("So " + unit * (length // len(unit))))
+            list(tokenizer.sentences("So " + unit * (length // len(unit))))
             seconds.append(time.process_time() - start)
         print(f"{unit!r:7} 5,000 characters: {seconds[0]:.3f} s; 20,000: {seconds[1]:.3f} s")
 

@@ -112,7 +112,7 @@ class Gate:
 def expected_samples(voice, text, **options):
     """What the server should send for a text, worked out without it."""
     gain = StreamGain()
-    parts = voice.recite(text, SpeakOptions(**options))
+    parts = voice.stream_clauses(text, SpeakOptions(**options))
     return np.concatenate([pcm16(gain.apply(speech.wave, speech.peak)) for speech, _ in parts])
 
 

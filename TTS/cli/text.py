@@ -11,7 +11,7 @@ from TTS.errors import ConfigError
 
 if TYPE_CHECKING:
     from TTS.config.schema import Config
-    from TTS.synthesis.script import Line, Script, TextSpec
+    from TTS.synthesis.tokenizer import TextSpec, Tokenizer, Utterance
     from TTS.text.symbols import SymbolTable
 
 log = logging.getLogger(__name__)
@@ -38,23 +38,30 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from TTS.synthesis.script import Script
+    from TTS.synthesis.tokenizer import Tokenizer
     from TTS.text.lexicon import Lexicon
 
     if any("\ud800" <= character <= "\udfff" for character in args.text):
         raise ConfigError("--text is not valid UTF-8. Set your terminal or script to UTF-8.")
     lexicon = Lexicon.read(Path(args.lexicon)) if args.lexicon else Lexicon({})
-    script = Script(_spec(args), lexicon)
-    sentences = [[_stages(script, line) for line in lines] for lines in script.sentences(args.text)]
-    plain = script.without_markup(args.text)
+    tokenizer = Tokenizer(_spec(args), lexicon)
+    sentences = [
+        [_stages(tokenizer, utterance) for utterance in utterances]
+        for utterances in tokenizer.sentences(args.text)
+    ]
+    plain = tokenizer.without_markup(args.text)
     if args.json:
         result = {"text": args.text, "without_markup": plain, "sentences": sentences}
         print(json.dumps(result, indent=1))
         return
     rows = [_row("Text", args.text), _row("Without markup", plain)]
-    for number, lines in enumerate(sentences, 1):
-        for part, stages in enumerate(lines, 1):
-            rows += ["", f"Sentence {number}" + f", part {part}" * (len(lines) > 1), *_rows(stages)]
+    for number, utterances in enumerate(sentences, 1):
+        for part, stages in enumerate(utterances, 1):
+            rows += [
+                "",
+                f"Sentence {number}" + f", part {part}" * (len(utterances) > 1),
+                *_rows(stages),
+            ]
     rows += [
         "",
         "To mend a word, give --lexicon a file with `word = respelling` or `word = /IPA/`.",
@@ -83,28 +90,28 @@ def _spec(args: Namespace) -> "TextSpec":
     )
 
 
-def _stages(script: "Script", line: "Line") -> dict[str, Any]:
+def _stages(tokenizer: "Tokenizer", utterance: "Utterance") -> dict[str, Any]:
     return {
-        "written": line.text,
+        "written": utterance.text,
         "changes": [
             {"written": span.written, "spoken": span.spoken.strip(), "by": _SOURCES[span.kind]}
-            for span in line.reading.spans
+            for span in utterance.reading.spans
             if span.kind in _SOURCES
         ],
-        "spoken": " ".join(line.reading.spoken.split()),
-        "symbols": "".join(line.symbols),
+        "spoken": " ".join(utterance.reading.spoken.split()),
+        "symbols": "".join(utterance.symbols),
         "words": [
-            {"written": word, "symbols": "".join(line.symbols[start:end])}
-            for word, start, end in script.word_symbols(line)
+            {"written": word, "symbols": "".join(utterance.symbols[start:end])}
+            for word, start, end in tokenizer.word_symbols(utterance)
         ],
-        "tokens": line.tokens,
-        "missing": list(line.missing),
-        "doubts": list(line.doubts),
+        "tokens": utterance.tokens,
+        "missing": list(utterance.missing),
+        "doubts": list(utterance.doubts),
     }
 
 
 def _rows(stages: dict[str, Any]) -> list[str]:
-    """Doubts and missing symbols are left out, since the script has warned of them."""
+    """Doubts and missing symbols are left out, since the tokenizer has warned of them."""
     changes = ("{written} -> {spoken} ({by})".format(**change) for change in stages["changes"])
     words = ("{written} /{symbols}/".format(**word) for word in stages["words"])
     return [

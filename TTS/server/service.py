@@ -13,7 +13,7 @@ from TTS.server.limits import Limits, Refusal
 from TTS.server.worker import VoiceWorker
 from TTS.synthesis.audio_files import StreamGain
 from TTS.synthesis.options import SpeakOptions, Style
-from TTS.synthesis.voice import Part, Voice
+from TTS.synthesis.voice import SpokenClause, Voice
 
 # What OpenAI's and MaryTTS's clients send until their user chooses a voice.
 STOCK_NAMES = (
@@ -145,7 +145,7 @@ class SpeechService:
         served, abandoned = request.choice.served, threading.Event()
         # This checks the request at once, so that a bad one is refused without queueing.
         parts = await asyncio.to_thread(
-            served.voice.recite, request.text, self.options(request), abandoned.is_set
+            served.voice.stream_clauses, request.text, self.options(request), abandoned.is_set
         )
         job = _encode(parts, request.gain, partial(new_encoder, served.voice.sample_rate))
         async with aclosing(served.worker.run(job, abandoned)) as chunks:
@@ -154,7 +154,7 @@ class SpeechService:
 
 
 def _encode(
-    parts: Iterator[Part], gain: StreamGain, new_encoder: Callable[[], AudioEncoder]
+    parts: Iterator[SpokenClause], gain: StreamGain, new_encoder: Callable[[], AudioEncoder]
 ) -> Generator[Chunk, None, None]:
     """The job that the voice's thread runs."""
     encoder = new_encoder()

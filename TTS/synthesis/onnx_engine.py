@@ -20,7 +20,7 @@ def _run(session: Any, values: dict[str, Any]) -> list[np.ndarray]:
     return session.run(None, {given.name: values[given.name] for given in session.get_inputs()})
 
 
-class _Stream:
+class _OnnxStream:
     def __init__(self, decoder: Any, values: dict[str, np.ndarray]) -> None:
         self.decoder, self.values = decoder, values
         self.carried = [output.name.removeprefix("next_") for output in decoder.get_outputs()[3:]]
@@ -50,14 +50,14 @@ class OnnxEngine:
         speakers: Sequence[int],
         style: np.ndarray | None,
         r: int,
-    ) -> _Stream:
+    ) -> _OnnxStream:
         given = {
             "tokens": np.array(texts, np.int64),
             "speaker": np.array(speakers, np.int64),
             "style": None if style is None else style[None].astype(np.float32),
         }
         names = (output.name for output in self._encoder.get_outputs())
-        return _Stream(self._decoder, dict(zip(names, _run(self._encoder, given), strict=True)))
+        return _OnnxStream(self._decoder, dict(zip(names, _run(self._encoder, given), strict=True)))
 
     def refine(self, mels: list[np.ndarray]) -> list[np.ndarray]:
         if self._postnet is None:

@@ -1,4 +1,4 @@
-"""Joining decoded lines into one wave, with their pauses and without clicks."""
+"""Joining decoded utterances into one wave, with their pauses and without clicks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ import numpy as np
 
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import DataError
-from TTS.synthesis.cues import Cue
 from TTS.synthesis.decode import Decoding
 from TTS.synthesis.prosody import vocode_with
-from TTS.synthesis.script import Script
-from TTS.synthesis.speech import Piece, Speech
+from TTS.synthesis.segments import Segment
+from TTS.synthesis.speech import Speech, SpokenPiece
+from TTS.synthesis.tokenizer import Tokenizer
 
 # Models trained on trimmed clips speak from their first sample. Players, sound cards and
 # recognisers all miss a start as sudden as that.
@@ -30,12 +30,17 @@ class Renderer:
 
     spec: VoiceSpec
     vocoder: Callable[[np.ndarray], np.ndarray]
-    script: Script
+    tokenizer: Tokenizer
 
     def render(
-        self, cues: Sequence[Cue], decodings: Iterator[Decoding], *, opens: bool, closes: bool
+        self,
+        segments: Sequence[Segment],
+        decodings: Iterator[Decoding],
+        *,
+        opens: bool,
+        closes: bool,
     ) -> Speech:
-        """Take one decoding for each cue that has a line.
+        """Take one decoding for each segment that has an utterance.
 
         Speech that `opens` a text gets the lead-in. Speech that `closes` one has no pause at its
         end, unless the text asked for that pause itself.
@@ -43,25 +48,27 @@ class Renderer:
         rate = self.spec.config.audio.sample_rate
         waves = [np.zeros(int(LEAD_IN * rate) if opens else 0, np.float32)]
         samples, pieces = len(waves[0]), []
-        for cue in cues:
-            if cue.line is not None:
+        for segment in segments:
+            if segment.utterance is not None:
                 decoding = next(decodings)
-                plain = self._wave(cue, cue.line.text, decoding)
-                waves.append(_within_full_scale(plain * cue.prosody.volume))
+                plain = self._wave(segment, segment.utterance.text, decoding)
+                waves.append(_within_full_scale(plain * segment.prosody.volume))
                 start, samples = samples, samples + len(plain)
-                words = partial(self.script.word_tokens, cue.line)
+                words = partial(self.tokenizer.word_tokens, segment.utterance)
                 times = start / rate, samples / rate
-                pieces.append(Piece(cue.line.text, decoding, *times, words, _peak(plain)))
-            if cue.is_break or not (closes and cue is cues[-1]):
-                waves.append(np.zeros(int(cue.pause * rate), np.float32))
+                pieces.append(
+                    SpokenPiece(segment.utterance.text, decoding, *times, words, _peak(plain))
+                )
+            if segment.is_break or not (closes and segment is segments[-1]):
+                waves.append(np.zeros(int(segment.pause * rate), np.float32))
                 samples += len(waves[-1])
         return Speech(np.concatenate(waves), rate, tuple(pieces))
 
-    def _wave(self, cue: Cue, text: str, decoding: Decoding) -> np.ndarray:
+    def _wave(self, segment: Segment, text: str, decoding: Decoding) -> np.ndarray:
         if not np.isfinite(decoding.mel).all():
             raise VoiceFailure(f"The model's output for {text!r} is not finite.")
         audio, log_mel = self.spec.config.audio, self.spec.normalizer.denormalize(decoding.mel)
-        wave = vocode_with(cue.prosody, self.vocoder, log_mel, audio)
+        wave = vocode_with(segment.prosody, self.vocoder, log_mel, audio)
         if not np.isfinite(wave).all():
             raise VoiceFailure(f"The vocoder's output for {text!r} is not finite.")
         return _within_full_scale(_faded(wave, round(FADE * audio.sample_rate)))

@@ -24,7 +24,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Piece:
+class SpokenPiece:
     """A stretch of text that was decoded in one go."""
 
     text: str
@@ -47,7 +47,7 @@ class Speech:
 
     wave: np.ndarray  # mono float32 within ±1, at the level of the recordings
     sample_rate: int
-    pieces: tuple[Piece, ...]  # none if there was nothing to say
+    pieces: tuple[SpokenPiece, ...]  # none if there was nothing to say
     warnings: tuple[str, ...] = ()  # what was not spoken as asked
 
     @property

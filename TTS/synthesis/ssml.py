@@ -62,7 +62,7 @@ class Passage:
         return "clause" if text.endswith(_CLAUSE_MARKS) else "sentence"
 
 
-class Document(NamedTuple):
+class ParsedSsml(NamedTuple):
     passages: list[Passage]
     warnings: list[str]  # each tag or attribute that has no effect
 
@@ -72,9 +72,9 @@ def is_ssml(text: str, declared: bool | None = None) -> bool:
     return _OPENING.match(text) is not None if declared is None else declared
 
 
-def parse_ssml(text: str, usual: Prosody, config: TextConfig) -> Document:
+def parse_ssml(text: str, usual: Prosody, config: TextConfig) -> ParsedSsml:
     """Read a document, or a fragment with no <speak> around it. Its prosody builds on `usual`."""
-    reader, parser = _Reader(usual, config), expat.ParserCreate()
+    reader, parser = _SsmlReader(usual, config), expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = reader.start, reader.end
     parser.CharacterDataHandler = reader.add_text
@@ -88,7 +88,7 @@ def parse_ssml(text: str, usual: Prosody, config: TextConfig) -> Document:
             "and < as &lt;."
         ) from None
     reader.close_passage("paragraph")
-    return Document(reader.passages, list(reader.warnings))
+    return ParsedSsml(reader.passages, list(reader.warnings))
 
 
 def _refuse_declarations(name: str, system: str | None, public: str | None, inline: int) -> None:
@@ -107,7 +107,7 @@ class _Replacement:
     texts: list[str] = field(default_factory=list)
 
 
-class _Reader:
+class _SsmlReader:
     """Takes the XML parser's events, and collects the passages."""
 
     def __init__(self, usual: Prosody, config: TextConfig) -> None:

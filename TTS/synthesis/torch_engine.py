@@ -14,7 +14,7 @@ from TTS.model.tacotron2 import Tacotron2
 from TTS.model.tuned.speaking import FrozenCell
 
 
-class _Stream:
+class _TorchStream:
     """The decoder's state for a batch. A step waits for a GPU only once, to fetch its results."""
 
     def __init__(
@@ -73,7 +73,7 @@ class TorchEngine:
         speakers: Sequence[int],
         style: np.ndarray | None,
         r: int,
-    ) -> _Stream:
+    ) -> _TorchStream:
         model, (tokens, padding) = self.model, self._pad([torch.tensor(text) for text in texts])
         values = model.condition(
             model.encoder(model.embedding(tokens), padding, tuned=len(texts) > 1),
@@ -83,7 +83,7 @@ class TorchEngine:
             else torch.tensor(style, device=self.device).expand(len(texts), -1),
         )
         memory = model.decoder.attention.remember(values, padding.mask)
-        return _Stream(model, memory, r, padding.to_device)
+        return _TorchStream(model, memory, r, padding.to_device)
 
     @torch.inference_mode()
     def refine(self, mels: list[np.ndarray]) -> list[np.ndarray]:

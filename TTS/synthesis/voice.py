@@ -12,16 +12,16 @@ import numpy as np
 
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import ConfigError, DataError, listing, require_trainer
-from TTS.synthesis.cues import Cue, cue_sentences
 from TTS.synthesis.decode import Decoding, attempts, decode, never
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.guard import Guard
 from TTS.synthesis.loading import open_engine, open_vocoder
 from TTS.synthesis.options import PAUSE, SpeakOptions, Style
 from TTS.synthesis.render import Renderer
-from TTS.synthesis.script import Script
+from TTS.synthesis.segments import Segment, segments_by_sentence
 from TTS.synthesis.speech import Speech
 from TTS.synthesis.ssml import is_ssml
+from TTS.synthesis.tokenizer import Tokenizer
 from TTS.text import frontend
 from TTS.text.lexicon import Lexicon
 from TTS.vocoders.griffin_lim import GriffinLim
@@ -33,14 +33,14 @@ GRIFFIN_LIM = "griffin_lim"  # as `vocoder_path`, it sets a voice's own vocoder 
 _TEXTS_AT_ONCE = 32
 
 
-class Part(NamedTuple):
-    """One clause or sentence of a text that `Voice.recite` speaks."""
+class SpokenClause(NamedTuple):
+    """One clause or sentence of a text that `Voice.stream_clauses` speaks."""
 
     speech: Speech
     is_last: bool
 
 
-class _Take(NamedTuple):
+class _CheckedOptions(NamedTuple):
     """Options that have been checked against the voice, with what the model takes for them."""
 
     options: SpeakOptions
@@ -57,7 +57,7 @@ class Voice:
     ) -> None:
         self.engine, self.spec, self.r = engine, spec, r
         self.vocoder: Vocoder = GriffinLim(spec.config.audio)
-        self.script = Script(spec, lexicon or Lexicon({}))
+        self.tokenizer = Tokenizer(spec, lexicon or Lexicon({}))
 
     @classmethod
     def load(
@@ -127,8 +127,12 @@ class Voice:
         ssml: bool | None = None,
     ) -> Speech:
         """The whole text as one speech. A text with nothing to say is an error."""
-        take = self._take(SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml))
-        return self._perform([self._cues(text, take.options)], take, opens=True, closes=True)[0]
+        checked = self._checked(
+            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml)
+        )
+        return self._synthesize(
+            [self._segments(text, checked.options)], checked, opens=True, closes=True
+        )[0]
 
     def speak_each(
         self,
@@ -146,8 +150,10 @@ class Voice:
         """A speech for each of any number of texts, holding only one batch at a time."""
         if isinstance(texts, str):
             raise ConfigError("speak_each takes several texts. Give one to speak or stream.")
-        take = self._take(SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml))
-        return self._in_batches((self._cues(text, take.options) for text in texts), take)
+        checked = self._checked(
+            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml)
+        )
+        return self._in_batches((self._segments(text, checked.options) for text in texts), checked)
 
     def stream(
         self,
@@ -166,31 +172,33 @@ class Voice:
 
         The options are checked at once. A text with nothing to say gives a short silence.
         """
-        take = self._take(SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml))
-        sentences = self._sentences(text, take.options)
+        checked = self._checked(
+            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml)
+        )
+        sentences = self._sentences(text, checked.options)
         return (
-            self._perform([cues], take, opens=index == 0, closes=False)[0]
-            for index, cues in enumerate(sentences)
+            self._synthesize([segments], checked, opens=index == 0, closes=False)[0]
+            for index, segments in enumerate(sentences)
         )
 
-    def recite(
+    def stream_clauses(
         self, text: str, options: SpeakOptions, cancelled: Callable[[], bool] = never
-    ) -> Iterator[Part]:
+    ) -> Iterator[SpokenClause]:
         """Like `stream`, for a server: it yields each clause, and adds no pause after the last.
 
         `cancelled` is asked at every decoder step. Once it says yes, `Cancelled` is raised.
         """
-        take = self._take(options, cancelled)
-        cues = chain.from_iterable(self._sentences(text, options))
+        checked = self._checked(options, cancelled)
+        segments = chain.from_iterable(self._sentences(text, options))
 
-        def parts() -> Iterator[Part]:
-            for index, (cue, following) in enumerate(pairwise(chain(cues, [None]))):
-                assert cue is not None
+        def clauses() -> Iterator[SpokenClause]:
+            for index, (segment, following) in enumerate(pairwise(chain(segments, [None]))):
+                assert segment is not None
                 is_last = following is None
-                (speech,) = self._perform([[cue]], take, opens=index == 0, closes=is_last)
-                yield Part(speech, is_last)
+                (speech,) = self._synthesize([[segment]], checked, opens=index == 0, closes=is_last)
+                yield SpokenClause(speech, is_last)
 
-        return parts()
+        return clauses()
 
     def require_speakable(self, texts: Sequence[tuple[str, str]], ssml: bool | None = None) -> None:
         """Check (where, text) pairs before any is spoken."""
@@ -202,57 +210,70 @@ class Voice:
 
     def _says(self, text: str, ssml: bool | None) -> bool:
         if not is_ssml(text, ssml):
-            return self.script.says(text)
+            return self.tokenizer.says(text)
         sentences = self._sentences(text, SpeakOptions(ssml=True))
         return not next(sentences)[0].is_placeholder
 
-    def _sentences(self, text: str, options: SpeakOptions) -> Iterator[list[Cue]]:
-        return cue_sentences(text, self.script, self.spec.config.text, options)
+    def _sentences(self, text: str, options: SpeakOptions) -> Iterator[list[Segment]]:
+        return segments_by_sentence(text, self.tokenizer, self.spec.config.text, options)
 
-    def _cues(self, text: str, options: SpeakOptions) -> list[Cue]:
-        cues = list(chain.from_iterable(self._sentences(text, options)))
-        if cues[0].is_placeholder:
+    def _segments(self, text: str, options: SpeakOptions) -> list[Segment]:
+        segments = list(chain.from_iterable(self._sentences(text, options)))
+        if segments[0].is_placeholder:
             raise DataError(f"There is nothing to say in {text[:80]!r}. Give some words.")
-        return cues
+        return segments
 
-    def _take(self, options: SpeakOptions, cancelled: Callable[[], bool] = never) -> _Take:
+    def _checked(
+        self, options: SpeakOptions, cancelled: Callable[[], bool] = never
+    ) -> _CheckedOptions:
         speaker = self._speaker_id(options.speaker)
-        return _Take(options, speaker, self.style_vector(options.style, speaker), cancelled)
+        return _CheckedOptions(
+            options, speaker, self.style_vector(options.style, speaker), cancelled
+        )
 
-    def _in_batches(self, texts: Iterator[list[Cue]], take: _Take) -> Iterator[Speech]:
+    def _in_batches(
+        self, texts: Iterator[list[Segment]], checked: _CheckedOptions
+    ) -> Iterator[Speech]:
         while batch := list(islice(texts, _TEXTS_AT_ONCE)):
-            yield from self._perform(batch, take, opens=True, closes=True)
+            yield from self._synthesize(batch, checked, opens=True, closes=True)
 
-    def _perform(
-        self, texts: list[list[Cue]], take: _Take, *, opens: bool, closes: bool
+    def _synthesize(
+        self, texts: list[list[Segment]], checked: _CheckedOptions, *, opens: bool, closes: bool
     ) -> list[Speech]:
-        """Decode all the lines together, and make a speech of each list of cues."""
-        sequences = [cue.line.tokens for cues in texts for cue in cues if cue.line is not None]
-        decodings = iter(self._decode_with_retries(sequences, take))
-        renderer, speeches = Renderer(self.spec, self.vocoder, self.script), []
-        for cues in texts:
-            speech = renderer.render(cues, decodings, opens=opens, closes=closes)
-            faults = _faults(speech) if take.options.guards else []
+        """Decode all the utterances together, and make a speech of each list of segments."""
+        sequences = [
+            segment.utterance.tokens
+            for segments in texts
+            for segment in segments
+            if segment.utterance is not None
+        ]
+        decodings = iter(self._decode_with_retries(sequences, checked))
+        renderer, speeches = Renderer(self.spec, self.vocoder, self.tokenizer), []
+        for segments in texts:
+            speech = renderer.render(segments, decodings, opens=opens, closes=closes)
+            faults = _faults(speech) if checked.options.guards else []
             for fault in faults:
                 log.warning("%s", fault)
-            warnings = [warning for cue in cues for warning in cue.warnings]
+            warnings = [warning for segment in segments for warning in segment.warnings]
             speeches.append(replace(speech, warnings=(*warnings, *faults)))
         return speeches
 
-    def _decode_with_retries(self, sequences: list[list[int]], take: _Take) -> list[Decoding]:
+    def _decode_with_retries(
+        self, sequences: list[list[int]], checked: _CheckedOptions
+    ) -> list[Decoding]:
         def decode_these(chosen: list[list[int]], attempt: int) -> list[Decoding]:
             return self.decode(
                 chosen,
-                [take.speaker] * len(chosen),
-                take.style,
-                take.options.seed,
-                guarded=take.options.guards,
+                [checked.speaker] * len(chosen),
+                checked.style,
+                checked.options.seed,
+                guarded=checked.options.guards,
                 attempt=attempt,
-                cancelled=take.cancelled,
+                cancelled=checked.cancelled,
             )
 
         decodings = decode_these(sequences, attempt=0)
-        if not take.options.guards:
+        if not checked.options.guards:
             return decodings
         for attempt in range(1, attempts(self.spec.config.model)):
             failed = [index for index, decoding in enumerate(decodings) if decoding.faults]

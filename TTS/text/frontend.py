@@ -1,6 +1,6 @@
 """Text to the symbols that the model reads: strip markup, write out, tidy, and phonemise.
 
-Synthesis also splits the text, between the second stage and the third (see `synthesis/script.py`).
+Synthesis also splits the text, between the second stage and the third (`synthesis/tokenizer.py`).
 """
 
 import re

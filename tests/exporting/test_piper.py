@@ -20,7 +20,7 @@ from TTS.cli.main import main
 from TTS.exporting.piper.alphabet import alphabet_of
 from TTS.exporting.piper.export import settings_of
 from TTS.exporting.piper.pieces import Pieces
-from TTS.synthesis.script import Script
+from TTS.synthesis.tokenizer import Tokenizer
 from TTS.text.lexicon import Lexicon
 
 slow = pytest.mark.slow
@@ -144,7 +144,7 @@ def pieces_in_piper(spec, text):
 )
 def test_the_model_gets_the_tokens_that_it_would_get_from_us(trained, tmp_path, keys, text):
     spec = open_checkpoint(variant(trained, tmp_path / "a.pth.tar", **keys)).spec
-    lines = [line for sentence in Script(spec, Lexicon({})).sentences(text) for line in sentence]
+    lines = [line for sentence in Tokenizer(spec, Lexicon({})).sentences(text) for line in sentence]
     assert pieces_in_piper(spec, text) == [(line.tokens, min(line.pause, 1)) for line in lines]
 
 

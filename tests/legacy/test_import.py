@@ -80,7 +80,7 @@ def test_a_2020_checkpoint_speaks_and_trains_on_in_its_era(save, config, cli, tm
     voice = Voice.load(path, config_path=settings)
     era = voice.spec.config
     assert (voice.r, era.model.stop_threshold, era.audio.stft_pad_mode) == (2, 0.7, "constant")
-    ((line,),) = voice.script.sentences("Be a voice: 1963")
+    ((line,),) = voice.tokenizer.sentences("Be a voice: 1963")
     assert "".join(line.symbols).startswith("biː ɐ vɔɪs wʌn θaʊzənd")
     cli(
         "synthesize",
@@ -174,7 +174,7 @@ def test_a_coqui_checkpoint_brings_its_own_config(save):
     }
     own |= {"enable_eos_bos_chars": True, "attention_win": True, "r": 5}
     voice = Voice.load(save(old_state(9), config=own, r=None))
-    assert next(voice.script.sentences("b a"))[0].tokens == [2, 3, 5, 3, 8, 3, 4, 3, 7, 3, 1]
+    assert next(voice.tokenizer.sentences("b a"))[0].tokens == [2, 3, 5, 3, 8, 3, 4, 3, 7, 3, 1]
     assert (voice.r, voice.spec.config.audio.log_floor, voice.spec.config.model.windowing) == (
         5,
         1e-8,
@@ -228,7 +228,7 @@ COQUI |= {"text_cleaner": "english_cleaners"}
 
 
 def tokens(voice, text):
-    return next(voice.script.sentences(text, guarded=False))[0].tokens
+    return next(voice.tokenizer.sentences(text, guarded=False))[0].tokens
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_nothing_to_say_is_silence_in_a_stream_and_an_error_elsewhere(voice):
 def test_decoding_stops_at_the_step_at_which_it_is_cancelled(voice):
     answers = iter([False, False, True])
     with pytest.raises(Cancelled):
-        next(voice.recite("Good morning.", SpeakOptions(), lambda: next(answers)))
+        next(voice.stream_clauses("Good morning.", SpeakOptions(), lambda: next(answers)))
 
 
 @pytest.mark.parametrize(

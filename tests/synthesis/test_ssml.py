@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from TTS import TTSError
-from TTS.synthesis.cues import cue_sentences
 from TTS.synthesis.options import SpeakOptions
 from TTS.synthesis.render import LEAD_IN
+from TTS.synthesis.segments import segments_by_sentence
 
 
 @pytest.fixture(scope="module")
@@ -19,14 +19,14 @@ def voice(trained):
     return trained.voice()
 
 
-def cues_of(voice, text, **options):
+def segments_of(voice, text, **options):
     options = SpeakOptions(**{"ssml": True} | options)
-    sentences = cue_sentences(text, voice.script, voice.spec.config.text, options)
-    return [cue for cues in sentences for cue in cues]
+    sentences = segments_by_sentence(text, voice.tokenizer, voice.spec.config.text, options)
+    return [segment for segments in sentences for segment in segments]
 
 
 def tokens_of(voice, text, **options):
-    return [cue.line.tokens for cue in cues_of(voice, text, **options)]
+    return [segment.utterance.tokens for segment in segments_of(voice, text, **options)]
 
 
 def test_a_document_as_tools_write_it_equals_its_plain_text(voice):
@@ -58,12 +58,12 @@ def test_prosody_nests_builds_on_the_options_and_keeps_its_punctuation(voice):
         'Say <prosody rate="50%" pitch="+2st">this <prosody rate="+50%" pitch="+100%" '
         'volume="-6dB">now</prosody></prosody>? Yes.'
     )
-    cues = cues_of(voice, text, speed=2, pitch=-4)
-    assert [cue.line.text for cue in cues] == ["Say", "this", "now?", "Yes."]
-    assert [cue.line.symbols[-1] for cue in cues] == [",", ",", "?", "."]
-    manners = [(c.prosody.speed, c.prosody.semitones, round(c.prosody.volume, 2)) for c in cues]
+    segments = segments_of(voice, text, speed=2, pitch=-4)
+    assert [segment.utterance.text for segment in segments] == ["Say", "this", "now?", "Yes."]
+    assert [segment.utterance.symbols[-1] for segment in segments] == [",", ",", "?", "."]
+    manners = [(c.prosody.speed, c.prosody.semitones, round(c.prosody.volume, 2)) for c in segments]
     assert manners == [(2, -4, 1), (1, -2, 1), (1.5, 10, 0.5), (2, -4, 1)]
-    assert [cue.pause for cue in cues[:3]] == pytest.approx([0, 0, 0.2])
+    assert [segment.pause for segment in segments[:3]] == pytest.approx([0, 0, 0.2])
 
 
 def test_soft_speech_stays_soft_in_a_file(voice):
@@ -85,7 +85,9 @@ def test_soft_speech_stays_soft_in_a_file(voice):
 )
 def test_text_is_replaced_inside_its_sentence(voice, marked, spoken):
     def unstressed(text, **options):
-        symbols = [s for cue in cues_of(voice, text, **options) for s in cue.line.symbols]
+        symbols = [
+            s for segment in segments_of(voice, text, **options) for s in segment.utterance.symbols
+        ]
         return [symbol for symbol in symbols if symbol not in "ˈˌ, "]
 
     assert unstressed(f"Say {marked}.") == unstressed(f"Say {spoken}.", ssml=False)
@@ -106,9 +108,9 @@ def test_text_is_replaced_inside_its_sentence(voice, marked, spoken):
     ],
 )
 def test_what_has_no_effect_is_reported_and_its_text_is_spoken(voice, caplog, opening, warning):
-    (cue,) = cues_of(voice, f"<{opening}>Hello</{opening.split()[0]}>")
-    assert [cue.line.tokens] == tokens_of(voice, "Hello")
-    assert warning in cue.warnings[0] and warning in caplog.text
+    (segment,) = segments_of(voice, f"<{opening}>Hello</{opening.split()[0]}>")
+    assert [segment.utterance.tokens] == tokens_of(voice, "Hello")
+    assert warning in segment.warnings[0] and warning in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -128,8 +130,8 @@ def test_bad_ssml_is_refused_at_once(voice, text, message):
 
 
 def test_markup_is_only_text_unless_it_is_ssml(voice):
-    assert cues_of(voice, "a <b>", ssml=None)[0].line.text == "a <b>"
-    assert "speak" in cues_of(voice, "<speak>a</speak>", ssml=False)[0].line.text
+    assert segments_of(voice, "a <b>", ssml=None)[0].line.text == "a <b>"
+    assert "speak" in segments_of(voice, "<speak>a</speak>", ssml=False)[0].line.text
 
 
 TAGS = [
@@ -154,8 +156,10 @@ FRAGMENTS = st.recursive(
 
 @given(FRAGMENTS)
 def test_any_nesting_gives_cues_within_the_limits(voice, fragment):
-    cues = cues_of(voice, fragment)
-    assert cues and all(0.25 <= cue.prosody.speed <= 4 and cue.pause >= 0 for cue in cues)
+    segments = segments_of(voice, fragment)
+    assert segments and all(
+        0.25 <= segment.prosody.speed <= 4 and segment.pause >= 0 for segment in segments
+    )
 
 
 def test_the_command_takes_ssml_speed_and_pitch(trained, voice, cli, tmp_path):

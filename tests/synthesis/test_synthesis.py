@@ -139,12 +139,12 @@ def test_durations_recover_a_path_and_always_sum_to_the_frames(steps, r):
 
 
 def test_words_map_to_their_own_tokens(trained):
-    script = Voice.load(trained.path, lexicon={"xyz": "/zɪp/", "SQL": "sequel"}).script
-    ((line,),) = script.sentences("Out of the 21, Xyz SQL")
-    spoken = {w: "".join(line.symbols[a:b]) for w, a, b in script.word_tokens(line)}
+    tokenizer = Voice.load(trained.path, lexicon={"xyz": "/zɪp/", "SQL": "sequel"}).tokenizer
+    ((line,),) = tokenizer.sentences("Out of the 21, Xyz SQL")
+    spoken = {w: "".join(line.symbols[a:b]) for w, a, b in tokenizer.word_tokens(line)}
     assert list(spoken) == ["Out", "of", "the", "21,", "Xyz", "SQL"]
     assert [spoken[w] for w in ("21,", "Xyz", "SQL")] == ["twˈɛnti wˌʌn", "zɪp", "sˈiːkwəl"]
-    ((shouted,),), ((calm,),) = script.sentences("TELL US IT"), script.sentences("tell us it")
+    ((shouted,),), ((calm,),) = tokenizer.sentences("TELL US IT"), tokenizer.sentences("tell us it")
     assert shouted.tokens == calm.tokens
 
 

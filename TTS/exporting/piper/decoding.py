@@ -13,7 +13,7 @@ from torch import Tensor
 
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.exporting import tracing
-from TTS.exporting.piper.wiring import Graph, Results
+from TTS.exporting.piper.wiring import OnnxGraph, Results
 from TTS.model.attention import Memory
 from TTS.model.tacotron2 import Tacotron2
 from TTS.synthesis import alignment, guard
@@ -24,7 +24,7 @@ _GUARD = ("steps", "steps_at_end", "furthest", "stalled")
 _MORE_THAN_ANY_FAULTS = 4
 
 
-class Decoding:
+class DecoderLoops:
     """Adds to a graph what makes a normalised `mel` (T, M) of its `tokens` and `speaker`."""
 
     def __init__(self, model: Tacotron2, spec: VoiceSpec, r: int, most_tokens: int) -> None:
@@ -41,7 +41,7 @@ class Decoding:
         draws = [np.random.default_rng([0, n]).random(shape) for n in range(attempts(self._config))]
         self._kept = torch.from_numpy(np.stack(draws) >= self._dropout)
 
-    def add_to(self, graph: Graph, *, int8: bool) -> None:
+    def add_to(self, graph: OnnxGraph, *, int8: bool) -> None:
         graph.run(self._encode, self._model)
         with graph.loop(while_true="tries_again", carried=["attempt", "faults", "mel"]) as attempt:
             attempt.run(self._begin_attempt)

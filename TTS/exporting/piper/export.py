@@ -11,10 +11,10 @@ import torch
 from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.exporting.piper.alphabet import FIRST_ID, Alphabet, alphabet_of, uses_espeak
-from TTS.exporting.piper.decoding import Decoding
+from TTS.exporting.piper.decoding import DecoderLoops
 from TTS.exporting.piper.pieces import Pieces
 from TTS.exporting.piper.sound import Sound
-from TTS.exporting.piper.wiring import Graph
+from TTS.exporting.piper.wiring import OnnxGraph
 from TTS.files import atomic_write, write_text
 from TTS.text import espeak
 from TTS.vocoders.source_filter.model import SourceFilter
@@ -58,16 +58,16 @@ def _graph(
         "scales": torch.ones(3),
     }
     if len(spec.speakers) > 1:
-        graph = Graph(inputs | {"sid": torch.tensor([0])})
+        graph = OnnxGraph(inputs | {"sid": torch.tensor([0])})
         graph.run(lambda sid: {"speaker": sid.clone()})
     else:  # Piper then gives no `sid`
-        graph = Graph(inputs)
+        graph = OnnxGraph(inputs)
         graph.run(lambda input_lengths: {"speaker": 0 * input_lengths})
     graph.run(pieces.start)
     graph.run(sound.start)
     with graph.loop(while_true="has_more", carried=["rest", "wave"]) as piece:
         piece.run(pieces.next_piece)
-        Decoding(model, spec, checkpoint.r, pieces.most_tokens).add_to(piece, int8=int8)
+        DecoderLoops(model, spec, checkpoint.r, pieces.most_tokens).add_to(piece, int8=int8)
         piece.run(sound.vocode, vocoder)
         piece.run(sound.append)
     graph.run(lambda wave: {"output": wave[None, None, None]})

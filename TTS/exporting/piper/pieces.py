@@ -1,6 +1,6 @@
 """From Piper's ids to pieces that the model can speak in one go, as steps of the graph.
 
-Piper gives a sentence whole, however long. `Script` would have cut it, and these steps do the like.
+Piper gives a sentence whole, however long. `Tokenizer` would have cut it, and so do these steps.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from torch import Tensor
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.exporting.piper.alphabet import FIRST_ID, Alphabet, uses_espeak
 from TTS.exporting.piper.wiring import Results
-from TTS.synthesis.script import CLAUSE_PAUSE, longest_line
+from TTS.synthesis.tokenizer import CLAUSE_PAUSE, longest_utterance
 from TTS.text.frontend import is_speakable
 from TTS.text.symbols import BLANK, BOS, EOS
 
@@ -37,7 +37,7 @@ class Pieces:
     def __init__(self, spec: VoiceSpec, alphabet: Alphabet) -> None:
         self._table, self._alphabet = spec.table, alphabet
         ratio = _PHONEMES_PER_CHARACTER if uses_espeak(spec.config.text) else 1
-        self._longest = round(ratio * longest_line(spec))
+        self._longest = round(ratio * longest_utterance(spec))
         self._is_space = self._flags(lambda symbol: symbol == " ")
         self._is_mark = self._flags(lambda symbol: symbol in _SENTENCE_MARKS + _CLAUSE_MARKS)
         self._ends_sentence = self._flags(lambda symbol: symbol in _SENTENCE_MARKS)

@@ -47,8 +47,8 @@ def _tensors(results: Results) -> list[Tensor]:
     return [tensor for group in groups for tensor in group]
 
 
-class Graph:
-    """Values by name, and the nodes that made them. A loop's body is a `Graph` too."""
+class OnnxGraph:
+    """Values by name, and the nodes that made them. A loop's body is a `OnnxGraph` too."""
 
     def __init__(self, inputs: Mapping[str, Tensor]) -> None:
         self._inputs = [_Wire(name, example) for name, example in inputs.items()]
@@ -91,13 +91,13 @@ class Graph:
     @contextmanager
     def loop(
         self, *, while_true: str, carried: Sequence[str], stacked: Sequence[str] = ()
-    ) -> Iterator["Graph"]:
+    ) -> Iterator["OnnxGraph"]:
         """Repeat what is run on the body, for as long as the boolean `while_true` holds.
 
         The `carried` values pass from each round to the next, and out of the loop. The `stacked`
         ones come out with a new first axis, which has a row for each round.
         """
-        body = Graph({})
+        body = OnnxGraph({})
         body._numbers, body._values = self._numbers, dict(self._values)
         changing = [while_true, *carried]
         first = self._wires_of(changing)

@@ -1,4 +1,4 @@
-"""From a text to the lines that are decoded one by one."""
+"""From a text to the utterances that are decoded one by one."""
 
 import difflib
 import logging
@@ -24,12 +24,14 @@ log = logging.getLogger(__name__)
 Text = str | Sequence[str | Span]  # a span is a stretch whose words or phonemes are given
 
 MAX_UNGUARDED = 5000  # characters: unsplit, time and memory grow with their square
-_SHORTEST_LIMIT = 40  # characters in a line, even for a voice that was trained on single words
+_SHORTEST_LIMIT = (
+    40  # characters in an utterance, even for a voice that was trained on single words
+)
 CLAUSE_PAUSE, _PARAGRAPH_PAUSE = 1 / 6, 2.0  # of the pause between sentences
 
 
 class TextSpec(Protocol):
-    """What a script needs of a `VoiceSpec`, which a config that is not trained yet has too."""
+    """What a tokenizer needs of a `VoiceSpec`, which a config that is not trained yet has too."""
 
     @property
     def config(self) -> Config: ...
@@ -39,7 +41,7 @@ class TextSpec(Protocol):
     def longest_text(self) -> int: ...
 
 
-def longest_line(spec: TextSpec) -> int:
+def longest_utterance(spec: TextSpec) -> int:
     """The most characters that the voice is given in one go."""
     return max(_SHORTEST_LIMIT, spec.longest_text)
 
@@ -49,7 +51,7 @@ class NothingToSay(DataError):
 
 
 @dataclass(frozen=True)
-class Line:
+class Utterance:
     """What the model speaks in one go."""
 
     text: str  # as the user wrote it
@@ -62,17 +64,17 @@ class Line:
     reading: Reading = field(default=Reading([]), compare=False, repr=False)
 
 
-class Script:
+class Tokenizer:
     """Runs the text stages for one voice: strip markup, write out, split and phonemise."""
 
     def __init__(self, spec: TextSpec, lexicon: Lexicon) -> None:
         self._config, self._table, self._lexicon = spec.config.text, spec.table, lexicon
-        self._longest = longest_line(spec)
+        self._longest = longest_utterance(spec)
 
     def sentences(
         self, text: Text, *, guarded: bool = True, markdown: bool = True
-    ) -> Iterator[list[Line]]:
-        """Guarded, lines are no longer than the model has seen, and are closed by punctuation."""
+    ) -> Iterator[list[Utterance]]:
+        """Guarded, an utterance is no longer than the model has seen, and ends in punctuation."""
         parts = [text] if isinstance(text, str) else text
         written = "".join(part if isinstance(part, str) else part.written for part in parts)
         frontend.require_within_limit(len(written))
@@ -95,32 +97,40 @@ class Script:
         is_raw = self._config.text_cleaner == "no_cleaners" or self._config.phoneme_input
         return text if is_raw else strip_markdown(text)
 
-    def _speakable(self, sentences: Iterator[list[Line]], written: str) -> Iterator[list[Line]]:
+    def _speakable(
+        self, sentences: Iterator[list[Utterance]], written: str
+    ) -> Iterator[list[Utterance]]:
         said = False
-        for lines in sentences:
-            if lines := [line for line in lines if is_speakable("".join(line.symbols))]:
+        for utterances in sentences:
+            if utterances := [
+                utterance for utterance in utterances if is_speakable("".join(utterance.symbols))
+            ]:
                 said = True
-                yield lines
+                yield utterances
         if not said:
             raise NothingToSay(f"There is nothing to say in {written[:80]!r}. Give some words.")
 
     def _read(self, paragraph: Sequence[str | Span]) -> Reading:
         return frontend.read_paragraph(paragraph, self._config, self._lexicon.find)
 
-    def _whole(self, parts: Sequence[str | Span]) -> Iterator[list[Line]]:
-        yield [self._line(self._read(parts), "", 1.0, shouted=False)]
+    def _whole(self, parts: Sequence[str | Span]) -> Iterator[list[Utterance]]:
+        yield [self._utterance(self._read(parts), "", 1.0, shouted=False)]
 
-    def _split(self, parts: Sequence[str | Span]) -> Iterator[list[Line]]:
+    def _split(self, parts: Sequence[str | Span]) -> Iterator[list[Utterance]]:
         for paragraph in _paragraphs(parts):
             sentences = sentences_of(self._read(paragraph))
             for number, sentence in enumerate(sentences, 1):
                 shouted = frontend.is_shouted(sentence.written)
                 *early, last = lines_of(sentence, self._longest)
                 pause = _PARAGRAPH_PAUSE if number == len(sentences) else 1.0
-                lines = [self._line(piece, ",", CLAUSE_PAUSE, shouted=shouted) for piece in early]
-                yield [*lines, self._line(last, ".", pause, shouted=shouted)]
+                utterances = [
+                    self._utterance(piece, ",", CLAUSE_PAUSE, shouted=shouted) for piece in early
+                ]
+                yield [*utterances, self._utterance(last, ".", pause, shouted=shouted)]
 
-    def _line(self, reading: Reading, closing: str, pause: float, *, shouted: bool) -> Line:
+    def _utterance(
+        self, reading: Reading, closing: str, pause: float, *, shouted: bool
+    ) -> Utterance:
         text, reading = reading.written, frontend.as_cleaner_takes(reading, self._config)
         spoken = frontend.pronounce(reading, self._config, lower=shouted)
         if closing and not is_closed(spoken):
@@ -133,33 +143,35 @@ class Script:
             log.warning("In %r: %s", text, doubt)
         known = tuple(symbol for symbol in symbols if symbol not in missing)
         tokens = self._table.encode(known)
-        return Line(text, known, tokens, pause, shouted, tuple(missing), tuple(doubts), reading)
+        return Utterance(
+            text, known, tokens, pause, shouted, tuple(missing), tuple(doubts), reading
+        )
 
-    def word_tokens(self, line: Line) -> list[tuple[str, int, int]]:
+    def word_tokens(self, utterance: Utterance) -> list[tuple[str, int, int]]:
         """Each written word, its first token, and the token after its last."""
         first, stride = int(self._table.add_marks), 2 if self._config.add_blank else 1
         return [
             (word, first + stride * start, first + stride * end)
-            for word, start, end in self.word_symbols(line)
+            for word, start, end in self.word_symbols(utterance)
         ]
 
-    def word_symbols(self, line: Line) -> list[tuple[str, int, int]]:
+    def word_symbols(self, utterance: Utterance) -> list[tuple[str, int, int]]:
         """Each written word, its first symbol, and the symbol after its last.
 
         espeak-ng joins some words and splits others, so each is transcribed alone and matched.
         """
-        words = line.reading.words()
+        words = utterance.reading.words()
         alone = [
-            [*split_symbols(frontend.pronounce(word, self._config, lower=line.shouted)), " "]
+            [*split_symbols(frontend.pronounce(word, self._config, lower=utterance.shouted)), " "]
             for word in words
         ]
         starts = _carry(
-            [0, *accumulate(map(len, alone))], [s for w in alone for s in w], line.symbols
+            [0, *accumulate(map(len, alone))], [s for w in alone for s in w], utterance.symbols
         )
         spans = []
         for word, word_start, word_end in zip(words, starts, starts[1:], strict=False):
-            for text, start, end in _shares(word.written.split(), word_start, word_end, line):
-                while end > start and not is_speakable(line.symbols[end - 1]):
+            for text, start, end in _shares(word.written.split(), word_start, word_end, utterance):
+                while end > start and not is_speakable(utterance.symbols[end - 1]):
                     end -= 1  # a pause after the word is not part of it
                 spans.append((text, start, end))
         return spans
@@ -176,11 +188,13 @@ def _paragraphs(parts: Sequence[str | Span]) -> Iterator[list[str | Span]]:
     yield paragraph
 
 
-def _shares(words: list[str], start: int, end: int, line: Line) -> Iterator[tuple[str, int, int]]:
+def _shares(
+    words: list[str], start: int, end: int, utterance: Utterance
+) -> Iterator[tuple[str, int, int]]:
     """Share out the symbols of what was read as a whole, such as `10 km`, among its words."""
     if not words:
         return
-    spoken_starts = [start, *(i + 1 for i in range(start, end - 1) if line.symbols[i] == " ")]
+    spoken_starts = [start, *(i + 1 for i in range(start, end - 1) if utterance.symbols[i] == " ")]
     starts = [spoken_starts[i * len(spoken_starts) // len(words)] for i in range(len(words))]
     yield from zip(words, starts, [*starts[1:], end], strict=True)
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from TTS.config.schema import TextConfig
 from TTS.errors import DataError
-from TTS.synthesis.script import NothingToSay, Script
+from TTS.synthesis.tokenizer import NothingToSay, Tokenizer
 from TTS.text.doubts import doubts
 from TTS.text.frontend import MAX_CHARACTERS, transcribe
 from TTS.text.lexicon import Lexicon
@@ -23,15 +23,17 @@ ENGLISH = TextConfig()
 ENTRIES = {"SQL": "sequel", "nguyen": "/wˈɪn/", "café": "kaffay, please"}
 
 
-def script_for(entries=None, **keys):
+def tokenizer_for(entries=None, **keys):
     config = TextConfig(**keys)
     table = SymbolTable.default(config)
     spec = SimpleNamespace(config=SimpleNamespace(text=config), table=table, longest_text=56)
-    return Script(spec, Lexicon(entries or {}))
+    return Tokenizer(spec, Lexicon(entries or {}))
 
 
-def symbols(script, text, **options):
-    return ["".join(line.symbols) for lines in script.sentences(text, **options) for line in lines]
+def symbols(tokenizer, text, **options):
+    return [
+        "".join(line.symbols) for lines in tokenizer.sentences(text, **options) for line in lines
+    ]
 
 
 def phonemes(text, language, **keys):
@@ -44,7 +46,7 @@ def phonemes(text, language, **keys):
 def test_a_number_is_never_cut_into_other_numbers(keys):
     lines = [
         line
-        for (*lines,) in script_for(**keys).sentences("It cost $12,500,000 in all.")
+        for (*lines,) in tokenizer_for(**keys).sentences("It cost $12,500,000 in all.")
         for line in lines
     ]
     assert "$12,500,000" in " ".join(line.text for line in lines).split()
@@ -52,16 +54,16 @@ def test_a_number_is_never_cut_into_other_numbers(keys):
 
 
 def test_a_number_longer_than_a_line_is_cut_between_its_words():
-    lines = symbols(script_for(use_phonemes=False), "777,777,777,777")
+    lines = symbols(tokenizer_for(use_phonemes=False), "777,777,777,777")
     assert len(lines) > 1 and max(map(len, lines)) <= 57
     whole = transcribe("777,777,777,777", TextConfig(use_phonemes=False))
     assert " ".join(line[:-1] for line in lines) == whole
 
 
 def test_each_written_word_has_its_own_symbols():
-    script = script_for(use_phonemes=False)
-    ((line,),) = script.sentences("Run **10 km**, Dr. Lee")
-    words = [(word, "".join(line.symbols[a:b])) for word, a, b in script.word_tokens(line)]
+    tokenizer = tokenizer_for(use_phonemes=False)
+    ((line,),) = tokenizer.sentences("Run **10 km**, Dr. Lee")
+    words = [(word, "".join(line.symbols[a:b])) for word, a, b in tokenizer.word_tokens(line)]
     assert words == [
         ("Run", "Run"),
         ("10", "ten"),
@@ -72,7 +74,9 @@ def test_each_written_word_has_its_own_symbols():
 
 
 def test_the_marks_of_other_scripts_reach_a_stored_voice_as_marks_that_it_has():
-    assert [line[-1] for line in symbols(script_for(phoneme_language="hi"), "घर गया। वह आई।")] == [
+    assert [
+        line[-1] for line in symbols(tokenizer_for(phoneme_language="hi"), "घर गया। वह आई।")
+    ] == [
         ".",
         ".",
     ]
@@ -96,7 +100,7 @@ def test_braces_hold_phonemes_or_else_words():
     )
     assert transcribe("Go {L EH1 F T}, {h ə l oʊ}!", ENGLISH) == "ɡˈoʊ lˈɛft, həloʊ!"
     parts = ["Go (", Span.of_phonemes("x", "zɪp"), ") ", Span.of_words("y", "now"), "."]
-    assert symbols(script_for(), parts) == ["ɡˈoʊ zɪp nˈaʊ."]
+    assert symbols(tokenizer_for(), parts) == ["ɡˈoʊ zɪp nˈaʊ."]
 
 
 @pytest.mark.config_key("phoneme_input")
@@ -173,9 +177,9 @@ def test_no_letter_or_digit_vanishes_unreported(character, language, use_phoneme
 
 def test_limits_and_empty_texts_are_refused():
     with pytest.raises(DataError, match="limit is 2,000,000"):
-        script_for().sentences("a" * (MAX_CHARACTERS + 1))
+        tokenizer_for().sentences("a" * (MAX_CHARACTERS + 1))
     with pytest.raises(NothingToSay):
-        symbols(script_for(), "." * 20_000)
+        symbols(tokenizer_for(), "." * 20_000)
 
 
 def test_lexicon_entries_match_whole_words_with_their_endings():
@@ -244,13 +248,13 @@ def test_tts_text_gives_the_tokens_that_the_voice_reads(trained, cli):
     from TTS import Voice
 
     shown = json.loads(cli("text", "--model_path", trained.path, "--text", "At 5.", "--json").out)
-    ((line,),) = Voice.load(trained.path).script.sentences("At 5.")
+    ((line,),) = Voice.load(trained.path).tokenizer.sentences("At 5.")
     assert shown["sentences"][0][0]["tokens"] == line.tokens
 
 
 def test_plain_words_load_no_library_for_numbers_or_markup():
     program = (
-        "import sys; from TTS.config.schema import TextConfig; import TTS.synthesis.script as s; "
+        "import sys, TTS.synthesis.tokenizer as s; from TTS.config.schema import TextConfig; "
         "s.frontend.transcribe('Hello, Dr. Lee.', TextConfig(use_phonemes=False)); "
         "print(*sys.modules)"
     )

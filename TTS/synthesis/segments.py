@@ -1,4 +1,4 @@
-"""From plain text or SSML to cues: the lines to decode, each with its delivery and its pause."""
+"""From plain text or SSML to segments: utterances, each with its prosody and its pause."""
 
 import logging
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from TTS.config.schema import TextConfig
 from TTS.errors import DataError
 from TTS.synthesis.options import SpeakOptions
 from TTS.synthesis.prosody import Prosody
-from TTS.synthesis.script import Line, NothingToSay, Script
 from TTS.synthesis.ssml import Passage, is_ssml, parse_ssml
+from TTS.synthesis.tokenizer import NothingToSay, Tokenizer, Utterance
 from TTS.text.frontend import require_within_limit
 
 log = logging.getLogger(__name__)
@@ -20,10 +20,10 @@ _PAUSE_AFTER = {"word": 0.0, "clause": 1 / 6, "sentence": 1.0, "paragraph": 2.0}
 
 
 @dataclass(frozen=True)
-class Cue:
-    """A line and the pause after it, or a pause alone."""
+class Segment:
+    """An utterance with the pause after it, or a pause alone."""
 
-    line: Line | None
+    utterance: Utterance | None
     pause: float  # seconds
     prosody: Prosody = Prosody()
     is_break: bool = False  # the text asked for this pause, so it stays even at the very end
@@ -31,10 +31,10 @@ class Cue:
     warnings: tuple[str, ...] = ()
 
 
-def cue_sentences(
-    text: str, script: Script, config: TextConfig, options: SpeakOptions
-) -> Iterator[list[Cue]]:
-    """The cues of each sentence, and always at least one.
+def segments_by_sentence(
+    text: str, tokenizer: Tokenizer, config: TextConfig, options: SpeakOptions
+) -> Iterator[list[Segment]]:
+    """The segments of each sentence, and always at least one.
 
     Bad SSML is refused by this call. Each sentence is transcribed only when it is asked for.
     """
@@ -42,12 +42,14 @@ def cue_sentences(
     require_within_limit(len(text))
     prosody = Prosody(float(options.speed), float(options.pitch))
     if not is_ssml(text, options.ssml):
-        lines = _or_nothing(script.sentences(text, guarded=options.guards))
-        return _at_least_silence(_cued(lines, prosody, options), warnings=[])
+        utterances = _or_nothing(tokenizer.sentences(text, guarded=options.guards))
+        return _at_least_silence(_segmented(utterances, prosody, options), warnings=[])
     passages, warnings = parse_ssml(text, prosody, config)
     for warning in warnings:
         log.warning("%s", warning)
-    sentences = (cues for passage in passages for cues in _of_passage(passage, script, options))
+    sentences = (
+        segments for passage in passages for segments in _of_passage(passage, tokenizer, options)
+    )
     return _at_least_silence(sentences, warnings)
 
 
@@ -60,42 +62,51 @@ def _require_unicode(text: str) -> None:
         ) from None
 
 
-def _or_nothing(sentences: Iterator[list[Line]]) -> Iterator[list[Line]]:
+def _or_nothing(sentences: Iterator[list[Utterance]]) -> Iterator[list[Utterance]]:
     with suppress(NothingToSay):
         yield from sentences
 
 
-def _at_least_silence(sentences: Iterator[list[Cue]], warnings: list[str]) -> Iterator[list[Cue]]:
-    """The first cue also carries the warnings about the whole text."""
-    first, *rest = next(sentences, [Cue(None, SILENCE, is_break=True, is_placeholder=True)])
+def _at_least_silence(
+    sentences: Iterator[list[Segment]], warnings: list[str]
+) -> Iterator[list[Segment]]:
+    """The first segment also carries the warnings about the whole text."""
+    first, *rest = next(sentences, [Segment(None, SILENCE, is_break=True, is_placeholder=True)])
     yield [replace(first, warnings=(*warnings, *first.warnings)), *rest]
     yield from sentences
 
 
-def _cued(
-    sentences: Iterator[list[Line]], prosody: Prosody, options: SpeakOptions
-) -> Iterator[list[Cue]]:
+def _segmented(
+    sentences: Iterator[list[Utterance]], prosody: Prosody, options: SpeakOptions
+) -> Iterator[list[Segment]]:
     pause = options.pause / prosody.speed
-    for lines in sentences:
-        yield [Cue(line, line.pause * pause, prosody, warnings=_warnings(line)) for line in lines]
+    for utterances in sentences:
+        yield [
+            Segment(utterance, utterance.pause * pause, prosody, warnings=_warnings(utterance))
+            for utterance in utterances
+        ]
 
 
-def _of_passage(passage: Passage, script: Script, options: SpeakOptions) -> Iterator[list[Cue]]:
+def _of_passage(
+    passage: Passage, tokenizer: Tokenizer, options: SpeakOptions
+) -> Iterator[list[Segment]]:
     """A passage's sentences, of which the last ends in the pause that the SSML asks for."""
     # Without a comma the voice would drop its pitch, as if the sentence ended here.
     needs_comma = passage.ends == "word"
     parts = [*passage.parts, ","] if needs_comma else passage.parts
-    lines = _or_nothing(script.sentences(parts, guarded=options.guards, markdown=False))
-    held: list[Cue] = []
-    for cues in _cued(lines, passage.prosody, options):
+    utterances = _or_nothing(tokenizer.sentences(parts, guarded=options.guards, markdown=False))
+    held: list[Segment] = []
+    for segments in _segmented(utterances, passage.prosody, options):
         if held:
             yield held
-        held = cues
+        held = segments
     if not held and not passage.break_after:
         return
-    last = held.pop() if held else Cue(None, 0.0)
-    if needs_comma and last.line is not None:
-        last = replace(last, line=replace(last.line, text=last.line.text.rstrip(" ,")))
+    last = held.pop() if held else Segment(None, 0.0)
+    if needs_comma and last.utterance is not None:
+        last = replace(
+            last, utterance=replace(last.utterance, text=last.utterance.text.rstrip(" ,"))
+        )
     if passage.break_after is not None:
         yield [*held, replace(last, pause=passage.break_after, is_break=True)]
     else:
@@ -103,9 +114,12 @@ def _of_passage(passage: Passage, script: Script, options: SpeakOptions) -> Iter
         yield [*held, replace(last, pause=pause)]
 
 
-def _warnings(line: Line) -> tuple[str, ...]:
-    """`Script` has logged these already."""
-    doubts = tuple(f"In {line.text!r}: {doubt}" for doubt in line.doubts)
-    if not line.missing:
+def _warnings(utterance: Utterance) -> tuple[str, ...]:
+    """`Tokenizer` has logged these already."""
+    doubts = tuple(f"In {utterance.text!r}: {doubt}" for doubt in utterance.doubts)
+    if not utterance.missing:
         return doubts
-    return (f"The voice has no symbol for {' '.join(line.missing)} in {line.text!r}.", *doubts)
+    return (
+        f"The voice has no symbol for {' '.join(utterance.missing)} in {utterance.text!r}.",
+        *doubts,
+    )
