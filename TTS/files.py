@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from TTS.errors import DataError
+from TTS.languages import codes_of
 
 log = logging.getLogger(__name__)
 
@@ -26,22 +27,6 @@ _HELD_FILE_ERRORS = (5, 32, 33)
 _HELD_FILE_SECONDS, _SECONDS_BETWEEN_TRIES = 5.0, 0.05
 
 _UNICODE_FORMS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# What Windows saves a language's text in when it is not told to use Unicode. The rest use cp1252.
-_LANGUAGES_OF_CODE_PAGE = {
-    "cp1250": "bs cs hr hu pl ro sk sl sq",
-    "cp1251": "ba be bg kk ky mk ru sr tt uk",
-    "cp1253": "el",
-    "cp1254": "az tr",
-    "cp1255": "he",
-    "cp1256": "ar fa ur",
-    "cp1257": "et lt lv",
-    "cp1258": "vi",
-    "cp874": "th",
-    "cp932": "ja",
-    "cp949": "ko",
-    "gb18030": "cmn",
-    "big5hkscs": "hak yue",
-}
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
@@ -143,17 +128,11 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _code_page(language: str | None) -> str:
-    code = (language or "").split("-")[0]
-    pages = (page for page, codes in _LANGUAGES_OF_CODE_PAGE.items() if code in codes.split())
-    return next(pages, "cp1252")
-
-
 def decode_text(raw: bytes, name: object, language: str | None = None) -> str:
     """Decode Unicode, or the Windows code page of `language`. Lines end in line feeds."""
     import chardet
 
-    page = _code_page(language)
+    page = codes_of(language or "").code_page
     # chardet takes DOS's end-of-file mark for binary data, and an accented letter at the very end
     # for half a UTF-8 character. In the bytes twice over, that letter is no longer at the end.
     sample = 2 * raw.replace(b"\x1a", b"\n")

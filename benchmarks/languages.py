@@ -9,7 +9,8 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from TTS.data.language import LanguageGuesser, base_code
+from TTS.data.language import LanguageGuesser
+from TTS.languages import base_code
 
 _ENGLISH = re.compile(r'dialogId\("[^"]*",\s*"[^"]*",\s*"([^"]+)"\)')
 _TRANSLATED = re.compile(r'dialogStr\("([^"]+)"\)')

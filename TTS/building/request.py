@@ -8,7 +8,7 @@ from typing import Any
 
 from TTS.building.settings import CHANGEABLE_KEYS, VOCODER_PREFIX, is_among
 from TTS.config.load import override_text
-from TTS.data.language import espeak_name
+from TTS.languages import espeak_name
 from TTS.system.shell import command_line
 
 

@@ -4,22 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# py3langid's codes where espeak-ng has another, or needs an accent to be chosen.
-_ESPEAK_NAMES = {
-    "en": "en-us",
-    "fr": "fr-fr",
-    "pt": "pt-br",
-    "zh": "cmn",
-    "no": "nb",
-    "nn": "nb",
-    "gom": "kok",
-    "gug": "gn",
-}
+from TTS.languages import base_code, usual_accent
+
 # Varieties that espeak-ng lacks, and that draw votes away from a close and far likelier language.
 _LEFT_OUT = frozenset("pcm wuu ary arz gcf gcr ext lij vec uzs sdh hbo".split())
 # A text in one of these is often taken for another of its group, so that is no cause for alarm.
 _ALIKE = ("bs hr sr", "id ms", "da nb", "cmn yue hak", "af nl", "es gl an", "pt gl", "el grc")
-_WITH_ACCENT = "ca-ba ca-nw ca-va en-gb en-us fr-be fr-ch fr-fr pt-br ru-cl ru-lv".split()
 _NO_LANGUAGE = "zxx"
 
 _SAMPLE_TEXTS = 600
@@ -39,19 +29,6 @@ class Guess(NamedTuple):
     is_sure: bool
 
 
-def base_code(language: str) -> str:
-    return language.lower().split("-")[0]
-
-
-def espeak_name(language: str) -> str:
-    """A language as people write it, such as `en`, `pt_BR` or `de-DE`, as espeak-ng names it."""
-    name = language.strip().lower().replace("_", "-")
-    code, _, region = name.partition("-")
-    if name in _WITH_ACCENT or len(region) > 2:
-        return name
-    return code if code == "pt" else _ESPEAK_NAMES.get(code, code)  # its `pt` is Portugal's
-
-
 def are_alike(first: str, second: str) -> bool:
     codes = {base_code(first), base_code(second)}
     return len(codes) == 1 or any(codes <= set(group.split()) for group in _ALIKE)
@@ -69,13 +46,13 @@ class LanguageGuesser:
     def _chances(self, text: str) -> Counter[str]:
         chances: dict[str, float] = {}
         for code, chance in self._model.rank(text):
-            name = _ESPEAK_NAMES.get(code, code)
+            name = usual_accent(code)
             chances[name] = chances.get(name, 0) + chance
         return Counter(chances)
 
     def knows(self, language: str) -> bool:
         is_transliterated = "latn" in language or "shaw" in language
-        names = (_ESPEAK_NAMES.get(code, code) for code in self._model.nb_classes)
+        names = (usual_accent(code) for code in self._model.nb_classes)
         return not is_transliterated and base_code(language) in map(base_code, names)
 
     def guess(self, texts: Sequence[str]) -> Guess:

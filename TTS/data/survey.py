@@ -19,9 +19,10 @@ from TTS.audio.io import AudioInfo, BadAudio, probe
 from TTS.config.schema import DatasetConfig, TextConfig
 from TTS.data.clips import Entry, Problem
 from TTS.data.detect import detect_layout
-from TTS.data.language import LanguageGuesser, are_alike, base_code
+from TTS.data.language import LanguageGuesser, are_alike
 from TTS.data.readers import read_dataset
 from TTS.errors import ConfigError, DataError, counted, listing
+from TTS.languages import base_code
 from TTS.text.ipa import looks_like_ipa
 
 log = logging.getLogger(__name__)

@@ -8,6 +8,7 @@ import torch
 
 from TTS.audio.io import peak_normalized, resample
 from TTS.errors import SetupError, missing_extra
+from TTS.languages import whisper_code
 from TTS.system.device import choose_device
 
 ENGLISH = "facebook/wav2vec2-base-960h"
@@ -18,13 +19,6 @@ _WHISPER_WINDOW_SECONDS = 30
 _WHISPER_MOST_TOKENS = 440  # its decoder holds 448, with the prompt
 # Scripts that Whisper spells byte by byte need up to about 30 tokens for a second of speech.
 _WHISPER_TOKENS_PER_SECOND = 40
-_WHISPER_CODES = {"cmn": "zh", "jv": "jw", "nb": "no"}  # where they are not espeak-ng's
-
-
-def whisper_code(language: str) -> str:
-    """Whisper's code for an espeak-ng language, such as `en` for `en-us`."""
-    code = language.split("-")[0]
-    return _WHISPER_CODES.get(code, code)
 
 
 class Processor(NamedTuple):

@@ -16,9 +16,9 @@ from TTS.checkpoint.opening import open_weights
 from TTS.config.load import parse
 from TTS.config.schema import Cleaner, Config
 from TTS.config.syntax import read_recipe
-from TTS.data.language import base_code, espeak_name
 from TTS.data.survey import Survey, survey_folder
 from TTS.errors import counted
+from TTS.languages import base_code, espeak_name
 from TTS.plan.budget import gpu_seconds
 from TTS.plan.machine import FEWEST_STEPS_IN_AN_EPOCH, Keys, Machine
 from TTS.text.frontend import transcribe

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from TTS.config.schema import Config
-from TTS.evaluation.recognizer import whisper_code
+from TTS.languages import whisper_code
 from TTS.plan.machine import USUAL_CPU_RANKS, Machine
 
 # On a CPU, the vocoder learns most of what it can in this time, and the acoustic model gains on.

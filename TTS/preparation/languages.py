@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from babel import Locale
 
-from TTS.data.language import espeak_name
-from TTS.evaluation.recognizer import whisper_code
+from TTS.languages import espeak_name, whisper_code
 
 IDENTIFIER = "openai/whisper-base"  # names the language where the recogniser cannot
 
@@ -35,7 +34,7 @@ def describe(language: str) -> str:
 
 def likeliest(probabilities: dict[str, float]) -> HeardLanguage:
     code = max(probabilities, key=probabilities.__getitem__)
-    return HeardLanguage("jv" if code == "jw" else espeak_name(code), probabilities[code])
+    return HeardLanguage(espeak_name(code), probabilities[code])
 
 
 def other_language(probabilities: dict[str, float], language: str) -> HeardLanguage | None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from TTS.data.language import espeak_name
 from TTS.errors import DataError, SetupError, listing
+from TTS.languages import espeak_name
 from TTS.preparation.book import Book, text_digest
 from TTS.preparation.clips import CutRecording
 from TTS.preparation.corrections import read_corrections

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from TTS.audio.io import peak_normalized
 from TTS.errors import ConfigError
-from TTS.evaluation.recognizer import whisper_code
+from TTS.languages import whisper_code
 from TTS.preparation.pauses import FRAMES_PER_SECOND, RATE
 from TTS.preparation.words import Excerpt, HeardWord, timed_words
 

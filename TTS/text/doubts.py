@@ -7,6 +7,7 @@ from functools import lru_cache
 import regex
 
 from TTS.config.schema import TextConfig
+from TTS.languages import base_code
 from TTS.text import espeak
 from TTS.text.cleaners import CLEANERS, language_of, tidy
 from TTS.text.frontend import is_ipa, read_transcript, transcribe, writes_out
@@ -40,7 +41,7 @@ def doubts_about(reading: Reading, config: TextConfig) -> list[str]:
     """The same for a text that has been written out. Given phonemes are never doubted."""
     spans = [span for span in reading.spans if span.kind != "phonemes"]
     text = "".join(span.spoken for span in spans)
-    code = config.phoneme_language.split("-")[0]
+    code = base_code(config.phoneme_language)
     if code not in _SPOILT and _ORDINARY.fullmatch(text):
         return []
     messages = []
@@ -67,7 +68,7 @@ def _shown(characters: list[str]) -> str:
 def _spoilt(text: str, characters: list[str], config: TextConfig) -> list[str]:
     language = config.phoneme_language
     messages = []
-    if fault := _SPOILT.get(language.split("-")[0]):
+    if fault := _SPOILT.get(base_code(language)):
         pattern, what, way_out = fault
         if regex.search(pattern, text):
             messages.append(f"espeak-ng {what}. {way_out}, or {_USE_IPA}.")

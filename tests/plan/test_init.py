@@ -10,9 +10,10 @@ import soundfile
 from helpers import ROOT, SHARED, needs_shared
 
 from TTS.config.load import load_config
-from TTS.data.language import LanguageGuesser, espeak_name
+from TTS.data.language import LanguageGuesser
 from TTS.data.survey import survey_folder
 from TTS.errors import ConfigError, DataError
+from TTS.languages import espeak_name
 from TTS.plan.acoustic import plan_acoustic_model
 from TTS.plan.machine import Machine
 

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib import import_module
 
+from TTS.languages import base_code
 from TTS.text.languages.base import Language
 from TTS.text.languages.other import OtherLanguage
 
@@ -24,7 +25,7 @@ _CLASSES = {
 def get_language(name: str, keep_digits: bool = False) -> Language:
     """By a name such as `en-us`. With `keep_digits`, one without rules leaves digits unread."""
     name = name.lower().replace("_", "-")
-    code = name.split("-")[0]
+    code = base_code(name)
     if code not in _CLASSES:
         return OtherLanguage(name, keep_digits)
     language: Language = getattr(import_module(f"{__name__}.{code}"), _CLASSES[code])(name)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from TTS.languages import base_code, codes_of
 from TTS.text.rules.rule import Place, Rule, join
 
 if TYPE_CHECKING:
@@ -74,9 +75,8 @@ class Language:
     after_year = ""
 
     def __init__(self, name: str) -> None:
-        self.name, self.code = name, name.split("-")[0]
-        self.num2words_name = self.code
-        self.locale_name = "_".join(name.split("-")[:2])
+        self.name, self.code = name, base_code(name)
+        self.num2words_name, self.locale_name = codes_of(name).num2words, codes_of(name).cldr
 
     @cached_property
     def cldr(self) -> "LocaleData":

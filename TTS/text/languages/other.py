@@ -14,8 +14,6 @@ _MINUS_AND_DECIMAL_MARK = table(
     "lv=mīnus komats, nb=minus komma, ro=minus virgulă, sk=mínus celá, sl=minus vejica, "
     "sv=minus komma, tr=eksi virgül, uk=мінус кома, vi=âm phẩy"
 )
-_LOCALES = table("cmn=zh, hak=zh, hyw=hy")
-_NUM2WORDS_NAMES = table("nb=no, kk=kz")
 _NUM2WORDS_HANGS = {"am"}
 
 
@@ -26,8 +24,6 @@ class OtherLanguage(Language):
 
     def __init__(self, name: str, keep_digits: bool) -> None:
         super().__init__(name)
-        self.locale_name = _LOCALES.get(self.code, self.locale_name)
-        self.num2words_name = _NUM2WORDS_NAMES.get(self.code, self.code)
         self._keep_digits = keep_digits or self.code in _NUM2WORDS_HANGS
         minus, _, self.decimal_word = _MINUS_AND_DECIMAL_MARK.get(self.code, "").partition(" ")
         self.signs = {"-": minus} if minus else {}
