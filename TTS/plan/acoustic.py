@@ -96,10 +96,12 @@ def plan_acoustic_model(
     transcribe("a", config.text)  # refuses a language that espeak-ng lacks
     if overrides.keys() & {"batch_size", "gradual_training"}:
         why_this_batch = "as --set asks"
+    why_so_long = f"that suits {counted(survey.minutes, 'minute')} of speech"
+    why_so_long = "as --set asks" if "epochs" in overrides else why_so_long
     reasons = [
         f"The {size} model, in {config.training.precision}: {why_this_size}.",
         f"Batches of {_last_batch_size(config)} clips: {why_this_batch}.",
-        f"About {counted(steps, 'step')} suit {counted(survey.minutes, 'minute')} of speech.",
+        f"About {counted(steps, 'step')}: {why_so_long}.",
     ]
     if config.evaluation.eval_minutes:
         seconds = counted(60 * config.evaluation.eval_minutes, "second")
