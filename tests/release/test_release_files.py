@@ -52,7 +52,7 @@ def released(tmp_path_factory, corpus):
     one_rank = write_config(folder, corpus, **shared, audio={"stats_path": folder / "stats.json"})
     two_ranks = write_config(
         folder,
-        with_corrected_readings(corpus, folder),
+        corpus,
         **shared,
         gradual_training=[[0, 5, 2], [12, 3, 2]],
         optimizer="muon",
@@ -60,8 +60,9 @@ def released(tmp_path_factory, corpus):
         prenet_dropout_at_inference=True,
         audio={"band_norm": "mean_std"},
     )
+    misread = write_config(folder, with_corrected_readings(corpus, folder), **shared)
     environment = os.environ | {"PYTHONPATH": str(folder)}
-    arguments = ("tests/release/write_files.py", folder, one_rank, two_ranks)
+    arguments = ("tests/release/write_files.py", folder, one_rank, two_ranks, misread)
     finish(start(*arguments, cwd=folder, env=environment))
     return folder
 
@@ -93,6 +94,15 @@ def test_a_run_stopped_mid_epoch_trains_on_with_its_weights_optimiser_and_positi
         if "exp_avg_sq" in moments:  # Each step keeps at least this share of a second moment.
             least = moments["exp_avg_sq"] * SMALLEST_BETA2**steps
             assert (after["state"][name]["exp_avg_sq"] >= least).all(), name
+
+
+def test_a_run_whose_readings_were_corrected_starts_its_epoch_again(released, cli, tmp_path):
+    run = shutil.copytree(released / "misread", tmp_path / "run")
+    then = stored(run)
+    output = cli("train", "--continue_path", run, "--max_steps", then["step"] + 1)
+    assert "the training clips differ" in output.err and "starts again" in output.err
+    before, after = (each["training"]["optimizers"] for each in (then, stored(run)))
+    assert after["updates"] == before["updates"] + 1
 
 
 @pytest.mark.parametrize("guards", [False, True])

@@ -43,11 +43,12 @@ def record_speech(voice_path):
 
 
 if __name__ == "__main__":
-    folder, one_rank, two_ranks = map(Path, sys.argv[1:])
+    folder, one_rank, two_ranks, misread = map(Path, sys.argv[1:])
     assert Path(TTS.__file__).is_relative_to(folder), "today's code is hiding the release's"
     tts("stats", "--config_path", one_rank)
     stop_and_continue(one_rank, 1, folder)
     stop_and_continue(two_ranks, 2, folder)
+    TTS.train(misread, max_steps=STOP_STEP).path.rename(folder / "misread")
     for source, export in (("stopped-2", "voice.safetensors"), ("stopped-1", "voice-onnx")):
         tts("export", "--model_path", folder / source, "--out_path", folder / export)
     for name in ("stopped-1", "stopped-2", "voice.safetensors", "voice-onnx"):

@@ -25,7 +25,7 @@ from TTS.model.listener import too_quick_to_follow
 from TTS.model.tacotron2 import Tacotron2
 from TTS.model.trials import LOST_GPU_REMEDY
 from TTS.system.device import using_gpu, wants_pinned_memory
-from TTS.tasks.tacotron import readings, warm_start
+from TTS.tasks.tacotron import warm_start
 from TTS.tasks.tacotron.batch_limits import frame_limits
 from TTS.tasks.tacotron.compute_path import earlier_path
 from TTS.tasks.tacotron.evaluator import Evaluator
@@ -62,7 +62,6 @@ class TacotronTask(Task):
         describe(corpus, config)
         if config.evaluation.best_metric == "speech" and not config.evaluation.run_eval:
             log.warning("run_eval is off, so the training loss chooses the best model, not speech.")
-        corpus, self._text_version = readings.keep_first_readings(corpus, setup.start)
         self.spec = spec = warm_start.voice_spec(config, corpus, source)
         self.train = Dataset(corpus.train, spec.table, spec.speakers, corpus.vectors)
         self.held_out = Dataset(corpus.eval, spec.table, spec.speakers, corpus.vectors)
@@ -151,7 +150,7 @@ class TacotronTask(Task):
         return description
 
     def setting(self) -> Setting:
-        others = {readings.SETTING_KEY: self._text_version, "compute path": self.stepper.path.name}
+        others = {"compute path": self.stepper.path.name}
         return Setting(
             training_clips=fingerprint(self.train.clips),
             order=[self.config.training.seed, self.config.data.batch_group_size],
