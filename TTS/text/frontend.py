@@ -18,7 +18,7 @@ from TTS.text.punctuation import latin_marks, normalize
 from TTS.text.reading import Reading, Span
 from TTS.text.write_out import Finder, read
 
-VERSION = 2  # part of the phoneme cache's key: raise it when any stage's output changes
+VERSION = 3  # part of the phoneme cache's key: raise it when any stage's output changes
 MAX_CHARACTERS = 2_000_000  # in one text, which is a long novel
 
 _BRACED = re.compile(r"\{([^{}]+)\}")

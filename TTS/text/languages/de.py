@@ -9,7 +9,8 @@ from TTS.text.rules.words import ROMAN_NUMERAL, roman_value
 # Gender is told from a noun's ending, which also covers its compounds.
 _FEMININE = re.compile(
     r"(?:(?<!end)(?<!jung)(?<!aug)(?<!nam)e|ung|heit|keit|schaft|ion|tät|ik|erin|ur|ei|enz|uhr|"
-    r"zahl|nacht|stadt|frau|person|welt|mark|liga|tür|hand|zeit|fahrt|arbeit|tochter|nummer)$"
+    r"zahl|nacht|stadt|frau|person|welt|mark|liga|tür|hand|zeit|fahrt|arbeit|tochter|nummer|"
+    r"wahl|schrift|kraft|sicht)$"
 )
 _NEUTER = re.compile(
     r"(?:chen|lein|ment|um|mal|jahr|hundert|tausend|kapitel|kind|buch|spiel|haus|tor|auto|stück|"

@@ -41,7 +41,10 @@ class Spanish(Romance):
         r"calle|clase|tarde|llave|torre|fase|serie|especie|foto|moto|mano)s?))$"
     )
     masculine = words("día problema programa sistema tema idioma mapa planeta turista poema clima")
-    no_nouns = words("a y o e de del en por para con el la los las al es que era hasta contra más")
+    no_nouns = words(
+        "a y o e de del en por para con el la los las al es que era hasta contra más "
+        "tras sobre entre desde durante menos antes después"
+    )
     queens = words("isabel juana página")
     million_ending = "ill(?:ón|ones)"
     parts = table("2=medio/medios, 3=tercio/tercios")

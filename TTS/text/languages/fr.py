@@ -42,7 +42,10 @@ class French(Romance):
         r"pomme|carte|chose|porte|rue|tranche|cuillère|part|étape|victoire|école))s?$"
     )
     masculine = words("million billion avion camion lycée musée côté été comité dimanche disque")
-    no_nouns = words("à et ou de du des d en sur pour par le la les au aux est que qui contre")
+    no_nouns = words(
+        "à et ou de du des d en sur pour par le la les au aux est que qui contre "
+        "dans sans sous vers après depuis entre mais puis plus moins"
+    )
     queens = words("élisabeth catherine")
     million_ending = "(?:illion|illiard)s?"
     parts = table("2=demi/demis, 3=tiers/tiers, 4=quart/quarts")
@@ -115,4 +118,4 @@ class French(Romance):
         if suffix.startswith("nd"):
             return f"seco{suffix}"
         number = roman_value(numeral) if numeral else int(match["digits"])
-        return self.gendered_ordinal(number, feminine="re" in suffix)
+        return self.gendered_ordinal(number, feminine="re" in suffix) + "s" * suffix.endswith("s")

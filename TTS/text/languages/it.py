@@ -35,7 +35,10 @@ class Italian(Romance):
 
     feminine = r"(?:a|à|[sz]ione|trice|^(?:notte|classe|parte|chiave|nave|foto|moto|mano|auto))$"
     masculine = words("problema programma sistema tema pianeta clima poeta cinema")
-    no_nouns = words("a e o di del della in su per con il la lo le al alla da è che era ha contro")
+    no_nouns = words(
+        "a e o di del della in su per con il la lo le al alla da è che era ha contro "
+        "tra fra senza come oltre durante dei degli delle nei nella nelle"
+    )
     queens = words("elisabetta caterina pagina")
     million_ending = "(?:ilion|iliard)[eio]"
     of_word = "di"

@@ -52,6 +52,7 @@ class Dutch(Language):
             ),
             Rule(r"\b([01]?\d|2[0-4])u([0-5]\d)?\b", self._clock),
             Rule(r"(?<!\w)'(\d\d)\b", lambda match, _: self.integer(match[1])),
+            Rule(r"\bt/m\b", lambda *_: self.titles["t/m"]),  # not tonnes per metre
         ]
 
     def cardinal(self, number: int, place: Place = ALONE) -> str:

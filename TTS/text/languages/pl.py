@@ -29,6 +29,12 @@ _ADJECTIVE: dict[Case, str] = {
     "i": "ym ą ym",
     "p": "ym ej ym",
 }
+# How the name of a unit ends in the nominative singular, and in another case.
+_SINGULAR_ENDINGS: dict[Case, dict[str, str]] = {
+    "a": table("a=ę"),
+    "i": table("a=ą, pień=pniem, y=ym, r=rem, t=tem, m=mem"),
+    "p": table("ta=cie, na=nie, da=dzie, pień=pniu, y=ym, r=rze, t=cie, m=mie"),
+}
 _MASCULINE_PLURALS = re.compile(
     r"(?:ki|lata|dni|nie|[^u]ty|[lr]ary|metry|ce|domy|razy|koje|chody|ony|ardy|ramy|litry|psy|"
     r"złote|owie|ery|ole|ele|lmy|pady|oły|ory|[^i]a|o)$"
@@ -60,6 +66,13 @@ def _adjective(masculine: str, case: Case, gender: Gender) -> str:
         return stem + "i" * keeps_i + suffix.removeprefix("y")
 
     return re.sub(r"\b(?!trzy\b|cztery\b|tysięcy\b)\w+[yi]\b", decline, masculine)
+
+
+def _singular(word: str, case: Case) -> str:
+    for old, new in _SINGULAR_ENDINGS.get(case, {}).items():
+        if word.endswith(old):
+            return word.removesuffix(old) + new
+    return word
 
 
 def _oblique(word: str) -> str:
@@ -166,7 +179,7 @@ class Polish(Slavic):
 
     def oblique_noun(self, noun: "Noun", case: Case, nominative: str, *, is_single: bool) -> str:
         if is_single:
-            return re.sub(r"^(\w+)a\b", r"\1ę", nominative) if case == "a" else nominative
+            return re.sub(r"^\w+|\w+owy\b", lambda word: _singular(word[0], case), nominative)
         if case == "a":
             return nominative
         suffix = "ami" if case == "i" else "ach"

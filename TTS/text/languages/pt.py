@@ -39,7 +39,10 @@ class Portuguese(Romance):
         r"flor(?:es)?|(?:noite|parte|classe|tarde|chave|árvore|fase|série|foto|moto|mão|mãe)s?))$"
     )
     masculine = words("dia problema programa sistema tema idioma mapa planeta grama quilograma")
-    no_nouns = words("a e ou de da das do dos em na nas no por para com o as à é que era contra")
+    no_nouns = words(
+        "a e ou de da das do dos em na nas no por para com o as à é que era contra "
+        "nos aos após sobre entre desde durante mais menos antes depois"
+    )
     queens = words("maria isabel página")
     million_ending = "(?:ilh|ili)(?:ão|ões)"
     parts = table("2=meio/meios, 3=terço/terços")

@@ -195,7 +195,7 @@ class Russian(Slavic):
             return self.ordinal(number, place) if place.next else self.cardinal(number)
         is_queen = name.startswith("екатерин")
         cases: dict[str, Case] = (
-            {"у": "a", "ы": "g"} if is_queen else {"а": "g", "я": "g", "у": "d"}
+            {"у": "a", "ы": "g", "й": "i"} if is_queen else {"а": "g", "я": "g", "у": "d"}
         )
         cases |= {"е": "p", "м": "i"}
         return self._ordinal(number, cases.get(name[-1], "n"), "f" if is_queen else "m")

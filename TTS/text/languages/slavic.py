@@ -90,6 +90,8 @@ class Slavic(Language):
         first, last = int(match[1]), int(match[2])
         if first >= last or match[1].startswith("0"):
             return None
+        if place.previous == self.from_word:
+            return f"{self.declined(first, 'g', 'm')} {self.range_word}"
         if place.previous in self.prepositions:
             return self.declined(first, self.range_case(place), "m")
         return f"{self.from_word} {self.declined(first, 'g', 'm')} {self.range_word}"

@@ -86,7 +86,7 @@ class Quantities:
         scale = rf"(?: ?(?P<scale>{any_of([*self._scales, *_MONEY_SCALES])})(?P<scale_dot>\.)?)?"
         worded_scale = rf"(?: ?(?P<scale>{any_of(self._scales)})(?P<scale_dot>\.)?)"
         amount = rf"{self._number}(?:[,.]--?(?!\w))?"  # 12,- is twelve and no cents
-        unit = rf"(?P<space> ?)(?P<unit>{any_of(self._units).replace('°', '° ?')})"
+        unit = rf"(?P<space> ?)(?P<unit>{any_of(self._units).replace('°', '[°º] ?')})"
         rules = [Rule(r"-(?=[$€£]? ?\d|\.\d)|\+(?=\d)", self._sign)]
         if self._language.has_grammar:
             rules = [
@@ -190,7 +190,7 @@ class Quantities:
         return self._amount(match, None, place) + self._closing(match, place, match["scale"])
 
     def _measure(self, match: Match, place: Place) -> str | None:
-        symbol = re.sub("° ", "°", match["unit"])
+        symbol = re.sub("[°º] ?", "°", match["unit"])  # Some keyboards have only the ordinal sign.
         if symbol in ("s", "t") and not match["space"]:
             return None  # the 1960s, or a label such as 5t
         if place.before[-1:].isalpha() and symbol.isalpha() and place.before[-1] != "x":

@@ -133,7 +133,7 @@ def sign_rules(language: Language) -> list[Rule]:
         if re.search(r"\d $", place.before) and re.match(r" \d", place.after):
             return language.signs["÷"]
         is_rate = re.search(r"\d[ \w$€£]{0,8}$", place.before) and place.after[:1].islower()
-        return language.per_word if is_rate else " "
+        return language.per_word if is_rate and place.previous != language.and_word else " "
 
     def sign(match: Match, place: Place) -> str | None:
         return language.signs.get(match[0])
