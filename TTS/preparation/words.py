@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from unidecode import unidecode
 
-from TTS.text.write_out import write_out
+from TTS.text.normalization import write_out
 
 # These scripts put no spaces between words, so each of their characters counts as one.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -1,1 +1,1 @@
-"""Cleaners, phonemes and symbols."""
+"""Text normalisation, cleaners, phonemes and symbols."""

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
-from babel.numbers import get_currency_name, get_decimal_symbol, get_group_symbol
+from babel.numbers import get_currency_name, get_decimal_symbol
 from babel.units import format_unit
 
 Noun = Callable[[Decimal], str]  # the form that goes with a count
@@ -64,7 +64,6 @@ class LocaleData:
                 self.locale, self.is_known = Locale.parse(name), True
                 break
         self.decimal_mark = get_decimal_symbol(self.locale)
-        self.group_mark = get_group_symbol(self.locale)
 
     @property
     def groups_by_hundreds(self) -> bool:

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from TTS.config.schema import TextConfig
-from TTS.text.punctuation import latin_marks, normalize, plain_typography
-from TTS.text.write_out import read
+from TTS.text.normalization import read
+from TTS.text.punctuation import latin_marks, plain_typography, tidy_unicode
 
 
 class Steps(NamedTuple):
@@ -67,7 +67,7 @@ def tidy(spoken: str, config: TextConfig) -> str:
     steps, language = CLEANERS[config.text_cleaner], language_of(config)
     text = spoken
     if not text.isascii() or not text.isprintable():
-        text = plain_typography(normalize(text)).translate(_AS_ASCII)
+        text = plain_typography(tidy_unicode(text)).translate(_AS_ASCII)
     if config.use_phonemes:
         text = latin_marks(text)
     if steps.writes_out:

@@ -82,7 +82,7 @@ def version() -> str:
     return ".".join(map(str, EspeakBackend.version()))
 
 
-class _Reader:
+class _Phonemizer:
     """One copy of espeak-ng, whose reading of a text does not depend on the texts before it.
 
     Some characters, such as Cherokee letters or the football emoji in French, leave espeak-ng in
@@ -123,7 +123,7 @@ class _Reader:
 
 
 @cache
-def _reader(language: str, stress: bool, keep_flags: bool) -> _Reader:
+def _phonemizer(language: str, stress: bool, keep_flags: bool) -> _Phonemizer:
     from phonemizer.backend import EspeakBackend
 
     locate()
@@ -141,7 +141,7 @@ def _reader(language: str, stress: bool, keep_flags: bool) -> _Reader:
             f"phoneme_language: espeak-ng has no language {language!r}. "
             + (f"Use one of {', '.join(like)}." if like else "`espeak-ng --voices` lists them.")
         ) from None
-    return _Reader(backend)
+    return _Phonemizer(backend)
 
 
 def voice_name(language: str) -> str:
@@ -149,7 +149,7 @@ def voice_name(language: str) -> str:
     from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
     with _LOCK:
-        _reader(language, True, False)  # it refuses a language that espeak-ng lacks
+        _phonemizer(language, True, False)  # it refuses a language that espeak-ng lacks
         voices = EspeakWrapper().available_voices()
     identifier = next(voice.identifier for voice in voices if voice.language == language)
     return Path(identifier).name.lower()
@@ -158,10 +158,10 @@ def voice_name(language: str) -> str:
 def derails(character: str, language: str) -> bool:
     """Whether the character would make espeak-ng garble what follows it."""
     with _LOCK:
-        return _reader(language, False, False).derails(character)
+        return _phonemizer(language, False, False).derails(character)
 
 
 def phonemize(text: str, language: str, *, stress: bool, keep_flags: bool = False) -> str:
     """Characters that derail espeak-ng are left out."""
     with _LOCK:
-        return _reader(language, stress, keep_flags).read(text)
+        return _phonemizer(language, stress, keep_flags).read(text)

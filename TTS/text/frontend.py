@@ -1,4 +1,4 @@
-"""Text to the symbols that the model reads: strip markup, write out, tidy, and phonemise.
+"""Text to the symbols that the model reads: strip markup, normalise, tidy, and phonemise.
 
 Synthesis also splits the text, between the second stage and the third (`synthesis/tokenizer.py`).
 """
@@ -14,9 +14,9 @@ from TTS.errors import DataError
 from TTS.text import espeak, ipa, stress
 from TTS.text.cleaners import CLEANERS, language_of, lower_case, tidy
 from TTS.text.markup import strip_markdown
-from TTS.text.punctuation import latin_marks, normalize
+from TTS.text.normalization import Finder, read
+from TTS.text.punctuation import latin_marks, tidy_unicode
 from TTS.text.reading import Reading, Span
-from TTS.text.write_out import Finder, read
 
 VERSION = 3  # part of the phoneme cache's key: raise it when any stage's output changes
 MAX_CHARACTERS = 2_000_000  # in one text, which is a long novel
@@ -88,7 +88,7 @@ def read_paragraph(
 
 def _as_phonemes(text: str) -> Span:
     """Dictionaries put IPA between slashes or brackets, which are no sounds."""
-    return Span.of_phonemes(text, re.sub(r"[/\[\]]", "", normalize(text)))
+    return Span.of_phonemes(text, re.sub(r"[/\[\]]", "", tidy_unicode(text)))
 
 
 def is_ipa(parts: Sequence[str | Span], config: TextConfig) -> bool:

@@ -8,7 +8,7 @@ from num2words import num2words
 from unidecode import unidecode
 
 from TTS.config.schema import TextConfig
-from TTS.text.write_out import write_out
+from TTS.text.normalization import write_out
 
 _SHORT_FORMS = {
     "en": "mrs=misess mr=mister dr=doctor st=saint co=company jr=junior maj=major gen=general "

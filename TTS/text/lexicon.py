@@ -10,9 +10,9 @@ import regex
 from TTS.config.schema import TextConfig
 from TTS.text.frontend import as_cleaner_takes, pronounce, read_paragraph
 from TTS.text.lexicon_file import read_entries
-from TTS.text.punctuation import normalize, plain_typography
+from TTS.text.normalization import write_out
+from TTS.text.punctuation import plain_typography, tidy_unicode
 from TTS.text.reading import Span
-from TTS.text.write_out import write_out
 
 # A word, or any other character. In a script without spaces, each character counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
@@ -79,7 +79,7 @@ class Lexicon:
 
 
 def _key(word: str) -> str:
-    return plain_typography(normalize(word)).strip()
+    return plain_typography(tidy_unicode(word)).strip()
 
 
 def _clitic_sound(phonemes: str, clitic: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from TTS.errors import DataError
 from TTS.files import numbered_lines, read_text
-from TTS.text.punctuation import normalize
+from TTS.text.punctuation import tidy_unicode
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def _cells(line: str, separator: str) -> list[str]:
         if re.fullmatch('"[^"]*=[^"]*"', line):
             line = line[1:-1]
         line = line.replace("\t", "=")
-    row = next(csv.reader([normalize(line)], delimiter=separator, skipinitialspace=True), [])
+    row = next(csv.reader([tidy_unicode(line)], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in row]
 
 

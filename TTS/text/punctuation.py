@@ -14,7 +14,7 @@ _TYPOGRAPHY = str.maketrans(
 _OTHER_PUNCTUATION = regex.compile(r"[\p{Punctuation}--[\x00-\x7f¿¡]]", regex.VERSION1)
 
 
-def normalize(text: str) -> str:
+def tidy_unicode(text: str) -> str:
     """Compose accents, drop what cannot be seen, and make every run of white space one space."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))

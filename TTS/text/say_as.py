@@ -6,8 +6,8 @@ import unicodedata
 from TTS.errors import ConfigError, DataError
 from TTS.text.languages import get_language
 from TTS.text.languages.base import ALONE, LONGEST_NUMBER, Language
-from TTS.text.punctuation import normalize, plain_typography
-from TTS.text.write_out import write_out
+from TTS.text.normalization import write_out
+from TTS.text.punctuation import plain_typography, tidy_unicode
 
 KINDS = ("characters", "digits", "cardinal", "ordinal", "date", "time", "telephone")
 
@@ -16,7 +16,7 @@ def say_as(text: str, kind: str, language: str, date_order: str | None = None) -
     """The words for `text`. `date_order` is such as `dmy` or `md`; the default is the locale's."""
     if kind not in KINDS:
         raise ConfigError(f"A text cannot be said as {kind!r}. Use one of {', '.join(KINDS)}.")
-    text, rules = plain_typography(normalize(text)).strip(), get_language(language)
+    text, rules = plain_typography(tidy_unicode(text)).strip(), get_language(language)
     words = _date(text, rules, date_order) if kind == "date" else _READERS[kind](text, rules)
     if not words:
         raise DataError(f"{text[:80]!r} cannot be said as {kind} in {language}. Write it in words.")

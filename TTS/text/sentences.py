@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import regex
 
+from TTS.text.normalization import read
 from TTS.text.reading import Reading
-from TTS.text.write_out import read
 
 PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from TTS.config.schema import Characters, TextConfig
 
-PAD, EOS, BOS = 0, 1, 2
+EOS, BOS = 1, 2  # Row 0 is the padding.
 BLANK = "<blank>"
 
 _PHONEMES = (

@@ -27,7 +27,7 @@ from TTS.server.requests import Fields, validated
 from TTS.server.service import SpeechService, SynthesisRequest
 from TTS.synthesis.render import LEAD_IN
 from TTS.synthesis.ssml import is_ssml
-from TTS.text.punctuation import normalize
+from TTS.text.punctuation import tidy_unicode
 from TTS.text.sentences import split_sentences
 
 MAX_CONNECTIONS = 256
@@ -229,7 +229,7 @@ def _finished_sentences(text: str, stream: SynthesisRequest) -> tuple[str, str]:
 
 
 def _visible_length(text: str) -> int:
-    return len(normalize(text).replace(" ", ""))
+    return len(tidy_unicode(text).replace(" ", ""))
 
 
 def _info(service: SpeechService) -> Info:

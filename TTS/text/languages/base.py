@@ -52,9 +52,7 @@ class Language:
     openers: frozenset[str] = frozenset()  # with a capital, these words begin a sentence
     numbered: frozenset[str] = frozenset()  # nouns that a number labels, such as "chapter"
     rulers: frozenset[str] = frozenset()  # names that a Roman numeral follows
-    centuries: frozenset[str] = (
-        frozenset()
-    )  # nouns that a Roman numeral precedes, such as "century"
+    centuries: frozenset[str] = frozenset()  # nouns that a Roman numeral precedes
     after_pronoun: frozenset[str] = frozenset()  # words which show that "I" is no numeral
 
     letter_names: Mapping[str, str] = {}  # for letters that would be taken for a word

@@ -1,4 +1,4 @@
-"""Writing out what is not read as it is spelt: numbers, dates, abbreviations and signs.
+"""Text normalisation: writing out numbers, dates, abbreviations and signs as words.
 
 Rules run in a fixed order, and each claims the stretches that it reads. Claimed text is hidden
 from the patterns of later rules, but stays in the context that they see.
@@ -11,7 +11,7 @@ from functools import cache, cached_property
 
 from TTS.text.languages import get_language
 from TTS.text.languages.base import Language
-from TTS.text.punctuation import normalize, plain_typography
+from TTS.text.punctuation import plain_typography, tidy_unicode
 from TTS.text.reading import Reading, Span
 from TTS.text.rules.rule import HIDDEN, Place, Rule
 from TTS.text.rules.words import Abbreviations, address_rules, letter_rules, sign_rules
@@ -46,12 +46,12 @@ def read(
     `keep_digits` leaves the digits of a language without rules for espeak-ng to read.
     """
     rules = _rules(language, keep_digits)
-    page = _Page([text] if isinstance(text, str) else text, rules.language.code)
+    paragraph = _Paragraph([text] if isinstance(text, str) else text, rules.language.code)
     for find in finders:
-        page.claim(list(find(page.unclaimed, rules.language.code)))
-    for rule in rules.needed_for(page.text):
-        page.apply(rule)
-    return page.reading()
+        paragraph.claim(list(find(paragraph.unclaimed, rules.language.code)))
+    for rule in rules.needed_for(paragraph.text):
+        paragraph.apply(rule)
+    return paragraph.reading()
 
 
 class _Rules:
@@ -123,7 +123,7 @@ def _words(text: str) -> list[bytes]:
     return text.lower().encode().translate(_MARKS_AS_SPACES).split()
 
 
-class _Page:
+class _Paragraph:
     """A paragraph while it is being read. Its three texts have the same length.
 
     `_written` is the user's, `text` has plain typography, and `unclaimed` hides what has been read.
@@ -133,10 +133,10 @@ class _Page:
         given, pieces, length = [], [], 0
         for part in parts:
             if isinstance(part, str):
-                pieces.append(normalize(part))
+                pieces.append(tidy_unicode(part))
             else:
-                pieces.append(normalize(part.written) or " ")
-                given.append((length, Span(pieces[-1], normalize(part.spoken), part.kind)))
+                pieces.append(tidy_unicode(part.written) or " ")
+                given.append((length, Span(pieces[-1], tidy_unicode(part.spoken), part.kind)))
             length += len(pieces[-1])
         self._written = "".join(pieces)
         self._plain = plain_typography(self._written)
