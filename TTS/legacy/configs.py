@@ -71,7 +71,7 @@ def config_of_old_model(document: Document, era: str, overrides: Mapping[str, An
 def config_after(source: Config, given: Path | Document, overrides: Mapping[str, Any]) -> Config:
     """The config of a run that starts from a checkpoint whose own is `source`."""
     document = given if isinstance(given, Document) else read_document(given)
-    if not source.text.text_rules:
+    if not source.text.is_imported:
         if coqui.is_plainly_coqui(document.values):
             document = coqui.in_our_keys(document, for_its_weights=False)
         return parse(Config, document, overrides).announced()

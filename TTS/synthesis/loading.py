@@ -65,7 +65,7 @@ def open_engine(
     from TTS.system.device import choose_device
 
     checkpoint = open_weights(path, config_path, overrides)
-    if config_path and not checkpoint.spec.config.text.text_rules:
+    if config_path and not checkpoint.spec.config.text.is_imported:
         log.info("%s holds its own config, so --config_path is not used; --set changes keys.", path)
     checkpoint = replace(checkpoint, spec=_overridden(checkpoint.spec, overrides))
     place, spec = choose_device(device), checkpoint.spec

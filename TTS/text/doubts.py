@@ -105,7 +105,7 @@ def _is_lost(character: str, config: TextConfig) -> bool:
         return False
     if character.isascii() and character.isalpha():
         return False
-    if config.text_rules:
+    if config.is_imported:
         return transcribe(f"a {character} a", config) == transcribe("a a", config)
     tidied = tidy(character, config)
     if not tidied or not config.use_phonemes:

@@ -21,7 +21,6 @@ from TTS.text.reading import Reading, Span
 VERSION = 3  # part of the phoneme cache's key: raise it when any stage's output changes
 MAX_CHARACTERS = 2_000_000  # in one text, which is a long novel
 
-_BRACED = re.compile(r"\{([^{}]+)\}")
 _SPACE_AHEAD = re.compile(r"[^\w\s{}]{0,7}[\s-]")
 _MARKS = re.compile(r" ?([.,:;!?][.,:;!? ]*)")
 
@@ -41,15 +40,15 @@ def require_within_limit(characters: int) -> None:
 def transcribe(text: str, config: TextConfig) -> str:
     """Phonemes, or in character mode the cleaned text, in which `{x y}` stays as written."""
     require_within_limit(len(text))
-    if config.text_rules:
-        return _transcribe_words(text, config)
+    if config.is_imported:
+        return _as_imported(text, config)
     reading = read_transcript(text, config)
     return pronounce(reading, config, lower=config.use_phonemes and is_shouted(text))
 
 
 def writes_out(config: TextConfig) -> bool:
     """Another trainer's cleaners do that in their own way."""
-    return CLEANERS[config.text_cleaner].writes_out and not config.text_rules
+    return CLEANERS[config.text_cleaner].writes_out and not config.is_imported
 
 
 def read_transcript(text: str, config: TextConfig) -> Reading:
@@ -75,7 +74,7 @@ def read_paragraph(
     if is_ipa(parts, config):
         return Reading(_as_phonemes(part) if isinstance(part, str) else part for part in parts)
     finders: list[Finder] = []
-    if config.use_phonemes and not config.text_rules:
+    if config.use_phonemes and not config.is_imported:
         finders.append(ipa.find_phonemes)
         if config.phoneme_language[:2] in stress.LANGUAGES:
             phonemize = partial(espeak.phonemize, language=config.phoneme_language, stress=True)
@@ -95,7 +94,7 @@ def is_ipa(parts: Sequence[str | Span], config: TextConfig) -> bool:
     if config.phoneme_input:
         return True
     text = "".join(part for part in parts if isinstance(part, str))
-    return config.use_phonemes and not config.text_rules and ipa.looks_like_ipa(text)
+    return config.use_phonemes and not config.is_imported and ipa.looks_like_ipa(text)
 
 
 def is_shouted(text: str) -> bool:
@@ -105,10 +104,10 @@ def is_shouted(text: str) -> bool:
 
 def pronounce(reading: Reading, config: TextConfig, *, lower: bool = False) -> str:
     """The symbols for what was written out. `lower` puts the text's own words in lower case."""
-    if config.text_rules and all(span.kind != "phonemes" for span in reading.spans):
+    if config.is_imported and all(span.kind != "phonemes" for span in reading.spans):
         # That trainer's spaces are symbols too, so they stay exactly as it left them.
         words = "".join(_text_of(span, config, lower) for span in reading.spans)
-        return _transcribe_as_then(words.strip(), config)
+        return _as_imported(words.strip(), config)
     if len(reading.spans) == 1 and reading.spans[0].kind == "plain":  # as most sentences are
         return _formatted(
             _transcribe_words(_text_of(reading.spans[0], config, lower), config), config
@@ -143,28 +142,18 @@ def _given(phonemes: str, config: TextConfig) -> str:
 
 
 def _transcribe_words(text: str, config: TextConfig) -> str:
-    if config.text_rules:
-        return _transcribe_as_then(text, config)
+    if config.is_imported:
+        return _as_imported(text, config)
     text = tidy(text, config)
     if not config.use_phonemes:
         return text
     return espeak.phonemize(text, config.phoneme_language, stress=config.phoneme_stress)
 
 
-def _transcribe_as_then(text: str, config: TextConfig) -> str:
-    from TTS.text.legacy_cleaners import clean_as_then, phonemize_as_then
+def _as_imported(text: str, config: TextConfig) -> str:
+    from TTS.text.legacy_cleaners import transcribe_as_then  # Its libraries are slow to import.
 
-    if config.use_phonemes:
-        return phonemize_as_then(clean_as_then(text, config), config, espeak.phonemize)
-    if config.has_coqui_rules:
-        return clean_as_then(text, config)
-    pieces = _BRACED.split(text)
-    for index, piece in enumerate(pieces):
-        before, after = " " * piece[:1].isspace(), " " * piece[-1:].isspace()
-        pieces[index] = (
-            f"{{{piece}}}" if index % 2 else before + clean_as_then(piece, config) + after
-        )
-    return " ".join("".join(pieces).split())
+    return transcribe_as_then(text, config)
 
 
 def _as_piper_writes(phonemes: str) -> str:
@@ -187,7 +176,7 @@ def split_symbols(transcription: str) -> Sequence[str]:
         return transcription
     return [
         symbol
-        for index, piece in enumerate(_BRACED.split(transcription))
+        for index, piece in enumerate(ipa.BRACED.split(transcription))
         for symbol in ([f"@{name}" for name in piece.split()] if index % 2 else piece)
     ]
 

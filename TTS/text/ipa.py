@@ -9,6 +9,7 @@ from TTS.text.rules.rule import HIDDEN, table
 # Letters that some alphabets share with IPA, such as ə, ɛ, ɔ, ŋ and ð, prove nothing.
 _ONLY_IPA = re.compile("[ˈˌːɐɑɒɕɘɚɜɝɞɟɡɤɥɦɪɫɬɭɯɰɳɴɵɹɻɽɾʀʁʂʃʈʊʌʎʏʐʑʒʝᵻ]")
 _NEVER_IPA = re.compile("[A-Z]")
+BRACED = re.compile(r"\{([^{}]+)\}")  # symbols that a transcription in character mode names
 _GIVEN = re.compile(r"\{([^{}]{1,500})\}|(?<!\w)/([^/\s][^/]{0,200})/(?!\w)")
 _ARPABET = table(
     "AA=ɑː, AE=æ, AH=ʌ, AH0=ə, AO=ɔː, AW=aʊ, AY=aɪ, EH=ɛ, ER=ɜː, ER0=ɚ, EY=eɪ, IH=ɪ, IY=iː, "

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 
 from num2words import num2words
 from unidecode import unidecode
 
 from TTS.config.schema import TextConfig
+from TTS.text import espeak, ipa
 from TTS.text.normalization import write_out
 
 _SHORT_FORMS = {
@@ -112,10 +112,24 @@ def clean_as_then(text: str, config: TextConfig) -> str:
     return " ".join(text.split())
 
 
-def phonemize_as_then(text: str, config: TextConfig, phonemize: Callable[..., str]) -> str:
+def transcribe_as_then(text: str, config: TextConfig) -> str:
+    if config.use_phonemes:
+        return _phonemize(clean_as_then(text, config), config)
+    if config.has_coqui_rules:
+        return clean_as_then(text, config)
+    pieces = ipa.BRACED.split(text)
+    for index, piece in enumerate(pieces):
+        before, after = " " * piece[:1].isspace(), " " * piece[-1:].isspace()
+        pieces[index] = (
+            f"{{{piece}}}" if index % 2 else before + clean_as_then(piece, config) + after
+        )
+    return " ".join("".join(pieces).split())
+
+
+def _phonemize(text: str, config: TextConfig) -> str:
     language, stress = config.phoneme_language, config.phoneme_stress
     if not config.has_coqui_rules:
-        phonemes = phonemize(
+        phonemes = espeak.phonemize(
             text, language, stress=stress, keep_flags=config.text_rules == "mozilla_2020"
         )
         return phonemes + " " * (bool(phonemes) and not re.search(r"[.!;:,?]", text))
@@ -125,7 +139,7 @@ def phonemize_as_then(text: str, config: TextConfig, phonemize: Callable[..., st
         re.sub(
             r"[()\[\]{}]",
             "",
-            phonemize(part, "en-us" if language == "en" else language, stress=stress),
+            espeak.phonemize(part, "en-us" if language == "en" else language, stress=stress),
         )
         for part in parts[::2]
     ]

@@ -54,6 +54,11 @@ class TextConfig:
     )
 
     @property
+    def is_imported(self) -> bool:
+        """Whether another trainer's rules apply, all of which `text/legacy_cleaners.py` holds."""
+        return self.text_rules is not None
+
+    @property
     def has_coqui_rules(self) -> bool:
         return (self.text_rules or "").startswith("coqui")
 
@@ -66,5 +71,5 @@ class TextConfig:
     @property
     def add_marks(self) -> bool:
         """Mozilla TTS put the marks around phonemes only."""
-        never = not self.use_phonemes and (self.text_rules or "").startswith("mozilla")
+        never = not self.use_phonemes and self.is_imported and not self.has_coqui_rules
         return self.enable_eos_bos_chars and not never

@@ -41,7 +41,7 @@ def uses_espeak(text: TextConfig) -> bool:
 def alphabet_of(spec: VoiceSpec) -> Alphabet:
     """Piper gives one decomposed (NFD) code point at a time."""
     text = spec.config.text
-    if text.text_rules:
+    if text.is_imported:
         raise ConfigError(
             f"This voice reads text as another trainer did (text_rules is {text.text_rules}), "
             "which Piper cannot. Export it as an ONNX folder, or train one without text_rules."

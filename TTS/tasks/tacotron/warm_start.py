@@ -75,7 +75,7 @@ def _statistics(config: Config, corpus: Corpus, source: Source | None) -> Statis
         old = source.checkpoint.spec
         same_targets = target_settings(old.config.audio) == target_settings(audio)
         # An imported model's were found beside its checkpoint, whatever the path says now.
-        inherited = source.mode != "finetune" or old.config.text.text_rules
+        inherited = source.mode != "finetune" or old.config.text.is_imported
         if same_targets and inherited and old.config.audio.stats_path == audio.stats_path:
             return old.statistics
     if audio.stats_path:
