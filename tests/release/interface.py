@@ -1,25 +1,36 @@
-"""Describes the API, commands and config keys of whichever TTS package is on the path.
+"""Describes the API, commands, config keys and routes of whichever TTS package is on the path.
 
-interface.json is this script's output with the release on the path. It never changes.
+Each COMMIT.json here is this script's output with that release on the path. It never changes.
 """
 
 import argparse
 import inspect
 import json
-from dataclasses import fields, is_dataclass
-from importlib import import_module
+import sys
+from dataclasses import fields
+from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+import TTS
 from TTS.cli.main import build_parser
 from TTS.config.load import BLOCKS
 from TTS.config.schema import Config
+from TTS.config.vocoder_schema import VocoderRunConfig
 
-PUBLIC_API = ["TTS.Run", "TTS.Speech", "TTS.TTSError", "TTS.Voice", "TTS.train"]
+# What a release's docs name, with the members that they describe. All else is private.
+DOCUMENTED = {
+    "Run": "path checkpoints metrics voice",
+    "Speech": "wave sample_rate text stopped warnings words alignment wav_bytes save plot subtitles",
+    "TTSError": "",
+    "Voice": "load speakers speak speak_each stream",
+    "train": "",
+}
+CALLED_BY_USERS = ("Run", "train")  # A `Voice` comes from `load`, and a `Speech` from a voice.
 
 
 def parameters(member):
     """Each as `name` or `name=default`, with `*` before those given only by keyword."""
-    if not callable(member) or (inspect.isclass(member) and issubclass(member, Exception)):
+    if not callable(member):
         return []
     described = []
     for parameter in inspect.signature(member).parameters.values():
@@ -29,19 +40,15 @@ def parameters(member):
     return described
 
 
-def public_members(kind):
-    names = [*vars(kind), *(field.name for field in fields(kind))] if is_dataclass(kind) else []
-    return [name for name in names or vars(kind) if not name.startswith("_")]
-
-
 def python_names():
     described = {}
-    for path in PUBLIC_API:
-        module, _, name = path.rpartition(".")
-        found = getattr(import_module(module), name)
-        described[path] = parameters(found)
-        for member in public_members(found) if inspect.isclass(found) else []:
-            described[f"{path}.{member}"] = parameters(getattr(found, member, None))
+    for name, members in DOCUMENTED.items():
+        found = getattr(TTS, name)
+        described[f"TTS.{name}"] = parameters(found) if name in CALLED_BY_USERS else []
+        present = [*dir(found), *getattr(found, "__dataclass_fields__", ())]
+        for member in members.split():
+            if member in present:
+                described[f"TTS.{name}.{member}"] = parameters(getattr(found, member, None))
     return described
 
 
@@ -63,7 +70,7 @@ def flags():
     }
 
 
-def config_keys():
+def config_keys(config):
     described = {}
 
     def add(prefix, section):
@@ -75,13 +82,32 @@ def config_keys():
             choices = [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]
             described[prefix + option.name] = {"default": option.default, "choices": choices}
 
-    for section in fields(Config):
-        add("audio." if section.name == "audio" else "", getattr(Config(), section.name))
+    for section in fields(config):
+        is_block = section.name in ("audio", "vocoder")
+        add(f"{section.name}." if is_block else "", getattr(config, section.name))
     return json.loads(json.dumps(described))  # tuples become lists, as in the stored file
 
 
-if __name__ == "__main__":
-    parts = {"python": python_names(), "flags": flags(), "config": config_keys()}
+def routes(openapi):
+    """The fields of each route, such as `GET /api/tts`, from a server's /openapi.json."""
+    described = {}
+    for path, methods in openapi["paths"].items():
+        for method, route in methods.items():
+            names = {parameter["name"] for parameter in route.get("parameters", [])}
+            for body in route.get("requestBody", {}).get("content", {}).values():
+                names |= body["schema"].get("properties", {}).keys()
+            described[f"{method.upper()} {path}"] = sorted(names)
+    return described
+
+
+if __name__ == "__main__":  # Its argument is a file with the /openapi.json of `tts serve`.
+    parts = {
+        "python": python_names(),
+        "flags": flags(),
+        "config": config_keys(Config()),
+        "vocoder config": config_keys(VocoderRunConfig()),
+        "routes": routes(json.loads(Path(sys.argv[1]).read_bytes())),
+    }
     blocks = []
     for part, entries in parts.items():
         lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in entries.items())

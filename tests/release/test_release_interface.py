@@ -1,6 +1,6 @@
-"""A program written against the release keeps working. These tests stay for good.
+"""A program written against a release keeps working. These tests stay for good.
 
-release/interface.json lists the release's Python names, flags and config keys, and the JSON keys
+Each release/COMMIT.json lists its Python names, flags, config keys and routes, and the JSON keys
 are listed here. Each may gain company, but none may go, or change its default.
 """
 
@@ -14,7 +14,12 @@ from release import interface
 
 from TTS import train
 
-RELEASED = json.loads((ROOT / "tests/release/interface.json").read_text())
+
+def released(commit):
+    return json.loads((ROOT / f"tests/release/{commit}.json").read_text())
+
+
+each_release = pytest.mark.parametrize("commit", ["a919e4a", "339bc71"])
 
 
 def positional(parameters):

@@ -1,4 +1,4 @@
-"""Run by test_release_files.py with the released code on the path, to store what its users have.
+"""Run by test_release_runs.py with the code of a919e4a on the path, to store what its users have.
 
 Arguments: the folder to write in, then the configs of a one-rank and a two-rank run.
 """

@@ -1,24 +1,17 @@
-"""What users stored with the release opens whole. These tests stay for good.
+"""The runs, statistics and exports of a919e4a open whole. These tests stay for good."""
 
-The release's own code, taken from git's history, writes the files on this machine.
-"""
-
-import io
 import json
-import os
 import shutil
-import subprocess
-import zipfile
 
 import numpy as np
 import pytest
 import torch
 from conftest import write_config
-from helpers import ROOT, finish, rows, start, stored
+from helpers import rows, stored
+from release.released_code import run_with_release
 
 from TTS import Voice, train
 
-RELEASE = "a919e4a"
 LONGEST_LEAD_IN = 0.25  # seconds of silence that today's speech may start with
 LONGEST_FADE = 0.02  # seconds at each end of a piece in which it may be quieter
 SMALLEST_BETA2 = 0.95
@@ -37,17 +30,8 @@ def with_corrected_readings(corpus, folder):
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory, corpus):
-    """The folder that release/write_files.py filled."""
-    if not shutil.which("git"):
-        pytest.skip("git is not installed")
-    command = ["git", "-C", ROOT, "archive", "--format=zip", RELEASE, "TTS"]
-    archive = subprocess.run(command, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"this clone lacks commit {RELEASE}; `git fetch --unshallow` brings it")
+    """The folder that release/write_runs.py filled."""
     folder = tmp_path_factory.mktemp("released")
-    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
-    # Today's install lacks this package. When it fails on a comment, the release has its own way.
-    (folder / "commentjson.py").write_text("from json import loads\n")
     shared = {"epochs": 3, "cache_path": folder / "cache"}
     one_rank = write_config(folder, corpus, **shared, audio={"stats_path": folder / "stats.json"})
     two_ranks = write_config(
@@ -61,9 +45,7 @@ def released(tmp_path_factory, corpus):
         audio={"band_norm": "mean_std"},
     )
     misread = write_config(folder, with_corrected_readings(corpus, folder), **shared)
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    arguments = ("tests/release/write_files.py", folder, one_rank, two_ranks, misread)
-    finish(start(*arguments, cwd=folder, env=environment))
+    run_with_release("a919e4a", folder, "write_runs.py", one_rank, two_ranks, misread)
     return folder
 
 
