@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING, Any
 from TTS.errors import require_trainer as _require_trainer
 
 if TYPE_CHECKING:
-    from TTS.api import Run, build, evaluate, prepare, train
+    from TTS.api import Run, build, evaluate, export, prepare, resynthesize, train
     from TTS.errors import TTSError
     from TTS.evaluation.judgement import Judgement
     from TTS.evaluation.result import Evaluation
+    from TTS.exporting.run import Exported
     from TTS.preparation.run import Prepared
     from TTS.synthesis.speech import Speech
     from TTS.synthesis.voice import Voice
 
 __all__ = [
     "Evaluation",
+    "Exported",
     "Judgement",
     "Prepared",
     "Run",
@@ -28,7 +30,9 @@ __all__ = [
     "Voice",
     "build",
     "evaluate",
+    "export",
     "prepare",
+    "resynthesize",
     "train",
 ]
 
@@ -40,8 +44,9 @@ _FOR_SPEAKING = {
 }
 _HOMES = {
     **_FOR_SPEAKING,
-    **dict.fromkeys(("Run", "build", "evaluate", "prepare", "train"), "TTS.api"),
+    **dict.fromkeys("Run build evaluate export prepare resynthesize train".split(), "TTS.api"),
     "Evaluation": "TTS.evaluation.result",
+    "Exported": "TTS.exporting.run",
     "Judgement": "TTS.evaluation.judgement",
     "Prepared": "TTS.preparation.run",
 }

@@ -12,11 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from TTS import console
+from TTS.errors import naming_arguments
 
 if TYPE_CHECKING:
     from TTS.evaluation.judgement import Judgement
     from TTS.evaluation.result import Evaluation
+    from TTS.exporting.run import Exported
     from TTS.preparation.run import Prepared
+    from TTS.synthesis.speech import Speech
     from TTS.synthesis.voice import Voice
 
 Sources = str | Path | Sequence[str | Path]
@@ -61,6 +64,7 @@ class Run:
         return judge_run(Path(self.path))
 
 
+@naming_arguments
 def build(
     source: Sources,
     out_path: str | Path,
@@ -85,6 +89,7 @@ def build(
     return Run(Path(out_path).absolute())
 
 
+@naming_arguments
 def prepare(
     source: Sources,
     out_path: str | Path,
@@ -102,6 +107,7 @@ def prepare(
         return prepare_dataset(_paths(source), Path(out_path), text, language, recognizer, device)
 
 
+@naming_arguments
 def train(
     config_path: str | Path | None = None,
     *,
@@ -140,6 +146,7 @@ def train(
     return Run(result.folder)
 
 
+@naming_arguments
 def evaluate(
     voice: "Voice | Run | str | Path",
     text_file: str | Path | None = None,
@@ -172,6 +179,40 @@ def evaluate(
             voice = Voice.load(voice.path if isinstance(voice, Run) else voice, device=device)
         scores = evaluate_voice(voice, text_file, scoring, max_sentences=max_sentences, **manner)
     return Evaluation.from_dict(scores)
+
+
+@naming_arguments
+def export(
+    voice: Run | str | Path,
+    out_path: str | Path,
+    *,
+    format: str | None = None,
+    vocoder_path: str | Path | None = None,
+    int8: bool = False,
+    config_path: str | Path | None = None,
+) -> "Exported":
+    """Write only what speaking needs, as "safetensors", as "onnx", or for "piper"."""
+    from TTS.exporting.run import export_voice
+
+    source = Path(voice.path if isinstance(voice, Run) else voice)
+    with console.printing():
+        return export_voice(source, Path(out_path), format, config_path, vocoder_path, int8=int8)
+
+
+@naming_arguments
+def resynthesize(
+    recording: str | Path, config_path: str | Path, *, overrides: Mapping[str, Any] | None = None
+) -> "Speech":
+    """A recording as a config's model will hear it: trimmed, and through its mel and back."""
+    from TTS.audio.processor import AudioProcessor
+    from TTS.config.load import load_config
+    from TTS.synthesis.speech import Speech
+    from TTS.vocoders.griffin_lim import GriffinLim
+
+    audio = load_config(config_path, overrides).audio
+    processor = AudioProcessor(audio)
+    wave = GriffinLim(audio)(processor.log_mel(processor.load(Path(recording))))
+    return Speech(wave / max(1.0, abs(wave).max()), audio.sample_rate, pieces=())
 
 
 def _paths(source: Sources) -> list[Path]:

@@ -1,7 +1,24 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Sequence
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
 from importlib.util import find_spec
+from typing import ParamSpec, TypeVar
+
+_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
+
+_FLAG_OR_TEXT_TO_KEEP = re.compile(
+    r"""
+      `[^`\n]*` | \btts\ [a-z-]+\ .*     # a command to run, in backticks or to its line's end
+    | (?<![^\s(])(?P<quote>['"]).*?(?P=quote)  # a user's own text
+    | (?<![^\s(])--(?P<flag>\w+)(?:(?<=--set)\ (?P<assignment>\S+=\S*[^\s.,]))?
+    """,
+    re.VERBOSE,
+)
+_a_command_is_running = False
 
 
 class TTSError(Exception):
@@ -40,6 +57,43 @@ class BuildStopped(TTSError):
     """A signal has stopped a build, which is saved. The message says how to go on."""
 
     exit_status = 130
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """While a command runs, errors keep their flags, though they pass through public functions."""
+    global _a_command_is_running
+    before, _a_command_is_running = _a_command_is_running, True
+    try:
+        yield
+    finally:
+        _a_command_is_running = before
+
+
+def naming_arguments(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """For a public function. Errors are written with flags, and its caller reads its arguments."""
+    arguments = inspect.signature(function).parameters
+
+    @wraps(function)
+    def public(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        try:
+            return function(*args, **keywords)
+        except TTSError as error:
+            if not _a_command_is_running:
+                error.args = (_with_arguments(str(error), arguments),)
+            raise
+
+    return public
+
+
+def _with_arguments(message: str, arguments: Collection[str]) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        name = "overrides" if match["flag"] == "set" else match["flag"]
+        if name not in arguments:
+            return match[0]
+        return f"{match['assignment']} in `{name}`" if match["assignment"] else f"`{name}`"
+
+    return _FLAG_OR_TEXT_TO_KEEP.sub(replacement, message)
 
 
 def counted(count: float, noun: str) -> str:

@@ -11,7 +11,7 @@ from importlib import import_module
 from TTS import console
 from TTS.cli.flags import Parser
 from TTS.cli.version import ShowVersion
-from TTS.errors import BuildStopped, TTSError, require_trainer
+from TTS.errors import BuildStopped, TTSError, naming_flags, require_trainer
 from TTS.files import remedy_for
 from TTS.system.nvidia import gpu_is_lost, lost_gpu_message
 
@@ -56,7 +56,7 @@ def _run(args: Namespace) -> int | None:
 def guarded(command: Callable[[], int | None], *, piped: bool = False) -> int:
     """Run a command and return its exit status. With `piped`, messages go to standard error."""
     try:
-        with console.printing(to_stderr=piped):
+        with console.printing(to_stderr=piped), naming_flags():
             return command() or 0
     except TTSError as error:
         print(error if isinstance(error, BuildStopped) else f"Error: {error}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """Spoken text: its wave, and when each word was said."""
 
+import base64
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -90,6 +91,11 @@ class Speech:
     def wav_bytes(self) -> bytes:
         """A 16-bit WAV file, scaled to full range."""
         return self._encoded("wav")
+
+    def _repr_html_(self) -> str:
+        """The player that a notebook shows."""
+        encoded = base64.b64encode(self.wav_bytes()).decode()
+        return f'<audio controls src="data:audio/wav;base64,{encoded}"></audio>'
 
     def save(self, path: str | Path | BinaryIO, format: str | None = None) -> None:
         """Write to a path or an open binary file, scaled to full range.

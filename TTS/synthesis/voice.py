@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from TTS.checkpoint.spec import VoiceSpec
-from TTS.errors import ConfigError, DataError, listing, require_trainer
+from TTS.errors import ConfigError, DataError, listing, naming_arguments, require_trainer
 from TTS.synthesis.decode import Decoding, attempts, decode, never
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.guard import Guard
@@ -60,6 +60,7 @@ class Voice:
         self.tokenizer = Tokenizer(spec, lexicon or Lexicon({}))
 
     @classmethod
+    @naming_arguments
     def load(
         cls,
         path: str | Path,

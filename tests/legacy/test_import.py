@@ -75,7 +75,7 @@ def save(tmp_path, monkeypatch):
 def test_a_2020_checkpoint_speaks_and_trains_on_in_its_era(save, config, cli, tmp_path, zipped):
     path = save(state := old_state(), zipped)
     settings = config(audio={"num_freq": 513})
-    with pytest.raises(TTSError, match="--config_path"):
+    with pytest.raises(TTSError, match="`config_path`"):
         Voice.load(path)
     voice = Voice.load(path, config_path=settings)
     era = voice.spec.config
@@ -142,7 +142,7 @@ def test_a_2021_run_folder_with_speakers_and_statistics(save, config, tmp_path):
         0.5,
     )
     assert voice.speak("Hi", speaker="zoe").wave.any()
-    with pytest.raises(TTSError, match="--restore_path"):
+    with pytest.raises(TTSError, match="`restore_path`"):
         train(continue_path=path.parent)
     assert set(path.parent.iterdir()) == before
     np.save(path.with_name("scale_stats.npy"), statistics | {"audio_config": {"mel_fmax": 7000}})

@@ -20,7 +20,9 @@ from TTS.config.vocoder_schema import VocoderRunConfig
 # What a release's docs name, with the members that they describe. All else is private.
 DOCUMENTED = {
     "Run": "path checkpoints metrics voice",
-    "Speech": "wave sample_rate text stopped warnings words alignment wav_bytes save plot subtitles",
+    "Speech": (
+        "wave sample_rate text stopped warnings words alignment wav_bytes save plot subtitles"
+    ),
     "TTSError": "",
     "Voice": "load speakers speak speak_each stream",
     "train": "",

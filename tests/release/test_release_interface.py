@@ -11,8 +11,11 @@ import pytest
 from helpers import ROOT, rows, stored
 from recognizers import needs_recognizer
 from release import interface
+from serving import serving
 
-from TTS import train
+from TTS import Voice, train
+from TTS.config.schema import Config
+from TTS.config.vocoder_schema import VocoderRunConfig
 
 
 def released(commit):
@@ -35,37 +38,56 @@ def accepts_the_same_calls(then, now):
     return keeps_order and keeps_defaults and all(map(is_optional, set(now) - set(then)))
 
 
-def test_python_names_take_the_same_arguments():
-    today = interface.python_names()
-    assert not RELEASED["python"].keys() - today.keys()
+@each_release
+def test_python_names_take_the_same_arguments(commit):
+    names, today = released(commit)["python"], interface.python_names()
+    assert not names.keys() - today.keys()
     broken = {
         name: (then, today[name])
-        for name, then in RELEASED["python"].items()
+        for name, then in names.items()
         if not accepts_the_same_calls(then, today[name])
     }
     assert not broken
 
 
-def test_commands_take_the_same_flags():
-    today = interface.flags()
-    assert not RELEASED["flags"].keys() - today.keys()
-    for name, then in RELEASED["flags"].items():
+@each_release
+def test_commands_take_the_same_flags(commit):
+    flags, today = released(commit)["flags"], interface.flags()
+    assert not flags.keys() - today.keys()
+    for name, then in flags.items():
         now = today[name]
         assert (now["default"], now["takes_value"]) == (then["default"], then["takes_value"]), name
         assert not now["choices"] or set(then["choices"]) <= set(now["choices"]), name
-    commands = {name.split()[0] for name in RELEASED["flags"]}
+    commands = {name.split()[0] for name in flags}
     for name, now in today.items():
         if now["required"] and name.split()[0] in commands:
-            assert RELEASED["flags"].get(name, {}).get("required"), f"{name} is newly required"
+            assert flags.get(name, {}).get("required"), f"{name} is newly required"
 
 
-def test_config_keys_keep_their_defaults_and_choices():
-    today = interface.config_keys()
-    assert not RELEASED["config"].keys() - today.keys()
-    for key, then in RELEASED["config"].items():
+@pytest.mark.parametrize(
+    ("commit", "part", "kind"),
+    [
+        ("a919e4a", "config", Config),
+        ("339bc71", "config", Config),
+        ("339bc71", "vocoder config", VocoderRunConfig),
+    ],
+)
+def test_config_keys_keep_their_defaults_and_choices(commit, part, kind):
+    keys, today = released(commit)[part], interface.config_keys(kind())
+    assert not keys.keys() - today.keys()
+    for key, then in keys.items():
         now = today[key]
         assert now["default"] == then["default"], key
         assert not now["choices"] or set(then["choices"]) <= set(now["choices"]), key
+
+
+def test_routes_take_the_same_fields(trained):
+    with serving({"mine": Voice.load(trained.path)}) as server:
+        today = interface.routes(json.loads(server.call("GET", "/openapi.json").body))
+        assert [server.call("GET", page).status for page in ("/", "/docs")] == [200, 200]
+        assert_has(json.loads(server.call("GET", "/health").body), "status requests")
+    for route, fields in released("339bc71")["routes"].items():
+        assert route in today and set(fields) <= set(today[route]), route
 
 
 def assert_has(document, keys):

@@ -6,6 +6,7 @@ import shutil
 import nbclient
 import nbformat
 import pytest
+from building.test_build import TINY
 from helpers import ROOT
 from selenium import webdriver
 
@@ -123,11 +124,13 @@ def test_a_report_replaces_only_a_report(trained, cli, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_notebooks_are_stored_clean_and_play_audio(path, config, trained, tmp_path):
+def test_notebooks_are_stored_clean_and_play_audio(path, config, corpus, trained, tmp_path):
     notebook = nbformat.read(path, 4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in code)
     given = {"CONFIG": str(config(epochs=1)), "RUN": str(trained.path), "RANKS": 2}
+    given |= {"RECORDINGS": str(corpus), "VOICE": str(tmp_path / "voice"), "BUILD_MINUTES": 0.001}
+    given["OVERRIDES"] = TINY | {"phoneme_language": "en-us"}
     code[0].source += "".join(f"\n{name} = {value!r}" for name, value in given.items())
     nbclient.execute(notebook, cwd=tmp_path, timeout=240)
     assert "<audio" in str([cell.outputs for cell in code])
