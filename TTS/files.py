@@ -128,7 +128,9 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def decode_text(raw: bytes, name: object, language: str | None = None) -> str:
+def decode_text(
+    raw: bytes, name: object, language: str | None = None, warn: Callable[[str], None] = log.warning
+) -> str:
     """Decode Unicode, or the Windows code page of `language`. Lines end in line feeds."""
     import chardet
 
@@ -156,14 +158,20 @@ def decode_text(raw: bytes, name: object, language: str | None = None) -> str:
     if encoding == page and (letter := _NOT_ASCII.search(text)):
         line = text.count("\n", 0, letter.start()) + 1
         excerpt = text[max(0, letter.start() - 15) : letter.start() + 15]
-        log.warning(
+        warn(
             f"{name}:{line} is not UTF-8, so the file was read as {page}: {excerpt!r}. If that "
             "is wrong, save it as UTF-8."
         )
     return text
 
 
-def read_text(path: Path, *, max_bytes: int = MAX_TEXT_BYTES, language: str | None = None) -> str:
+def read_text(
+    path: Path,
+    *,
+    max_bytes: int = MAX_TEXT_BYTES,
+    language: str | None = None,
+    warn: Callable[[str], None] = log.warning,
+) -> str:
     try:
         with path.open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > max_bytes
@@ -172,7 +180,7 @@ def read_text(path: Path, *, max_bytes: int = MAX_TEXT_BYTES, language: str | No
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if too_large or len(raw) > max_bytes:
         raise DataError(f"{path} is over the limit of {max_bytes >> 20} MB. Is it the right file?")
-    return decode_text(raw, path, language)
+    return decode_text(raw, path, language, warn)
 
 
 def read_json(path: Path, *, max_bytes: int = MAX_TEXT_BYTES) -> dict[str, Any]:

@@ -1,7 +1,26 @@
 """What the readers are given, and what they hand over."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from TTS.files import MAX_TEXT_BYTES, read_text
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Notes:
+    """What a reader guessed or passed over. Whoever only tries a layout need not announce it."""
+
+    warnings: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def announce(self) -> None:
+        for warning in self.warnings:
+            log.warning("%s", warning)
+        for remark in self.remarks:
+            log.info("%s", remark)
 
 
 @dataclass(frozen=True)
@@ -19,6 +38,11 @@ class DatasetSource:
     audio_folder: str | None = None
     key: str = "datasets.0"  # the dataset's place in the config, for messages
     max_rows: int | None = None  # of each list, when a sample is enough
+    notes: Notes = field(default_factory=Notes)  # the reader adds to these
+
+    def read_text(self, path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+        warn = self.notes.warnings.append
+        return read_text(path, max_bytes=max_bytes, language=self.language, warn=warn)
 
 
 @dataclass(frozen=True, slots=True)

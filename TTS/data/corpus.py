@@ -134,10 +134,11 @@ def _clips(
 ) -> list[Clip]:
     """The usable clips of one dataset's lists. The others are noted in `corpus`."""
     data, entries = config.data, []
-    for entry in read_dataset(data.datasets[index], index, meta, config.text.phoneme_language):
-        if isinstance(entry, Problem):
-            corpus.bad.append(entry)
-        elif (first := seen.setdefault(os.path.normpath(entry.audio), entry)) is not entry:
+    read = read_dataset(data.datasets[index], index, meta, config.text.phoneme_language)
+    read.notes.announce()
+    corpus.bad += read.problems
+    for entry in read.entries:
+        if (first := seen.setdefault(os.path.normpath(entry.audio), entry)) is not entry:
             message = f"{entry.audio} is already listed at {first.file}:{first.line}. Keep one."
             corpus.bad.append(Problem.at(entry, message))
         elif not entry.text:

@@ -1,25 +1,21 @@
 """Telling a folder's layout, by trying the readers on a sample of it."""
 
-import logging
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from TTS import console
 from TTS.audio.decoding import EXTENSIONS
 from TTS.config.schema import DatasetConfig
-from TTS.data.clips import Entry, Problem
+from TTS.data.clips import Problem
 from TTS.data.kaldi import SegmentedRecordings
-from TTS.data.readers import READERS, list_names, read_dataset
+from TTS.data.readers import READERS, DatasetRows, list_names, read_dataset
 from TTS.data.transcripts.inference import AmbiguousColumn
 from TTS.data.transcripts.lists import Layout
+from TTS.data.writer import CLIP_DETAILS, PREPARATION_FOLDER
 from TTS.errors import DataError, listing
 from TTS.files import EncodingError
-
-log = logging.getLogger(__name__)
 
 _SAMPLE_ROWS = 200
 _MAX_LISTS = 12
@@ -99,33 +95,26 @@ class _Trial:
     def __init__(self, dataset: DatasetConfig, language: str | None) -> None:
         self.dataset = dataset
         self.error: DataError | None = None
-        rows: list[Entry | Problem] = []
+        self.problems: list[Problem] = []
+        self.clips = 0
         try:
-            with console.level(logging.ERROR):
-                rows = _sample(dataset, language)
+            sample = _sample(dataset, language)
         except DataError as error:
             self.error = error
-        self.problems = [row for row in rows if isinstance(row, Problem)]
-        self.clips = sum(isinstance(row, Entry) and _has_words(row.text) for row in rows)
+        else:
+            self.problems = sample.problems
+            self.clips = sum(any(map(str.isalpha, entry.text)) for entry in sample.entries)
 
     @property
     def is_convincing(self) -> bool:
         return self.clips > len(self.problems)
 
 
-def _sample(dataset: DatasetConfig, language: str | None) -> list[Entry | Problem]:
-    def first_rows(parsed: int | None) -> list[Entry | Problem]:
-        rows = read_dataset(dataset, 0, dataset.meta_file_train, language, max_rows=parsed)
-        return list(islice(rows, _SAMPLE_ROWS))
-
+def _sample(dataset: DatasetConfig, language: str | None) -> DatasetRows:
     try:
-        return first_rows(parsed=_SAMPLE_ROWS)
+        return read_dataset(dataset, 0, dataset.meta_file_train, language, max_rows=_SAMPLE_ROWS)
     except AmbiguousColumn:  # the whole list may settle what its start leaves open
-        return first_rows(parsed=None)
-
-
-def _has_words(text: str) -> bool:
-    return any(map(str.isalpha, text))
+        return read_dataset(dataset, 0, dataset.meta_file_train, language)
 
 
 def detect_layout(
@@ -149,7 +138,6 @@ def detect_layout(
         trial = max(trials, key=lambda trial: trial.clips)
     if trial.clips == 0:
         raise _nothing_found(root, trials)
-    _warn_of_other_lists(trial.dataset, root, language)
     return trial.dataset
 
 
@@ -177,13 +165,16 @@ def _nothing_found(root: Path, trials: list[_Trial]) -> DataError:
     return DataError(advice)
 
 
-def _warn_of_other_lists(dataset: DatasetConfig, root: Path, language: str | None) -> None:
+def unused_lists(dataset: DatasetConfig, root: Path, language: str | None) -> list[str]:
+    """The folder's other lists of clips, which the user may have meant too."""
     layout = READERS[dataset.name.lower()]
     if not isinstance(layout, Layout) or dataset.name == "common_voice":
-        return
+        return []
     used = layout.paths(root, list_names(dataset.meta_file_train))
     used += [root / name for name in list_names(dataset.meta_file_val)]
-    others = [
+    if (root / PREPARATION_FOLDER).is_dir():
+        used.append(root / CLIP_DETAILS)
+    return sorted(
         name
         for name in _list_files(root)
         if root / name not in used
@@ -191,7 +182,4 @@ def _warn_of_other_lists(dataset: DatasetConfig, root: Path, language: str | Non
             _HELD_OUT_NAME.search(name.lower())  # a list for testing is not even opened
             or _Trial(replace(dataset, meta_file_train=name, meta_file_val=None), language).clips
         )
-    ]
-    if others:
-        names = ", ".join(sorted(others))
-        log.warning("These lists are not used: %s. meta_file_train takes several.", names)
+    )

@@ -9,7 +9,6 @@ from TTS.audio.decoding import EXTENSIONS
 from TTS.data.audio_files import AudioFinder, Wanted, files_under, one_of_each
 from TTS.data.clips import DatasetSource, Entry, Problem
 from TTS.errors import DataError
-from TTS.files import read_text
 
 _MAX_TRANSCRIPT_BYTES = 2**20
 _TRANSCRIPT_ENDINGS = (".txt", ".lab", ".normalized.txt", ".TXT")
@@ -32,7 +31,7 @@ def folder_speaker(path: Path, root: Path) -> str | None:
 
 def _whole_file(path: Path, audio: str, speaker: str, source: DatasetSource) -> Entry | Problem:
     try:
-        text = read_text(path, max_bytes=_MAX_TRANSCRIPT_BYTES, language=source.language)
+        text = source.read_text(path, _MAX_TRANSCRIPT_BYTES)
     except DataError as error:
         return Problem(str(path), 1, str(error))
     return Entry(audio, unicodedata.normalize("NFC", " ".join(text.split())), speaker, str(path), 1)

@@ -7,7 +7,7 @@ from TTS.data.audio_files import AudioFinder, Missing, Wanted
 from TTS.data.clips import DatasetSource, Entry, Problem
 from TTS.data.transcripts.table import TableRow, tidy
 from TTS.errors import DataError
-from TTS.files import numbered_lines, read_text
+from TTS.files import numbered_lines
 
 
 class SegmentedRecordings(DataError):
@@ -22,7 +22,7 @@ def read_kaldi(source: DatasetSource) -> Iterator[Entry | Problem]:
 
 def _rows(path: Path, source: DatasetSource) -> list[TableRow]:
     """Each line as its first word and the rest."""
-    lines = numbered_lines(read_text(path, language=source.language))
+    lines = numbered_lines(source.read_text(path))
     return [
         TableRow(number, [*map(tidy, line.split(maxsplit=1)), ""][:2]) for number, line in lines
     ]

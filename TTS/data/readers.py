@@ -1,22 +1,20 @@
 """The table of dataset layouts. A reader turns a folder into transcripts and audio files."""
 
-import logging
 import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from TTS.config.schema import DatasetConfig
-from TTS.data.clips import DatasetSource, Entry, Problem
+from TTS.data.clips import DatasetSource, Entry, Notes, Problem
 from TTS.data.folder_layouts import folder_speaker, read_sidecar, read_vctk
 from TTS.data.kaldi import read_kaldi
 from TTS.data.transcripts.formats import parse_festvox, parse_id_then_text
 from TTS.data.transcripts.lists import Layout
 from TTS.errors import ConfigError
-
-log = logging.getLogger(__name__)
 
 Reader = Callable[[DatasetSource], Iterator[Entry | Problem]]
 ListNames = str | tuple[str, ...] | None
@@ -117,6 +115,19 @@ READERS: dict[str, Reader] = {
 }
 
 
+class DatasetRows(NamedTuple):
+    rows: list[Entry | Problem]
+    notes: Notes
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [row for row in self.rows if isinstance(row, Entry)]
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [row for row in self.rows if isinstance(row, Problem)]
+
+
 def list_names(lists: ListNames) -> tuple[str, ...]:
     return (lists,) if isinstance(lists, str) else lists or ()
 
@@ -128,7 +139,7 @@ def read_dataset(
     language: str | None,
     *,
     max_rows: int | None = None,
-) -> Iterator[Entry | Problem]:
+) -> DatasetRows:
     """Read `lists`, which is the dataset's `meta_file_train` or its `meta_file_val`."""
     key = f"datasets.{index}"
     reader = _reader(dataset, key)
@@ -151,15 +162,20 @@ def read_dataset(
         max_rows=max_rows,
     )
     ignored, met = set(dataset.ignored_speakers or ()), set()
+    read = DatasetRows([], source.notes)
     for row in reader(source):
+        if len(read.rows) == max_rows:
+            break
         if isinstance(row, Problem):
-            yield row
+            read.rows.append(row)
         elif names := ignored & {row.speaker, _CORPUS_PREFIX.sub("", row.speaker)}:
             met |= names
         else:
-            yield replace(row, speaker=dataset.speaker) if dataset.speaker else row
+            read.rows.append(replace(row, speaker=dataset.speaker) if dataset.speaker else row)
     if ignored - met and not is_held_out:
-        log.warning("%s.ignored_speakers: no clip is by %s.", key, ", ".join(sorted(ignored - met)))
+        unknown = ", ".join(sorted(ignored - met))
+        read.notes.warnings.append(f"{key}.ignored_speakers: no clip is by {unknown}.")
+    return read
 
 
 def _reader(dataset: DatasetConfig, key: str) -> Reader:

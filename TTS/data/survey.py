@@ -14,13 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from TTS import console
 from TTS.audio.io import AudioInfo, BadAudio, probe
 from TTS.config.schema import DatasetConfig, TextConfig
-from TTS.data.clips import Entry, Problem
-from TTS.data.detect import detect_layout
+from TTS.data.clips import Entry
+from TTS.data.detect import detect_layout, unused_lists
 from TTS.data.language import LanguageGuesser, are_alike
-from TTS.data.readers import read_dataset
+from TTS.data.readers import DatasetRows, read_dataset
 from TTS.errors import ConfigError, DataError, counted, listing
 from TTS.languages import base_code
 from TTS.text.ipa import looks_like_ipa
@@ -56,15 +55,18 @@ def survey_folder(
     start from, and is kept, with its accent, if the text seems to be in it.
     """
     dataset = detect_layout(root, language, given)
-    with console.level(logging.ERROR):  # the code page may be wrong until the language is known
-        entries, _ = _read(dataset, language)
-    texts = [entry.text for entry in entries]
+    if unused := ", ".join(unused_lists(dataset, root, language)):
+        log.warning("These lists are not used: %s. meta_file_train takes several.", unused)
+    # The code page may be wrong until the language is known, so the folder is read twice.
+    texts = [entry.text for entry in _read(dataset, language).entries]
     if is_ipa := 2 * sum(map(looks_like_ipa, texts)) > len(texts):
         log.info("The transcripts are in IPA, so the voice will take IPA as its input.")
         language = language or expected_language or TextConfig().phoneme_language
     else:
         language = _language(texts, language, expected_language)
-    entries, problems = _read(dataset, language)
+    read = _read(dataset, language)
+    read.notes.announce()
+    entries, problems = read.entries, read.problems
     headers = _headers(entries)
     survey = Survey(
         dataset,
@@ -86,13 +88,11 @@ def survey_folder(
     return survey
 
 
-def _read(dataset: DatasetConfig, language: str | None) -> tuple[list[Entry], list[Problem]]:
-    rows = list(read_dataset(dataset, 0, dataset.meta_file_train, language))
-    entries = [row for row in rows if isinstance(row, Entry)]
-    problems = [row for row in rows if isinstance(row, Problem)]
-    if not entries:
-        raise DataError(listing(f"No clip in {dataset.path} can be used:", problems, 5))
-    return entries, problems
+def _read(dataset: DatasetConfig, language: str | None) -> DatasetRows:
+    read = read_dataset(dataset, 0, dataset.meta_file_train, language)
+    if not read.entries:
+        raise DataError(listing(f"No clip in {dataset.path} can be used:", read.problems, 5))
+    return read
 
 
 def _headers(entries: list[Entry]) -> list[AudioInfo]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from TTS.files import write_text
 
 METADATA = "metadata.csv"
+# `tts prepare` adds these: its record of every cut, which is no list to train on, and its state.
+CLIP_DETAILS, PREPARATION_FOLDER = "clips.jsonl", ".prepare"
 
 
 def clip_path(folder: Path, clip_id: str) -> Path:

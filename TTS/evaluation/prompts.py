@@ -71,8 +71,8 @@ def _recordings_by_line(path: Path, config: Config) -> dict[int | None, Entry]:
         listed = replace(
             dataset, name="ljspeech", path=dataset.path if is_there else str(path.parent)
         )
-        rows = read_dataset(listed, index, str(path.absolute()), config.text.phoneme_language)
-        found = {row.line: row for row in rows if isinstance(row, Entry)} | found
+        read = read_dataset(listed, index, str(path.absolute()), config.text.phoneme_language)
+        found = {entry.line: entry for entry in read.entries} | found
     return found
 
 

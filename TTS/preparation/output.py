@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from TTS.data.writer import metadata_text, one_field, write_metadata
+from TTS.data.writer import CLIP_DETAILS, metadata_text, one_field, write_metadata
 from TTS.files import delete, move, write_text
 from TTS.preparation.clips import CutClip, CutRecording, audio_path, existing_audio
 from TTS.preparation.corrections import LISTED, Correction, Corrections
@@ -14,8 +14,6 @@ from TTS.preparation.extraction import CLIP_ID
 from TTS.preparation.workspace import Workspace, digest, store
 
 log = logging.getLogger(__name__)
-
-CLIPS = "clips.jsonl"
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def write_dataset(workspace: Workspace, rows: Sequence[ClipRow]) -> None:
         if found and found != wanted:
             wanted.parent.mkdir(exist_ok=True)
             move(found, wanted)
-    write_text(folder / CLIPS, "".join(map(_json_line, rows)))
+    write_text(folder / CLIP_DETAILS, "".join(map(_json_line, rows)))
     texts = {row.clip.id: row.text for row in rows if row.kept}
     # Both the old list and the new one are known as ours, wherever a kill may fall.
     state = workspace.state

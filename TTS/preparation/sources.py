@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import regex
 
-from TTS import console
 from TTS.audio.io import EXTENSIONS, BadAudio, probe
 from TTS.data.audio_files import files_under
 from TTS.data.detect import detect_layout
+from TTS.data.writer import PREPARATION_FOLDER
 from TTS.errors import DataError
 
 log = logging.getLogger(__name__)
 
-WORK_FOLDER = ".prepare"  # inside the output, which it marks as such
 MARKDOWN_EXTENSIONS = (".md", ".markdown")
 SUBTITLE_EXTENSIONS = (".srt", ".vtt")
 TEXT_EXTENSIONS = (".txt", *MARKDOWN_EXTENSIONS, *SUBTITLE_EXTENSIONS)  # the first is preferred
@@ -38,13 +37,12 @@ def is_raw(path: Path) -> bool:
     """Whether `path` holds recordings that must be prepared, and is not a dataset of clips."""
     if not path.is_dir():
         return path.is_file() and path.suffix.lower() not in _LIST_EXTENSIONS + TEXT_EXTENSIONS
-    if (path / WORK_FOLDER).is_dir() or not (recordings := _recordings_under(path)):
+    if (path / PREPARATION_FOLDER).is_dir() or not (recordings := _recordings_under(path)):
         return False
     if _mostly_long(recordings):
         return True
     try:
-        with console.level(logging.ERROR):
-            detect_layout(path, None)
+        detect_layout(path, None)
     except DataError:
         # A list that cannot be read is a dataset's fault, which its reader explains best.
         return not any(file.suffix.lower() in _LIST_EXTENSIONS for file in path.iterdir())
@@ -64,7 +62,9 @@ def _mostly_long(recordings: list[Path]) -> bool:
 def _recordings_under(folder: Path) -> list[Path]:
     """Without the clips that an earlier run wrote somewhere inside `folder`."""
     files = files_under(folder, tuple(EXTENSIONS))
-    ours = {home for home in {f.parent for f in files} if (home.parent / WORK_FOLDER).is_dir()}
+    ours = {
+        home for home in {f.parent for f in files} if (home.parent / PREPARATION_FOLDER).is_dir()
+    }
     return [file for file in files if file.parent not in ours]
 
 

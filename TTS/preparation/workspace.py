@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from TTS.data.writer import PREPARATION_FOLDER
 from TTS.files import atomic_write, claimed_folder, write_text
 from TTS.preparation.clips import CutClip, CutRecording, existing_audio
 from TTS.preparation.pauses import Loudness, measure_levels
-from TTS.preparation.sources import WORK_FOLDER
 
 VERSION = 1  # raise it when a change would give other words, times or clips for the same input
 DIGEST_LENGTH = 10
@@ -51,7 +51,7 @@ class Workspace:
     """The output folder, for the one run that holds its lock."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.work = folder, folder / WORK_FOLDER
+        self.folder, self.work = folder, folder / PREPARATION_FOLDER
         self.state = State(**(load(self.work / "state.json") or {}))
 
     def save_state(self) -> None:
@@ -71,7 +71,7 @@ class Workspace:
 
 @contextmanager
 def open_workspace(folder: Path) -> Iterator[Workspace]:
-    with claimed_folder(folder, WORK_FOLDER, "tts prepare"):
+    with claimed_folder(folder, PREPARATION_FOLDER, "tts prepare"):
         yield Workspace(folder)
 
 

@@ -28,7 +28,9 @@ def read(root):
     def run(rows, **keys):
         (root / "metadata.csv").write_text("\n".join(rows), "utf-8")
         dataset = DatasetConfig(path=str(root), **keys)
-        return list(read_dataset(dataset, 0, dataset.meta_file_val, "en"))
+        rows, notes = read_dataset(dataset, 0, dataset.meta_file_val, "en")
+        notes.announce()
+        return rows
 
     return run
 

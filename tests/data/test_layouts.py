@@ -1,5 +1,6 @@
 """Every layout is read by its name and found by `tts init`, and ids lead to the right audio."""
 
+import json
 import os
 from pathlib import Path
 
@@ -7,8 +8,9 @@ import pytest
 
 from TTS.config.schema import DatasetConfig
 from TTS.data.clips import Entry
-from TTS.data.detect import detect_layout
+from TTS.data.detect import detect_layout, unused_lists
 from TTS.data.readers import READERS, read_dataset
+from TTS.data.survey import survey_folder
 from TTS.errors import ConfigError, DataError
 
 TEXT = "Grüß dich: drei Mal, du."
@@ -94,7 +96,8 @@ def make(root, texts, audio):
 
 def clips(dataset, lists=None):
     """(audio, text, speaker) for each good row, and the message for each bad one."""
-    rows = read_dataset(dataset, 0, lists or dataset.meta_file_train, "de")
+    rows, notes = read_dataset(dataset, 0, lists or dataset.meta_file_train, "de")
+    notes.announce()
     return [
         (Path(os.path.relpath(row.audio, dataset.path)).as_posix(), row.text, row.speaker)
         if isinstance(row, Entry)
@@ -213,11 +216,24 @@ def test_speakers_can_be_left_out(found, caplog):
 def test_the_main_list_wins_even_with_a_missing_clip(tmp_path, caplog):
     texts = {"metadata.txt": "a|Hi\nb|Ho\ngone|Ha"}
     make(tmp_path, texts, ["wavs/a.wav", "wavs/b.wav", "wavs/c.wav"])
-    detect_layout(tmp_path, None)
-    assert not caplog.records
+    assert unused_lists(detect_layout(tmp_path, None), tmp_path, None) == []
     make(tmp_path, dict.fromkeys(["dev.csv", "test.csv"], "a|Hi\nb|Ho\nc|Hu"), [])
-    assert detect_layout(tmp_path, None) == DatasetConfig(path=str(tmp_path))
-    assert "not used: dev.csv, test.csv" in caplog.text
+    dataset = detect_layout(tmp_path, None)
+    assert dataset == DatasetConfig(path=str(tmp_path))
+    assert unused_lists(dataset, tmp_path, None) == ["dev.csv", "test.csv"]
+    assert not caplog.records  # trying a layout says nothing
+
+
+def test_a_prepared_datasets_own_record_is_no_unused_list(own_corpus, caplog):
+    rows = (line.split("|") for line in (own_corpus / "metadata.csv").read_text().splitlines())
+    lines = [json.dumps({"id": name, "text": text}) for name, text in rows]
+    (own_corpus / "clips.jsonl").write_text("\n".join(lines))
+    survey_folder(own_corpus, "en-us", {})
+    assert "not used: clips.jsonl" in caplog.text  # anyone else's file of that name
+    caplog.clear()
+    (own_corpus / ".prepare").mkdir()
+    survey_folder(own_corpus, "en-us", {})
+    assert "clips.jsonl" not in caplog.text
 
 
 def test_detection_agrees_with_reading_the_whole_list(found):

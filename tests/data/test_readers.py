@@ -32,7 +32,10 @@ def read(tmp_path_factory):
 
     def run(text, encoding="utf-8", language="it"):
         (root / "metadata.csv").write_bytes(text.encode(encoding) if encoding else text)
-        return list(READERS["ljspeech"](DatasetSource(root, language=language)))
+        source = DatasetSource(root, language=language)
+        rows = list(READERS["ljspeech"](source))
+        source.notes.announce()
+        return rows
 
     return run
 

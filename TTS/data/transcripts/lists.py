@@ -6,15 +6,13 @@ that disagree. What a column holds is taken from the first of these that says: t
 """
 
 import json
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from TTS import console
 from TTS.audio.io import BadAudio, probe
 from TTS.data.audio_files import AudioFinder, Missing, Wanted, files_under
-from TTS.data.clips import DatasetSource, Entry, Problem
+from TTS.data.clips import DatasetSource, Entry, Notes, Problem
 from TTS.data.transcripts.columns import Columns, Role
 from TTS.data.transcripts.formats import HEADER_LINE, parse_table_or_json
 from TTS.data.transcripts.headers import audio_headings, named_roles, speaker_headings
@@ -22,8 +20,6 @@ from TTS.data.transcripts.inference import AmbiguousColumn, Cells, infer_columns
 from TTS.data.transcripts.table import Table, TableRow
 from TTS.errors import DataError
 from TTS.files import read_text
-
-log = logging.getLogger(__name__)
 
 _MAX_HEADING_ROWS = 8
 _ROWS_TRIED = 40  # to see which column names the audio
@@ -78,20 +74,23 @@ class _Reading:
 
     def clips(self) -> Iterator[Entry | Problem]:
         root, others = self.source.root, self.source.other_lists
-        own = [self._open(path) for path in self.layout.paths(root, self.source.lists)]
+        own = [
+            self._open(path, self.source.notes)
+            for path in self.layout.paths(root, self.source.lists)
+        ]
         if not own:
             raise DataError(
                 f"{root} has no {' or '.join(self.layout.lists)}. Name the list in "
                 "meta_file_train, or let `tts init` find the layout."
             )
-        with console.level(logging.ERROR):  # their notes are given when they are read themselves
-            other_paths = [] if others is None else self.layout.paths(root, others)
-            lists = own + [self._open(path) for path in other_paths]
+        other_paths = [] if others is None else self.layout.paths(root, others)
+        # Their notes are given when they are read themselves.
+        lists = own + [self._open(path, Notes()) for path in other_paths]
         self._decide_columns(lists)
         decided = {str(item.columns): item for item in reversed(own)}
         for item in decided.values():
             if item.columns and not item.columns.is_plain and not self.source.columns:
-                log.info("%s: column %s.", item.path, item.columns)
+                self.source.notes.remarks.append(f"{item.path}: column {item.columns}.")
         rows = [(item, row) for item in lists for row in item.rows]
         wanted = [self._wanted(item, self._id(item, row.cells)) for item, row in rows]
         own_count = sum(len(item.rows) for item in own)
@@ -125,8 +124,9 @@ class _Reading:
         folders = (folder for home in item.homes for folder in (f"{home}/{inner}", home))
         return Wanted(name, tuple(dict.fromkeys(folders)))
 
-    def _open(self, path: Path) -> _List:
-        text = read_text(path, language=self.layout.language or self.source.language)
+    def _open(self, path: Path, notes: Notes) -> _List:
+        language = self.layout.language or self.source.language
+        text = read_text(path, language=language, warn=notes.warnings.append)
         if self.source.max_rows and path.suffix != ".json":  # JSON may be one long value
             text = "\n".join(text.split("\n", self.source.max_rows)[: self.source.max_rows])
         beside = path.parent.parent if path.parent.name == "etc" else path.parent  # as in Festvox
@@ -136,7 +136,7 @@ class _Reading:
         item = _List(path, nearest_first, table.rows, table.delimiter)
         skipped = self._heading_rows(item)
         if skipped and (line := item.rows[skipped - 1].line) != HEADER_LINE:
-            log.info("%s: skipped the heading, down to line %d.", path, line)
+            notes.remarks.append(f"{path}: skipped the heading, down to line {line}.")
         repeated = item.header and item.header.cells  # lists that were joined keep their headers
         item.rows = [row for row in item.rows[skipped:] if row.cells != repeated]
         return item
