@@ -36,12 +36,12 @@ from long_recording import (
 )
 
 from TTS.evaluation.error_rates import spoken_form
-from TTS.evaluation.recognizer import ENGLISH, Recognizer
-from TTS.preparation.ctc import CtcRecognizer
 from TTS.preparation.listening import Hearing, RecognizerCache
 from TTS.preparation.pauses import Loudness, measure_levels
-from TTS.preparation.words import HeardWord
 from TTS.preparation.workspace import Recording, open_workspace
+from TTS.recognition.ctc import CtcRecognizer
+from TTS.recognition.recognizer import ENGLISH, Recognizer
+from TTS.recognition.words import HeardWord
 
 Row = dict[str, Any]
 

@@ -33,7 +33,7 @@ from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.demo.piper import MODEL, REPOSITORY
 from TTS.evaluation.error_rates import error_rates
 from TTS.evaluation.naturalness import Judges
-from TTS.evaluation.recognizer import Recognizer
+from TTS.recognition.recognizer import Recognizer
 
 LANGUAGE = "en-us"
 TIMED_SENTENCES = 8

@@ -18,7 +18,7 @@ import jiwer
 from TTS import Voice
 from TTS.data.transcripts.sentence_file import read_sentences
 from TTS.evaluation.error_rates import error_rates, spoken_form
-from TTS.evaluation.recognizer import Recognizer
+from TTS.recognition.recognizer import Recognizer
 
 
 def misheard(text: str, heard: str) -> bool:

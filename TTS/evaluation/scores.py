@@ -21,8 +21,8 @@ from TTS.evaluation.prompts import (
     spread,
     with_speakers,
 )
-from TTS.evaluation.recognizer import Recognizer
 from TTS.progress import progress
+from TTS.recognition.recognizer import Recognizer
 from TTS.synthesis.alignment import score_alignment
 from TTS.synthesis.voice import Voice
 from TTS.vocoders.griffin_lim import GriffinLim

@@ -9,7 +9,8 @@ from TTS.preparation.book import Book
 from TTS.preparation.distance import Levenshtein
 from TTS.preparation.matching import find_matches
 from TTS.preparation.pauses import Interval, Loudness
-from TTS.preparation.words import HeardWord, TranscriptWord, joined, letters, spoken_groups
+from TTS.preparation.words import TranscriptWord, joined, letters, spoken_groups
+from TTS.recognition.words import HeardWord
 
 NOT_IN_TEXT = "speech that is not in the text"
 REPEATED = "these words are read again, and the later reading is used"

@@ -14,7 +14,8 @@ import regex
 from TTS.errors import DataError
 from TTS.files import read_text
 from TTS.preparation.sources import MARKDOWN_EXTENSIONS, SUBTITLE_EXTENSIONS
-from TTS.preparation.words import ends_clause, letters, split_words, spoken_groups, with_final_space
+from TTS.preparation.words import ends_clause, letters, spoken_groups, with_final_space
+from TTS.recognition.words import split_words
 from TTS.text.markup import strip_markdown
 from TTS.text.sentences import split_sentences
 

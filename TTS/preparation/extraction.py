@@ -13,10 +13,11 @@ from TTS.data.writer import one_field
 from TTS.preparation.alignment import NOT_IN_TEXT
 from TTS.preparation.clips import CutClip, audio_path, existing_audio
 from TTS.preparation.cutting import Segment
-from TTS.preparation.pauses import FRAMES_PER_SECOND, Interval, Loudness, read_spans
+from TTS.preparation.pauses import Interval, Loudness, read_spans
 from TTS.preparation.quality import bandwidth_hz, measure
 from TTS.preparation.workspace import DIGEST_LENGTH, Recording
 from TTS.progress import progress
+from TTS.recognition.words import FRAMES_PER_SECOND
 
 SPEECH_LEVEL_DB = -24.0  # leaves room for the peaks of nearly all speech
 CLIP_ID = regex.compile(rf"[\w-]*-[0-9a-f]{{{DIGEST_LENGTH}}}-\d+-\d+")

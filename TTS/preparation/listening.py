@@ -6,12 +6,17 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 
+import torch
+
 from TTS.preparation.cutting import wordless_part
-from TTS.preparation.pauses import RATE, Interval, Loudness, read_spans
-from TTS.preparation.recognizers import TimedRecognizer, load_recognizer
-from TTS.preparation.whisper import WhisperRecognizer
-from TTS.preparation.words import Excerpt, HeardWord
+from TTS.preparation.pauses import Interval, Loudness, read_spans
 from TTS.preparation.workspace import Recording, digest, load, store
+from TTS.recognition.ctc import CtcRecognizer
+from TTS.recognition.recognizer import load_recognizer
+from TTS.recognition.whisper import WhisperRecognizer
+from TTS.recognition.words import RATE, Excerpt, HeardWord
+from TTS.system.device import choose_device, warn_of_an_unusable_gpu
+from TTS.system.precision import native_precisions
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +30,17 @@ class RecognizerCache:
 
     def __init__(self, device: str) -> None:
         self._device = device
-        self._loaded: dict[str, TimedRecognizer] = {}
+        self._loaded: dict[str, CtcRecognizer | WhisperRecognizer] = {}
 
-    def recognizer(self, name: str) -> TimedRecognizer:
+    def recognizer(self, name: str) -> CtcRecognizer | WhisperRecognizer:
         if name not in self._loaded:
             self._loaded.clear()
             log.info("Loading the recogniser %s. The first time, it is downloaded.", name)
-            self._loaded[name] = load_recognizer(name, self._device)
+            warn_of_an_unusable_gpu(self._device)
+            device = choose_device(self._device)
+            # Where the processor has bf16 instructions, this more than halves the time.
+            dtype = torch.bfloat16 if "bf16" in native_precisions(device) else torch.float32
+            self._loaded[name] = load_recognizer(name, device, dtype)
         return self._loaded[name]
 
     def languages(self, recording: Recording, name: str) -> dict[str, float]:

@@ -15,7 +15,8 @@ from typing import NamedTuple
 from TTS.preparation.book import SEED_LETTERS, Book
 from TTS.preparation.distance import Levenshtein
 from TTS.preparation.pauses import Interval, Loudness
-from TTS.preparation.words import HeardWord, letters
+from TTS.preparation.words import letters
+from TTS.recognition.words import HeardWord
 
 _MAX_ERROR_SHARE = 0.4  # of a phrase's letters; unrelated text differs in about three quarters
 _MAX_CONTINUING_SHARE = 0.5  # where the phrase before it ended

@@ -9,9 +9,8 @@ import numpy as np
 from scipy import ndimage, signal
 
 from TTS.audio.io import read_blocks
+from TTS.recognition.words import FRAMES_PER_SECOND, RATE
 
-RATE = 16000  # what the recognisers take
-FRAMES_PER_SECOND = 100
 MIN_PAUSE_SECONDS = 0.1
 CLEAR_PAUSE_SECONDS = 0.25  # a shorter one may be the closure of a p, t or k
 

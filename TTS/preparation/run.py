@@ -16,13 +16,13 @@ from TTS.preparation.languages import IDENTIFIER, describe, likeliest, other_lan
 from TTS.preparation.listening import Hearing, RecognizerCache
 from TTS.preparation.output import corrected_rows, write_dataset
 from TTS.preparation.pauses import Interval
-from TTS.preparation.recognizers import default_recognizer
 from TTS.preparation.recording import NoMatch, cut_recording
 from TTS.preparation.review import REVIEW, clock, write_review
 from TTS.preparation.sources import SourceFiles, find_sources, recordings_in
 from TTS.preparation.voices import OTHER_VOICE, unlike_the_rest
 from TTS.preparation.workspace import Recording, Workspace, digest, open_workspace
 from TTS.progress import progress
+from TTS.recognition.recognizer import default_recognizer
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,8 @@ from statistics import mean
 import regex
 
 from TTS.preparation.pauses import Interval, Loudness
-from TTS.preparation.words import HeardWord, TranscriptWord, letters
+from TTS.preparation.words import TranscriptWord, letters
+from TTS.recognition.words import HeardWord
 from TTS.text.sentences import split_sentences
 
 LOOP = "the recogniser repeats itself"

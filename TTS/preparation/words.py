@@ -3,42 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
-import numpy as np
 import regex
 from unidecode import unidecode
 
+from TTS.recognition.words import HeardWord
 from TTS.text.normalization import write_out
 
-# These scripts put no spaces between words, so each of their characters counts as one.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_OPENING = r"\p{Ps}\p{Pi}"
-_TOKEN = regex.compile(
-    rf"(?:[{_OPENING}]*[{_UNSPACED}]\p{{M}}*[^\w\s{_OPENING}]*"
-    rf"|(?:(?!--)[^\s—{_UNSPACED}])+(?:—|--+)?|—|--+)\s*"
-)
 _PLAIN_WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}'’]+[,;:!?]?\s*")
 _MAX_GROUP_WORDS = 4
 _UNSPACED_END = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}。！？，、][」』”）]*$")
 _CLAUSE_END = regex.compile(r"(?:[\p{Terminal_Punctuation}…—–)]|--|\s-)\p{P}*\s*$")
 _NOT_A_LETTER = regex.compile(r"[^a-z0-9]")
-
-
-class Excerpt(NamedTuple):
-    """A window of a recording, as a recogniser is given it."""
-
-    wave: np.ndarray  # at `pauses.RATE`
-    is_sound: np.ndarray  # one flag a frame, at `pauses.FRAMES_PER_SECOND`
-
-
-class HeardWord(NamedTuple):
-    """A word from a recogniser. Both times lie inside the word, so no pause is part of it."""
-
-    text: str  # with the space that follows it
-    start: float
-    end: float
-    confidence: float  # from 0 to 1
 
 
 @dataclass
@@ -58,21 +34,6 @@ class TranscriptWord:
     def as_heard(cls, word: HeardWord, language: str, problem: str = "") -> "TranscriptWord":
         count, doubt = len(letters(word.text, language)), 1 - word.confidence
         return cls(word.text, word.text, word.start, word.end, count, doubt, problem=problem)
-
-
-def split_words(text: str) -> list[str]:
-    """Pieces that join to give `text` again. Punctuation stays with the word that it belongs to."""
-    words: list[str] = []
-    opening = ""
-    for piece in _TOKEN.findall(text):
-        if regex.search(r"[\p{L}\p{N}]", piece):
-            words.append(opening + piece)
-            opening = ""
-        elif words and not opening and not regex.match(f"[{_OPENING}]", piece):
-            words[-1] += piece
-        else:
-            opening += piece
-    return words
 
 
 def with_final_space(text: str) -> str:
@@ -114,17 +75,3 @@ def joined(words: Sequence[HeardWord]) -> HeardWord:
     """Several words in a row as one."""
     confidence = sum(word.confidence for word in words) / len(words)
     return HeardWord("".join(w.text for w in words), words[0].start, words[-1].end, confidence)
-
-
-def timed_words(characters: Sequence[HeardWord]) -> list[HeardWord]:
-    """Join single characters into words, which take their times from their letters and digits."""
-    words, first = [], 0
-    text = "".join(character.text for character in characters)
-    for word in split_words(text):
-        first = text.index(word, first)
-        own = characters[first : first + len(word)]
-        spoken = [character for character in own if character.text.isalnum()] or own
-        confidence = min(character.confidence for character in spoken)
-        words.append(HeardWord(word, spoken[0].start, spoken[-1].end, confidence))
-        first += len(word)
-    return words

@@ -9,8 +9,8 @@ from TTS import train
 from TTS.audio.io import read_audio
 from TTS.errors import SetupError
 from TTS.evaluation.error_rates import error_rates, spoken_form
-from TTS.evaluation.recognizer import Recognizer
 from TTS.evaluation.verdict import FreeRunning
+from TTS.recognition.recognizer import Recognizer
 from TTS.synthesis.alignment import score_alignment
 from TTS.synthesis.decode import Decoding
 
@@ -95,7 +95,7 @@ def test_a_recogniser_s_language_model_is_not_needed(tmp_path):
 def test_the_recogniser_is_given_the_wave_without_added_silence():
     needs_recognizer()
     listener, lengths = Recognizer("en"), []
-    listener._model.register_forward_pre_hook(
+    listener._decoder._model.register_forward_pre_hook(
         lambda _model, _args, inputs: lengths.append(inputs["input_values"].shape[1]),
         with_kwargs=True,
     )

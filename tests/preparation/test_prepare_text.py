@@ -14,7 +14,7 @@ from TTS.preparation.book import Book
 from TTS.preparation.cutting import MAX_SECONDS, MIN_SECONDS, TOO_LONG, WORDLESS, cut
 from TTS.preparation.pauses import Loudness
 from TTS.preparation.transcription import INVENTED, LOOP, UNSURE, transcript
-from TTS.preparation.words import HeardWord, split_words
+from TTS.recognition.words import HeardWord, split_words
 
 ONE = "The keeper climbed the stairs before dawn."
 TWO = "“Nobody,” she said, “has trimmed this lamp.”"

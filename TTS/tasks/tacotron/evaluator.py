@@ -42,7 +42,7 @@ class Evaluator:
         language = spec.config.text.phoneme_language
         self.recognizer, self._next_warning, self._last_verdict = None, 0, ""
         if self.config.eval_cer and stepper.ranks.is_main:
-            from TTS.evaluation.recognizer import Recognizer
+            from TTS.recognition.recognizer import Recognizer
 
             self.recognizer = Recognizer(language, self.config.recognizer)
 

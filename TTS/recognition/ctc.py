@@ -1,4 +1,4 @@
-"""Timed words from a CTC model, such as wav2vec 2.0, which names a letter or none in each frame."""
+"""Text and timed words from a CTC model, which names a letter or none in each frame."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from TTS.preparation.pauses import RATE
-from TTS.preparation.words import Excerpt, HeardWord, timed_words
+from TTS.recognition.words import RATE, Excerpt, HeardWord, timed_words
 
 
 class CtcRecognizer:
@@ -17,9 +16,8 @@ class CtcRecognizer:
     window_seconds = 16.0
     batch_size = 1  # padding changes what most of these models hear
 
-    def __init__(self, processor: Any, model: Any) -> None:
-        self._features, self._model = processor.feature_extractor, model
-        tokenizer = processor.tokenizer
+    def __init__(self, features: Any, tokenizer: Any, model: Any) -> None:
+        self._features, self._tokenizer, self._model = features, tokenizer, model
         # Blanks and other special symbols spell nothing. Word boundaries are spelt as a space.
         self._spelling = {
             index: symbol.lower().replace("▁", " ")
@@ -32,13 +30,18 @@ class CtcRecognizer:
     def hear(self, excerpts: Sequence[Excerpt], language: str) -> list[list[HeardWord]]:
         return [self._words(excerpt.wave) for excerpt in excerpts]
 
+    def transcribe(self, wave: np.ndarray, language: str) -> str:
+        return self._tokenizer.batch_decode(self._logits(wave).argmax(-1))[0]
+
     @torch.inference_mode()
+    def _logits(self, wave: np.ndarray) -> torch.Tensor:
+        inputs = self._features(wave, sampling_rate=RATE, return_tensors="pt")
+        return self._model(**inputs.to(self._model.device, self._model.dtype)).logits
+
     def _words(self, wave: np.ndarray) -> list[HeardWord]:
         # Lengths are whole seconds, because oneDNN keeps a kernel for each one that it meets.
         wave = np.pad(wave, (0, -len(wave) % RATE))
-        inputs = self._features(wave, sampling_rate=RATE, return_tensors="pt")
-        logits = self._model(**inputs.to(self._model.device, self._model.dtype)).logits[0]
-        probabilities, symbols = logits.float().softmax(dim=-1).cpu().max(dim=-1)
+        probabilities, symbols = self._logits(wave)[0].float().softmax(dim=-1).cpu().max(dim=-1)
         frame_seconds = len(wave) / RATE / (len(symbols) + 1)  # the last frame is incomplete
         characters, first = [], 0
         for symbol, run in groupby(symbols.tolist()):

@@ -1,6 +1,6 @@
-"""Timed words from Whisper, and the language that it hears.
+"""Text and timed words from Whisper, and the language that it hears.
 
-Decoding is greedy and done here, not by `generate`, so that one pass gives each token's probability
+Timed words are decoded here, not by `generate`, so that one pass gives each token's probability
 and the place in the audio that the decoder attended to when it chose the token.
 """
 
@@ -15,14 +15,23 @@ from torch import Tensor
 from TTS.audio.io import peak_normalized
 from TTS.errors import ConfigError
 from TTS.languages import whisper_code
-from TTS.preparation.pauses import FRAMES_PER_SECOND, RATE
-from TTS.preparation.words import Excerpt, HeardWord, timed_words
+from TTS.recognition.words import FRAMES_PER_SECOND, RATE, Excerpt, HeardWord, timed_words
 
 _POSITIONS_PER_SECOND = 50  # of the encoder's output
 _MAX_TOKENS = 440  # the decoder has 448 positions, of which the prompt takes four
 _LOOP_TOKENS = 48  # a row has begun to loop when this many in a row hold only a few kinds
 _LOOP_KINDS = 8
 _INCOMPLETE = "\ufffd"  # what the first bytes of a character decode to
+_WINDOW_SECONDS = 30
+# Scripts that Whisper spells byte by byte need up to about 30 tokens for a second of speech.
+_TOKENS_PER_SECOND = 40
+_WHISPER_CODES = {"cmn": "zh", "jv": "jw", "nb": "no"}  # where they are not espeak-ng's
+
+
+def whisper_code(language: str) -> str:
+    """Whisper's code for an espeak-ng language, such as `en` for `en-us`."""
+    code = language.split("-")[0]
+    return _WHISPER_CODES.get(code, code)
 
 
 class _Token(NamedTuple):
@@ -37,8 +46,8 @@ class WhisperRecognizer:
     window_seconds = 28.0
     batch_size = 4  # a decoder step mostly waits for its weights, which the rows share
 
-    def __init__(self, processor: Any, model: Any) -> None:
-        self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
+    def __init__(self, features: Any, tokenizer: Any, model: Any) -> None:
+        self._features, self._tokenizer = features, tokenizer
         self._model, self._settings = model, model.generation_config
         self._end = self._tokenizer.eos_token_id
         # The codes of the languages that the model has, and their tokens. English models have none.
@@ -57,8 +66,30 @@ class WhisperRecognizer:
     def is_multilingual(self) -> bool:
         return bool(self._languages)
 
-    def require_language(self, language: str) -> None:
-        if whisper_code(language) not in (self._languages or ["en"]):
+    def knows(self, language: str) -> bool:
+        return whisper_code(language) in (self._languages or ["en"])
+
+    @torch.inference_mode()
+    def transcribe(self, wave: np.ndarray, language: str) -> str:
+        """The text alone, of a wave of any length."""
+        seconds = len(wave) / RATE
+        is_long = seconds > _WINDOW_SECONDS
+        whole = {"truncation": False, "padding": "longest"} if is_long else {}
+        inputs = self._features(
+            wave, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True, **whole
+        ).to(self._model.device)
+        task = {"language": whisper_code(language), "task": "transcribe"}
+        ids = self._model.generate(
+            **inputs,
+            **(task if self.is_multilingual else {}),
+            return_timestamps=is_long,
+            # On unclear speech Whisper can repeat one word until it is stopped.
+            max_new_tokens=min(int(_TOKENS_PER_SECOND * (seconds + 0.5)), _MAX_TOKENS),
+        )
+        return self._tokenizer.batch_decode(ids, skip_special_tokens=True)[0].strip()
+
+    def _require_language(self, language: str) -> None:
+        if not self.knows(language):
             raise ConfigError(
                 f"{self._model.name_or_path} does not know the language {language!r}. Check "
                 "--language, or name a CTC model for that language with --recognizer."
@@ -93,7 +124,7 @@ class WhisperRecognizer:
         return torch.cat(encoded)
 
     def _prompt(self, language: str) -> list[int]:
-        self.require_language(language)
+        self._require_language(language)
         prompt = [self._settings.decoder_start_token_id]
         if self.is_multilingual:
             prompt.append(self._languages[whisper_code(language)])
