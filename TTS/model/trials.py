@@ -4,7 +4,6 @@ import gc
 import math
 import time
 from dataclasses import dataclass
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -16,7 +15,7 @@ from TTS.model.tacotron2 import Tacotron2
 from TTS.model.tuned import parity
 from TTS.model.tuned.graphs import GraphRunner
 from TTS.system.nvidia import lost_gpu_message
-from TTS.system.precision import autocast
+from TTS.system.precision import autocast, full_precision
 
 TIMED_SHAPE = parity.Shape(tokens=96, steps=64)
 _TIMED_PASSES = 3
@@ -41,31 +40,34 @@ def clock(device: torch.device) -> float:
 
 
 class Trials:
-    """Tries paths on a twin of `model`, so that they leave no trace on it."""
+    """Tries paths on twins of `model`, so that they leave no trace on it.
+
+    A path's formulas are checked in fp32, and then its rounding in the run's own precision.
+    """
 
     def __init__(self, model: Tacotron2, precision: str) -> None:
         self.device, self.precision = model.embedding.weight.device, precision
         self.twin = parity.fresh_twin(model).to(self.device)
+        self._sharp_twin = parity.sharp_twin(model).to(self.device)
         self.shapes = parity.BRIEF if self.device.type == "cpu" else parity.THOROUGH
-
-    @cached_property
-    def _expected(self) -> list[Tensor]:
-        return parity.results(self.twin, PLAIN, self.precision, self.shapes)
+        self._expected: dict[str, list[Tensor]] = {}  # of the plain path, in each precision
 
     def run(self, name: str, *, timed_clips: int = 0) -> Trial:
         """Check the path, and if it passes, time it on a batch of `timed_clips`."""
         if self.device.type == "cuda":
             gc.collect()  # An earlier trial's graph would spoil a capture if it were freed in it.
         try:
-            path = new_path(name, self.device)
-            if isinstance(path.runner, GraphRunner):
-                path.runner.strict = True
-            error = self._error(path)
-            if not math.isfinite(error):
-                return Trial(name, "its results are not finite", wrong=True)
-            if error > parity.TOLERANCES[self.precision]:
-                problem = f"it differs from the plain path by {error:.2g}"
-                return Trial(name, problem, error, wrong=True)
+            # Each precision has a path of its own, since a recorded graph keeps its kernels.
+            for precision in dict.fromkeys(("fp32", self.precision)):
+                path = new_path(name, self.device)
+                if isinstance(path.runner, GraphRunner):
+                    path.runner.strict = True
+                error = self._error(path, precision)
+                if not math.isfinite(error):
+                    return Trial(name, "its results are not finite", wrong=True)
+                if error > parity.TOLERANCES[precision]:
+                    problem = f"it differs from the plain path by {error:.2g} in {precision}"
+                    return Trial(name, problem, error, wrong=True)
             seconds = self._seconds(path, timed_clips) if timed_clips else math.inf
             return Trial(name, None, error, seconds)
         except Exception as failure:  # Compilers and drivers raise errors of every type.
@@ -73,11 +75,18 @@ class Trials:
         self._require_working_device(name, problem)
         return Trial(name, problem)
 
-    def _error(self, path: ComputePath) -> float:
+    def _error(self, path: ComputePath, precision: str) -> float:
         if path is PLAIN:
             return 0.0
-        found = parity.results(self.twin, path, self.precision, self.shapes)
-        return parity.largest_error(found, self._expected)
+        if precision not in self._expected:
+            self._expected[precision] = self._results(PLAIN, precision)
+        return parity.largest_error(self._results(path, precision), self._expected[precision])
+
+    def _results(self, path: ComputePath, precision: str) -> list[Tensor]:
+        if precision != "fp32":
+            return parity.results(self.twin, path, precision, self.shapes)
+        with full_precision():
+            return parity.results(self._sharp_twin, path, precision, self.shapes)
 
     def _seconds(self, path: ComputePath, clips: int) -> float:
         """A GPU's paths differ only in the decoder, so that alone is timed."""

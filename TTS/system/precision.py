@@ -63,3 +63,15 @@ def matrix_precision(precision: str) -> Iterator[None]:
         yield
     finally:
         torch.backends.cuda.matmul.allow_tf32 = before
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """No TF32 at all. cuDNN uses it for convolutions and LSTMs even in a run in fp32."""
+    before = torch.backends.cudnn.allow_tf32
+    torch.backends.cudnn.allow_tf32 = False
+    try:
+        with matrix_precision("fp32"):
+            yield
+    finally:
+        torch.backends.cudnn.allow_tf32 = before

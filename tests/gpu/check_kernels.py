@@ -25,7 +25,7 @@ BARE = {"location_attn": False, "attention_norm": "softmax", "rnn_dropout_rate":
 
 def error_of_triton(model, precision, shape):
     path = ComputePath("triton", runner=Runner(triton_kernels()))
-    model = parity.fresh_twin(model)
+    model = parity.sharp_twin(model) if precision == "fp32" else parity.fresh_twin(model)
     with watched_memory() as launches:
         found = parity.results(model, path, precision, (shape,))
     assert len(launches) == 8 * shape.steps

@@ -11,8 +11,9 @@ from helpers import stored
 from TTS import train
 from TTS.benchmark import run as benchmark_run
 from TTS.benchmark import workload
-from TTS.config.load import parse_config
-from TTS.config.schema import ModelConfig
+from TTS.config.load import parse, parse_config
+from TTS.config.schema import Config, ModelConfig
+from TTS.config.syntax import read_recipe
 from TTS.errors import ConfigError
 from TTS.model import paths, trials
 from TTS.model.tacotron2 import Tacotron2
@@ -151,3 +152,10 @@ def test_the_benchmark_reports_a_wrong_path(cli, short_benchmark, faulty_onednn,
     assert first["wrong"] and first["frames_per_second"] is None
     assert last["frames_per_second"] > 0
     assert "batch_size" in cli("benchmark", "--batch_size", 0, status=2).err
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_rounding_does_not_cost_the_small_recipe_its_tuned_path(precision):
+    config = parse(Config, read_recipe("small")).config
+    model = Tacotron2(config.model, num_symbols=130, num_mels=80)
+    assert trials.Trials(model, precision).run("tuned").problem is None

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from TTS.config.schema import ModelConfig
-from TTS.model.attention import AdditiveAttention, Attention
+from TTS.model.attention import AdditiveAttention
 from TTS.model.paths import PLAIN, ComputePath
 from TTS.model.tacotron2 import Tacotron2
 from TTS.system.precision import autocast
@@ -47,18 +47,23 @@ def fresh_twin(model: Tacotron2, config: ModelConfig | None = None) -> Tacotron2
             num_speakers=0 if speakers is None else speakers.num_embeddings,
             given_speaker_dim=speakers.embedding_dim if speakers is not None and given else 0,
         )
-    _sharpen(twin.decoder.attention)
     return twin
 
 
 @torch.no_grad()
-def _sharpen(attention: Attention) -> None:
-    """New weights attend almost evenly, which hides a wrong gradient through earlier steps."""
+def sharp_twin(model: Tacotron2) -> Tacotron2:
+    """New weights attend almost evenly, which hides a wrong gradient through earlier steps.
+
+    These do not. They also magnify rounding fifty times, so compare them only in `full_precision`.
+    """
+    twin = fresh_twin(model)
+    attention = twin.decoder.attention
     if isinstance(attention, AdditiveAttention):
         attention.score.weight *= _SHARPENING
         if attention.config.location_attn:
             previous_weights = 0  # The other channel is their sum, which is large already.
             attention.location_conv.weight[:, previous_weights] *= _SHARPENING
+    return twin
 
 
 def results(
