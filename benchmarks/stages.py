@@ -31,7 +31,7 @@ from TTS.data.corpus import read_corpus
 from TTS.plan.vocoder import vocoder_job
 from TTS.system import onednn
 from TTS.tasks.table import run_job
-from TTS.tasks.vocoder import pitch
+from TTS.vocoders import pitch
 
 WARM_UP_STEPS = 3
 CLIPS_FOR_THE_PITCH = 100

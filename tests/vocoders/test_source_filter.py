@@ -10,9 +10,9 @@ from scipy.signal import sawtooth
 from TTS.audio.processor import AudioProcessor
 from TTS.config.schema import AudioConfig
 from TTS.config.sections.vocoder import VocoderConfig
-from TTS.tasks.vocoder import pitch
 from TTS.tasks.vocoder.spectra import Spectra, _Magnitudes
 from TTS.tasks.vocoder.texture import grain, texture_distance
+from TTS.vocoders import pitch
 from TTS.vocoders.source_filter import pitch_classes
 from TTS.vocoders.source_filter.model import SourceFilter
 from TTS.vocoders.source_filter.speaking import TrainedVocoder

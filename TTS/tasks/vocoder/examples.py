@@ -25,8 +25,8 @@ from TTS.distributed.group import Ranks
 from TTS.errors import TrainingError
 from TTS.evaluation.teacher_forced import teacher_force
 from TTS.progress import progress
-from TTS.tasks.vocoder import pitch
 from TTS.tasks.vocoder.frame_files import FrameFiles
+from TTS.vocoders import pitch
 
 log = logging.getLogger(__name__)
 
