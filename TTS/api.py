@@ -153,6 +153,7 @@ def evaluate(
     *,
     intelligibility: bool = True,
     naturalness: bool = False,
+    likeness: bool = False,
     floor: bool = False,
     max_sentences: int | None = None,
     recognizer: str | None = None,
@@ -170,6 +171,7 @@ def evaluate(
     scoring = Scoring(
         intelligibility=intelligibility,
         naturalness=naturalness,
+        likeness=likeness,
         floor=floor,
         recognizer=recognizer,
         device=device,

@@ -42,6 +42,7 @@ def score_and_report(
     scoring = Scoring(
         intelligibility=not offline,
         naturalness=True,
+        likeness=True,
         floor=True,
         references=("recordings",) if further_clips else ("recordings", "vocoder"),
         device=config.training.device,
@@ -49,7 +50,9 @@ def score_and_report(
         deadline=deadline,
     )
     spoken = with_speakers(spoken, voice.spec, None)
-    scores = score_voice(voice, spoken, held_out + further_clips, scoring)
+    scores = score_voice(
+        voice, spoken, held_out + further_clips, scoring, clip_prompts(corpus.clips)
+    )
     _withhold_rates_of_too_little(scores, spoken)
     write_text(folder / SCORES_FILE, json.dumps(scores | {"build": asdict(facts)}, indent=1))
     report.write(folder / REPORT_FILE)

@@ -1,4 +1,4 @@
-"""Measure how well a recogniser understands a voice, and predict how natural it sounds."""
+"""Measure how clear a voice is, how natural, and how like its speaker."""
 
 import json
 import logging
@@ -20,6 +20,11 @@ def add_flags(parser: Parser) -> None:
         "also predict listeners' scores, of the voice and of the recordings",
         action="store_true",
     )
+    parser.flag(
+        "likeness",
+        "also compare its sound, pitch spread and speaking rate with the recordings'",
+        action="store_true",
+    )
     parser.flag("recognizer", "a CTC or Whisper model's name or folder", metavar="NAME")
     parser.flag("no_recognizer", "leave the error rates out", action="store_true")
     parser.flag(
@@ -38,6 +43,7 @@ def run(args: Namespace) -> None:
         args.text_file,
         intelligibility=not args.no_recognizer,
         naturalness=args.naturalness,
+        likeness=args.likeness,
         floor=args.floor,
         max_sentences=args.max_sentences,
         recognizer=args.recognizer,

@@ -10,7 +10,7 @@ import pydantic
 from TTS.checkpoint.folder import RunFolder
 from TTS.checkpoint.metrics import read_metrics
 from TTS.errors import TTSError, counted
-from TTS.evaluation.result import Evaluation
+from TTS.evaluation.result import Evaluation, SpeechScores
 from TTS.evaluation.verdict import NOT_ALIGNED
 from TTS.files import read_json
 from TTS.system.shell import command_line
@@ -26,6 +26,8 @@ _HOPELESS_CER = 0.5  # this tells even on a few sentences
 _GOOD_STOP_RATE, _FAILED_STOP_RATE = 0.95, 0.5
 _GOOD_SHARE_OF_SLIPS = 0.1  # of the sentences, with a skip or a repeat
 _GOOD_DISTILL_MOS = 3.8  # the predicted score of clean recordings is above 4.3
+_GOOD_LIKENESS_GAP = 0.05  # below the recordings' own; a stranger's is 0.2 or more
+_GOOD_TIMES_THE_PITCH_SPREAD, _GOOD_TIMES_THE_RATE = 1.33, 1.25  # the recordings', or their inverse
 # Minutes of speech that a good voice needs, and under which one from nothing mostly babbles.
 _ENOUGH_MINUTES, _ENOUGH_MINUTES_TO_FINE_TUNE, _FEWEST_MINUTES = 30, 5, 10
 
@@ -104,7 +106,9 @@ def judge(
         step, command = "Look for clips whose text does not fit their sound:", _ranking_command(run)
     elif scores.cer is None and not _sentence_rates(scores):
         step = "Score it in full:"
-        command = command_line("tts", "evaluate", "--model_path", run, "--naturalness")
+        command = command_line(
+            "tts", "evaluate", "--model_path", run, "--naturalness", "--likeness"
+        )
     else:
         step = "Have it say something:"
         words = ["--text", "Hello there.", "--out_path", "hello.wav"]
@@ -146,9 +150,43 @@ def _grade(scores: Evaluation, attention_is_lost: bool) -> tuple[Grade, str]:
         natural: scores.distill_mos is not None and scores.distill_mos < _GOOD_DISTILL_MOS,
         "how natural it sounds was not measured": scores.distill_mos is None,
     }
-    if found := [flaw for flaw, holds in flaws.items() if holds]:
+    if found := [flaw for flaw, holds in flaws.items() if holds] + _differences(scores):
         return "usable", f"The voice is usable, but {'; '.join(found)}."
-    return "good", f"The voice is good: {heard}; {natural}."
+    grounds = filter(None, [heard, natural, _likeness_in_words(scores)])
+    return "good", f"The voice is good: {'; '.join(grounds)}."
+
+
+def _differences(scores: Evaluation) -> list[str]:
+    """How the voice is unlike its speaker. What was not measured is not held against it."""
+    found, theirs = [], scores.recordings or SpeechScores()
+    if (
+        scores.likeness is not None
+        and (theirs.likeness or 0) - scores.likeness > _GOOD_LIKENESS_GAP
+    ):
+        found.append(f"it does not sound quite like its speaker ({_likeness_in_words(scores)})")
+    if times := _far_from(scores.pitch_spread, theirs.pitch_spread, _GOOD_TIMES_THE_PITCH_SPREAD):
+        manner = "flat" if times < 1 else "unsteady"
+        found.append(f"it is {manner}: its pitch moves {times:.0%} as much as the speaker's")
+    if times := _far_from(scores.speaking_rate, theirs.speaking_rate, _GOOD_TIMES_THE_RATE):
+        manner = "slow" if times < 1 else "fast"
+        found.append(f"it is {manner}: it speaks at {times:.0%} of the speaker's rate")
+    return found
+
+
+def _likeness_in_words(scores: Evaluation) -> str | None:
+    if scores.likeness is None or not scores.recordings or scores.recordings.likeness is None:
+        return None
+    return (
+        f"its likeness is {scores.likeness:.2f}, where the recordings have "
+        f"{scores.recordings.likeness:.2f}"
+    )
+
+
+def _far_from(own: float | None, theirs: float | None, most_times: float) -> float | None:
+    """The ratio of the two, if it is further from 1 than is good."""
+    if own and theirs and not 1 / most_times <= own / theirs <= most_times:
+        return own / theirs
+    return None
 
 
 def _causes(scores: Evaluation, run: Path, facts: BuildFacts | None) -> list[tuple[str, str, str]]:

@@ -13,7 +13,7 @@ from TTS.data.clips import Entry
 from TTS.data.corpus import Clip, read_corpus
 from TTS.data.readers import read_dataset
 from TTS.data.transcripts.sentence_file import parse_sentences
-from TTS.errors import ConfigError
+from TTS.errors import ConfigError, DataError
 from TTS.files import numbered_lines, read_text
 from TTS.synthesis.speech import Speech
 from TTS.synthesis.voice import Voice
@@ -37,6 +37,14 @@ def held_out_prompts(config: Config) -> list[Prompt]:
     if not clips:
         raise ConfigError("This voice has no held-out clips, or their recordings are gone.")
     return clip_prompts(clips)
+
+
+def dataset_prompts(config: Config) -> list[Prompt]:
+    """All the clips of the run. An export has none, nor has a run whose data is gone."""
+    try:
+        return clip_prompts(read_corpus(config).clips)
+    except (ConfigError, DataError):
+        return []
 
 
 def clip_prompts(clips: Sequence[Clip]) -> list[Prompt]:

@@ -8,12 +8,22 @@ import pydantic
 
 @dataclass(frozen=True, kw_only=True)
 class SpeechScores:
-    """Error rates are shares. The other two are predicted listening scores, from 1 to 5."""
+    """What is measured of any speech: the voice's, a person's or a vocoder's."""
 
-    cer: float | None = None
+    cer: float | None = None  # the error rates are shares
     wer: float | None = None
-    distill_mos: float | None = None
+    distill_mos: float | None = None  # these two are predicted listening scores, from 1 to 5
     dnsmos: float | None = None
+    likeness: float | None = None  # a cosine
+    pitch_spread: float | None = None  # in semitones
+    speaking_rate: float | None = None  # in letters per second
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpeakerScores(SpeechScores):
+    """The likeness, pitch spread and speaking rate of one speaker among several."""
+
+    recordings: SpeechScores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +49,7 @@ class Evaluation(SpeechScores):
     recordings: SpeechScores | None = None
     vocoder: SpeechScores | None = None
     griffin_lim: SpeechScores | None = None
+    speakers: dict[str, SpeakerScores] = field(default_factory=dict)
     not_scored: tuple[str, ...] = ()
     as_json: dict[str, Any] = field(repr=False)  # all of it, as `tts evaluate --json` prints it
 

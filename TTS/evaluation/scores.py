@@ -12,15 +12,18 @@ import numpy as np
 from TTS.audio.processor import AudioProcessor
 from TTS.errors import ConfigError, DataError, SetupError
 from TTS.evaluation.error_rates import error_rates
+from TTS.evaluation.likeness import FEWEST_RECORDINGS, Figures, Likeness, Take
 from TTS.evaluation.naturalness import Judges
 from TTS.evaluation.prompts import (
     Prompt,
+    dataset_prompts,
     file_prompts,
     held_out_prompts,
     speak_prompts,
     spread,
     with_speakers,
 )
+from TTS.evaluation.speaker_encoder import SpeakerEncoder
 from TTS.progress import progress
 from TTS.recognition.recognizer import Recognizer
 from TTS.synthesis.alignment import score_alignment
@@ -36,7 +39,8 @@ _REFERENCES: dict[Reference, str] = {
     "griffin_lim": "their copies through Griffin-Lim",
     "vocoder": "their copies through the vocoder",
 }
-_TIME_WAS_UP = "The time was up. `tts evaluate --naturalness --floor` has no limit."
+_COPIES = ("griffin_lim", "vocoder")
+_TIME_WAS_UP = "The time was up. `tts evaluate --naturalness --likeness --floor` has no limit."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +49,7 @@ class Scoring:
 
     intelligibility: bool = True  # a recogniser's error rates
     naturalness: bool = False  # the judges' predictions, of the references too
+    likeness: bool = False  # with the pitch spread and the speaking rate, of the references too
     floor: bool = False  # the error rates of the references too
     # The recordings, and their true mels through each vocoder, which shows what that alone costs.
     references: tuple[Reference, ...] = ("recordings", "griffin_lim", "vocoder")
@@ -77,7 +82,7 @@ def evaluate_voice(
     voice.require_speakable([(prompt.where, prompt.text) for prompt in spoken])
     recorded: list[Prompt] = []
     not_scored = []
-    if scoring.floor or scoring.naturalness:
+    if scoring.floor or scoring.naturalness or scoring.likeness:
         try:
             recorded = spread(_recorded_prompts(voice, prompts, speaker), max_sentences)
         except (ConfigError, DataError) as error:
@@ -85,7 +90,10 @@ def evaluate_voice(
             if scoring.floor and not scoring.skip_unavailable:
                 raise ConfigError(f"--floor needs recordings. {error} {remedy}") from None
             not_scored.append(f"There are no recordings to compare with. {error} {remedy}")
-    scores = score_voice(voice, spoken, recorded, scoring, **manner)
+    further = []
+    if scoring.likeness:
+        further = dataset_prompts(voice.spec.config) or [p for p in prompts if p.recording]
+    scores = score_voice(voice, spoken, recorded, scoring, further, **manner)
     return scores | {"not_scored": not_scored + scores["not_scored"]}
 
 
@@ -94,9 +102,13 @@ def score_voice(
     spoken: Sequence[Prompt],
     recorded: Sequence[Prompt],
     scoring: Scoring,
+    further: Sequence[Prompt] = (),
     **manner: Any,
 ) -> Scores:
-    """Speaks each sentence once. The result is plain JSON, whose keys are in docs/evaluation.md."""
+    """Speaks each sentence once. The result is plain JSON, whose keys are in docs/evaluation.md.
+
+    `recorded` are the references. For the likeness, `further` recordings say how speakers sound.
+    """
     config, not_scored = voice.spec.config, list[str]()
 
     def load(subject: str, scorer: Callable[[], T]) -> T | None:
@@ -111,28 +123,56 @@ def score_voice(
             not_scored.append(f"{subject}. {error}")
             return None
 
-    recognizer = judges = None
+    recognizer = judges = likeness = None
     if scoring.intelligibility:
         language, name = config.text.phoneme_language, scoring.recognizer
         name = name or config.evaluation.recognizer
         recognizer = load("the error rates", lambda: Recognizer(language, name, scoring.device))
     if scoring.naturalness:
         judges = load("naturalness", lambda: Judges(scoring.device))
+    if scoring.likeness:
+        encoder = load("likeness", lambda: SpeakerEncoder(scoring.device))
+        likeness = load(
+            "pitch spread and speaking rate",
+            lambda: Likeness(voice.spec, encoder, spoken, recorded, further),
+        )
     scores: Scores = {"recognizer": recognizer.name} if recognizer else {}
-    scores |= _score_speech(voice, spoken, _Panel(voice, recognizer, judges), manner)
+    own_panel = _Panel(voice, recognizer, judges, likeness)
+    scores |= _score_speech(voice, spoken, own_panel, manner)
     floor_recognizer = recognizer if scoring.floor else None
     floor: Scores = {}
     for reference in scoring.references if recorded and (judges or floor_recognizer) else ():
         if reference == "vocoder" and isinstance(voice.vocoder, GriffinLim):
             continue
-        panel = _Panel(voice, floor_recognizer, judges)
+        # The likeness has chosen its own recordings, of which it may need more.
+        panel = _Panel(voice, floor_recognizer, judges, likeness if reference in _COPIES else None)
         if not _listen_to_reference(panel, voice, recorded, reference, scoring):
             not_scored.append(f"{_REFERENCES[reference]}. {_TIME_WAS_UP}")
             break
         floor[reference] = panel.totals()
+    clips = len(recorded)
+    if likeness and likeness.recordings:
+        clips = clips if floor else len(likeness.recordings)
+        ceilings = likeness.score(likeness.recordings)
+        floor["recordings"] = floor.get("recordings", {}) | likeness.overall(ceilings)
+        if len(voice.spec.speakers) > 1:
+            scores["speakers"] = {
+                speaker: figures | {"recordings": ceilings[speaker]}
+                for speaker, figures in own_panel.by_speaker.items()
+            }
+    if likeness and likeness.lacking:
+        not_scored.append(_too_few_recordings(likeness.lacking))
     if floor:
-        scores["floor"] = {"clips": len(recorded)} | floor
+        scores["floor"] = {"clips": clips} | floor
     return scores | {"not_scored": not_scored}
+
+
+def _too_few_recordings(counts: dict[str | None, int]) -> str:
+    found = ", ".join(f"{speaker or 'the voice'} has {count}" for speaker, count in counts.items())
+    return (
+        f"likeness, pitch spread and speaking rate. They need {FEWEST_RECORDINGS} recordings of a "
+        f"speaker, and {found}. Add more to the dataset, or to --text_file."
+    )
 
 
 def _prompts(voice: Voice, text_file: str | Path | None) -> list[Prompt]:
@@ -154,33 +194,43 @@ def _recorded_prompts(voice: Voice, prompts: Sequence[Prompt], speaker: str | No
 class _Panel:
     """Listens to a set of clips, one at a time, and then scores them together.
 
-    The recogniser or the judges may be absent, and then so are their keys.
+    Any of its members may be absent, and then so are their keys.
     """
 
-    def __init__(self, voice: Voice, recognizer: Recognizer | None, judges: Judges | None) -> None:
-        self._recognizer, self._judges = recognizer, judges
+    def __init__(
+        self,
+        voice: Voice,
+        recognizer: Recognizer | None,
+        judges: Judges | None,
+        likeness: Likeness | None,
+    ) -> None:
+        self._recognizer, self._judges, self._likeness = recognizer, judges, likeness
         self._rate, self._language = voice.sample_rate, voice.spec.config.text.phoneme_language
         self._texts: list[str] = []
         self._heard: list[str] = []
-        self._waves: list[np.ndarray] = []
+        self._takes: list[Take] = []
+        self.by_speaker: dict[str | None, Figures] = {}  # `totals` fills this
 
-    def listen(self, text: str, wave: np.ndarray) -> Scores:
+    def listen(self, prompt: Prompt, wave: np.ndarray) -> Scores:
         """Returns what the recogniser heard in this clip, and its error rate."""
-        if self._judges:
-            self._waves.append(wave)
+        if self._judges or self._likeness:
+            self._takes.append(Take(prompt, wave))
         if not self._recognizer:
             return {}
         heard = self._recognizer(wave, self._rate)
-        self._texts.append(text)
+        self._texts.append(prompt.text)
         self._heard.append(heard)
-        return {"heard": heard, "cer": error_rates([text], [heard], self._language).cer}
+        return {"heard": heard, "cer": error_rates([prompt.text], [heard], self._language).cer}
 
     def totals(self) -> Scores:
         scores: Scores = {}
         if self._recognizer:
             scores |= error_rates(self._texts, self._heard, self._language)._asdict()
         if self._judges:
-            scores |= self._judges.score(self._waves, self._rate)._asdict()
+            scores |= self._judges.score([take.wave for take in self._takes], self._rate)._asdict()
+        if self._likeness:
+            self.by_speaker = self._likeness.score(self._takes)
+            scores |= self._likeness.overall(self.by_speaker)
         return scores
 
 
@@ -191,7 +241,7 @@ def _score_speech(
     spoken = speak_prompts(voice, prompts, **manner)
     for index, speech in progress(spoken, len(prompts), "Scoring the voice"):
         alignments = [score_alignment(piece.decoding.alignment) for piece in speech.pieces]
-        sentences[index] |= panel.listen(prompts[index].text, speech.wave) | {
+        sentences[index] |= panel.listen(prompts[index], speech.wave) | {
             "stopped": speech.stopped,
             "skips": sum(alignment.skips for alignment in alignments),
             "repeats": sum(alignment.repeats for alignment in alignments),
@@ -216,6 +266,5 @@ def _listen_to_reference(
             return False
         assert prompt.recording is not None
         wave = processor.load(prompt.recording)
-        is_copy = reference != "recordings"
-        panel.listen(prompt.text, vocoder(processor.log_mel(wave)) if is_copy else wave)
+        panel.listen(prompt, vocoder(processor.log_mel(wave)) if reference in _COPIES else wave)
     return True

@@ -53,7 +53,7 @@ def load_recognizer(
 
 
 class Recognizer:
-    """Writes down a clip that is to be scored. It adds no silence, so it hears what a user would."""
+    """Writes down a clip to be scored. It adds no silence, so it hears what a user would."""
 
     def __init__(self, language: str, name: str | None = None, device: str = "cpu") -> None:
         if not find_spec("jiwer"):  # error rates need it, and are worked out much later

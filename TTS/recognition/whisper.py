@@ -25,13 +25,6 @@ _INCOMPLETE = "\ufffd"  # what the first bytes of a character decode to
 _WINDOW_SECONDS = 30
 # Scripts that Whisper spells byte by byte need up to about 30 tokens for a second of speech.
 _TOKENS_PER_SECOND = 40
-_WHISPER_CODES = {"cmn": "zh", "jv": "jw", "nb": "no"}  # where they are not espeak-ng's
-
-
-def whisper_code(language: str) -> str:
-    """Whisper's code for an espeak-ng language, such as `en` for `en-us`."""
-    code = language.split("-")[0]
-    return _WHISPER_CODES.get(code, code)
 
 
 class _Token(NamedTuple):

@@ -15,7 +15,7 @@ from TTS.checkpoint.metrics import read_metrics
 from TTS.config.syntax import read_document
 from TTS.errors import ConfigError, DataError, TTSError
 from TTS.evaluation.judgement import SCORES_FILE, judge_run
-from TTS.evaluation.summary import score_notes, score_table
+from TTS.evaluation.summary import score_notes, score_tables
 from TTS.evaluation.verdict import MEANINGS
 from TTS.files import read_json, read_text, write_text
 from TTS.report.charts import RESOURCE_CHARTS, VOICE_CHARTS, Chart, Row, draw, loss_charts
@@ -157,15 +157,15 @@ def _is_report(path: Path) -> bool:
 def _scores(file: Path, rows: Sequence[Row]) -> dict[str, Any]:
     try:
         scores = read_json(file)
-        table, notes = score_table(scores), score_notes(scores)
-    except (TTSError, KeyError, TypeError, ValueError):
+        tables, notes = score_tables(scores), score_notes(scores)
+    except (TTSError, AttributeError, KeyError, TypeError, ValueError):
         problem = f"{file} does not hold the output of `tts evaluate --json`, so it is left out."
         log.warning(problem)
-        return {"table": [], "notes": [problem]}
+        return {"tables": [], "notes": [problem]}
     last_step_time = max((row["time"] for row in rows if row["phase"] == "train"), default=0)
     if last_step_time > file.stat().st_mtime:
         notes.append("Training has gone on since these were measured.")
-    return {"table": table, "notes": notes}
+    return {"tables": tables, "notes": notes}
 
 
 def _held_out(

@@ -213,6 +213,7 @@ def test_without_a_limit_it_ends_when_the_voice_stops_improving(
     assert "Not scored: the error rates. Cannot load the recogniser" in printed
     scores = json.loads((voice / "scores.json").read_text())
     assert len(scores["sentences"]) == 2 and 1 <= scores["floor"]["vocoder"]["distill_mos"] <= 5
+    assert scores["likeness"] < scores["floor"]["recordings"]["likeness"]
     assert not isinstance(Voice.load(voice).vocoder, GriffinLim)
     assert soundfile.info(voice / "sample.wav").frames
     page = (voice / "report.html").read_text("utf-8")

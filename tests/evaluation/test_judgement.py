@@ -11,7 +11,13 @@ from TTS.cli.main import build_parser
 from TTS.evaluation.judgement import BuildFacts, advice_on_the_data, judge
 
 AN_HOUR = BuildFacts(60, False, False, "tts build clips --out_path voice --max_minutes 60")
-CLEAN = {"cer": 0.012, "distill_mos": 4.46}
+CLEAN = {
+    "cer": 0.012,
+    "distill_mos": 4.46,
+    "likeness": 0.9,
+    "pitch_spread": 2.5,
+    "speaking_rate": 12,
+}
 
 
 def judged(facts=AN_HOUR, recordings=CLEAN, sentence=None, attention_is_lost=False, **keys):
@@ -36,6 +42,11 @@ def judged(facts=AN_HOUR, recordings=CLEAN, sentence=None, attention_is_lost=Fal
         ({"cer": 0.9, "recordings": {"cer": 0.9}}, "failed", "90.0%"),
         ({"distill_mos": 1.85}, "usable", "1.9 out of 5"),
         ({"distill_mos": None}, "usable", "not measured"),
+        ({"likeness": 0.88, "pitch_spread": 2.2, "speaking_rate": 13}, "good", "likeness is 0.88"),
+        ({"likeness": 0.8}, "usable", "0.80, where the recordings have 0.90"),
+        ({"likeness": 0.8, "recordings": {"likeness": 0.82}}, "good", "0.82"),
+        ({"pitch_spread": 1.0}, "usable", "flat: its pitch moves 40%"),
+        ({"speaking_rate": 18}, "usable", "fast: it speaks at 150%"),
         ({"stop_rate": 0.2}, "failed", "80% of its sentences do not stop"),
         ({"sentence": {"skips": 1}}, "usable", "skips or repeats in 1 sentence "),
         ({"cer": None}, "usable", "not measured"),

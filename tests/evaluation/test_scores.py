@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from conftest import write_config
 
-from TTS import Voice, evaluate, train
+from TTS import Evaluation, Voice, evaluate, train
 from TTS.audio.io import read_audio
 from TTS.errors import DataError, SetupError
 from TTS.evaluation.naturalness import Judges, join_clips, whole_windows
@@ -108,6 +108,28 @@ def test_the_voice_is_scored_beside_the_recordings_and_each_vocoder(trained, cor
     assert "Nobody has listened" in "".join(summary_lines(scores))
 
 
+@pytest.mark.slow
+def test_each_speaker_is_compared_with_their_own_recordings(duet, cli):
+    run, _ = duet
+    flags = ["--model_path", run, "--no_recognizer", "--likeness"]
+    scores = Evaluation.from_dict(json.loads(cli("evaluate", *flags, "--json").out))
+    first, second = scores.speakers["aaa"], scores.speakers["bbb"]
+    assert scores.likeness == pytest.approx((2 * first.likeness + second.likeness) / 3)
+    assert scores.likeness < scores.recordings.likeness - 0.1 and not scores.not_scored
+    assert first.recordings.speaking_rate != second.recordings.speaking_rate
+    assert "Speaker bbb" in "".join(summary_lines(scores.as_json))
+
+
+def test_without_the_speaker_encoder_a_build_still_has_pitch_and_rate(trained, monkeypatch):
+    monkeypatch.setitem(sys.modules, "resemblyzer", None)
+    with pytest.raises(SetupError, match="pip install --no-deps resemblyzer"):
+        evaluate(trained, likeness=True, intelligibility=False)
+    scoring = Scoring(intelligibility=False, likeness=True, skip_unavailable=True)
+    scores = evaluate_voice(trained.voice(), None, scoring, max_sentences=1)
+    assert scores["floor"]["recordings"].keys() == {"pitch_spread", "speaking_rate"}
+    assert "likeness" not in scores and "resemblyzer" in scores["not_scored"][0]
+
+
 def test_missing_judges_name_their_extra(trained, monkeypatch):
     monkeypatch.setitem(sys.modules, "speechmos", None)
     with pytest.raises(SetupError, match=r"\[naturalness\]"):
@@ -120,4 +142,6 @@ def test_an_export_needs_sentences_and_has_no_floor(trained, cli, tmp_path):
     (tmp_path / "t.txt").write_text("Hello.")
     flags = ["--model_path", export, "--text_file", tmp_path / "t.txt"]
     assert "--floor needs recordings" in cli("evaluate", *flags, "--floor", status=2).err
+    printed = cli("evaluate", *flags, "--likeness", "--no_recognizer").out
+    assert "They need 6 recordings of a speaker, and the voice has 0" in printed
     assert "1 or more" in cli("evaluate", *flags, "--max_sentences", 0, status=2).err

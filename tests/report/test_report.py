@@ -81,7 +81,10 @@ def test_the_report_stands_alone_and_shows_markup_as_text(
     assert browser.title == run.name and not texts(browser, "b, script")
     assert "The voice has failed: it babbles" in text and "models' predictions" in text
     assert f"Not scored: {MARKUP}" in text and texts(browser, "h1 + p") == [MARKUP]
-    assert texts(browser, "tbody tr") == ["The voice 3.12 2.50", "The recordings 4.50 4.00"]
+    assert texts(browser, "tbody tr") == [
+        "Predicted Distill-MOS 3.12 4.50",
+        "Predicted DNSMOS 2.50 4.00",
+    ]
     assert texts(browser, "#held-out .speaker") == [MARKUP, "Zoë"]
     assert texts(browser, "#held-out figcaption") == ["Recording", "Synthesis"] * 2
     assert texts(browser, "#vocoder figcaption") == ["Mel loss", "Discriminator loss", "Step 2"]
