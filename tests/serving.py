@@ -18,8 +18,7 @@ from TTS.server.access import Access
 from TTS.server.limits import Limits
 from TTS.server.run import Server, listen
 from TTS.server.service import SpeechService
-from TTS.synthesis.audio_files import StreamGain
-from TTS.synthesis.options import SpeakOptions
+from TTS.synthesis.options import LOUDNESS, SpeakOptions
 
 HOST = "127.0.0.1"
 
@@ -111,9 +110,8 @@ class Gate:
 
 def expected_samples(voice, text, **options):
     """What the server should send for a text, worked out without it."""
-    gain = StreamGain()
-    parts = voice.stream_clauses(text, SpeakOptions(**options))
-    return np.concatenate([pcm16(gain.apply(speech.wave, speech.peak)) for speech, _ in parts])
+    parts = voice.stream_clauses(text, SpeakOptions(**{"loudness": LOUDNESS} | options))
+    return np.concatenate([pcm16(speech.wave) for speech, _ in parts])
 
 
 def decoded(audio, sample_rate):

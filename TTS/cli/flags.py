@@ -5,12 +5,13 @@ import json
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from TTS.errors import ConfigError
-from TTS.synthesis.options import PAUSE, PITCHES, SPEEDS, SpeakOptions, Style
+from TTS.synthesis.options import LOUDNESS, LOUDNESSES, PAUSE, PITCHES, SPEEDS, SpeakOptions, Style
 
 if TYPE_CHECKING:
     from TTS.synthesis.voice import Voice
 
-DELIVERY = ("speaker", "speed", "pitch", "pause", "seed")  # flags named as in `SpeakOptions`
+# These flags are named as in `SpeakOptions`.
+DELIVERY = ("speaker", "speed", "pitch", "loudness", "pause", "seed")
 
 
 class Parser(argparse.ArgumentParser):
@@ -69,6 +70,13 @@ class Parser(argparse.ArgumentParser):
         self.flag("speaker", "the speaker's name, for a voice that has several")
         self.flag("speed", f"from {SPEEDS}", type=float, default=1.0, metavar="FACTOR")
         self.flag("pitch", f"from {PITCHES}", type=float, default=0.0, metavar="SEMITONES")
+        self.flag(
+            "loudness",
+            f"from {LOUDNESSES} (default: {LOUDNESS}, but the file of a --text or --text_file "
+            "has its peak at full scale)",
+            type=float,
+            metavar="LUFS",
+        )
         self.flag(
             "pause", "seconds between sentences", type=float, default=PAUSE, metavar="SECONDS"
         )

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from TTS.cli.flags import Parser, load_voice, manner
 from TTS.errors import ConfigError, DataError, require_trainer
 from TTS.files import MAX_TEXT_BYTES, decode_text, read_text, refuse_existing, write_text
+from TTS.synthesis.options import LOUDNESS
 
 if TYPE_CHECKING:
     from TTS.synthesis.speech import Speech
@@ -156,12 +157,13 @@ def _standard_input() -> bytes:
 def _stream(voice: "Voice", texts: Iterable[str], options: dict[str, Any]) -> None:
     """Write one WAV of open length to standard output, a sentence at a time."""
     from TTS.audio.io import pcm16
-    from TTS.synthesis.audio_files import StreamGain, wav_header
+    from TTS.synthesis.audio_files import wav_header
 
-    gain, header = StreamGain(), wav_header(voice.sample_rate)
+    options = options | {"loudness": options["loudness"] or LOUDNESS}
+    header = wav_header(voice.sample_rate)
     for text in texts:
         for speech in voice.stream(text, **options):
-            sys.stdout.buffer.write(header + pcm16(gain.apply(speech.wave, speech.peak)).tobytes())
+            sys.stdout.buffer.write(header + pcm16(speech.wave).tobytes())
             sys.stdout.buffer.flush()
             header = b""
 

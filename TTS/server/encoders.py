@@ -63,7 +63,8 @@ class WholeFile:
         self._waves.append(wave)
         if not is_last:
             return b""
-        return encode_file(np.concatenate(self._waves), self._sample_rate, self._kind)
+        whole = np.concatenate(self._waves)
+        return encode_file(whole, self._sample_rate, self._kind, keep_level=True)
 
 
 class _Pipe:

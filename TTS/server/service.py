@@ -4,15 +4,14 @@ import asyncio
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from TTS.server.encoders import AudioEncoder
 from TTS.server.limits import Limits, Refusal
 from TTS.server.worker import VoiceWorker
-from TTS.synthesis.audio_files import StreamGain
-from TTS.synthesis.options import SpeakOptions, Style
+from TTS.synthesis.options import LOUDNESS, SpeakOptions, Style
 from TTS.synthesis.voice import SpokenClause, Voice
 
 # What OpenAI's and MaryTTS's clients send until their user chooses a voice.
@@ -55,10 +54,10 @@ class SynthesisRequest:
     choice: Choice
     speed: float | None = None
     pitch: float | None = None
+    loudness: float | None = None
     seed: int | None = None
     style: str | None = None  # the name of one of the server's styles, and never a path
     ssml: bool | None = None
-    gain: StreamGain = field(default_factory=StreamGain)  # shared by the requests of one stream
 
 
 class Chunk(NamedTuple):
@@ -80,7 +79,8 @@ class SpeechService:
         styles: Mapping[str, Style],
     ) -> None:
         self.voices = {name: HostedVoice(name, voice, limits) for name, voice in voices.items()}
-        self.limits, self.defaults, self.styles = limits, defaults, styles
+        self.limits, self.styles = limits, styles
+        self.defaults = replace(defaults, loudness=defaults.loudness or LOUDNESS)
 
     def choose(
         self, name: str | None, speaker: str | None = None, language: str | None = None
@@ -133,7 +133,8 @@ class SpeechService:
             offered = ", ".join(self.styles) or "none"
             raise Refusal(f"There is no style {request.style[:80]!r}. This server has: {offered}.")
         style = None if request.style is None else self.styles[request.style]
-        asked = {name: getattr(request, name) for name in ("speed", "pitch", "seed", "ssml")}
+        names = ("speed", "pitch", "loudness", "seed", "ssml")
+        asked = {name: getattr(request, name) for name in names}
         given = {name: value for name, value in asked.items() if value is not None}
         return replace(self.defaults, speaker=speaker, style=style, **given)
 
@@ -147,17 +148,16 @@ class SpeechService:
         parts = await asyncio.to_thread(
             served.voice.stream_clauses, request.text, self.options(request), abandoned.is_set
         )
-        job = _encode(parts, request.gain, partial(new_encoder, served.voice.sample_rate))
+        job = _encode(parts, partial(new_encoder, served.voice.sample_rate))
         async with aclosing(served.worker.run(job, abandoned)) as chunks:
             async for chunk in chunks:
                 yield chunk
 
 
 def _encode(
-    parts: Iterator[SpokenClause], gain: StreamGain, new_encoder: Callable[[], AudioEncoder]
+    parts: Iterator[SpokenClause], new_encoder: Callable[[], AudioEncoder]
 ) -> Generator[Chunk, None, None]:
     """The job that the voice's thread runs."""
     encoder = new_encoder()
     for speech, is_last in parts:
-        audio = encoder.encode(gain.apply(speech.wave, speech.peak), is_last)
-        yield Chunk(audio, speech.warnings, is_last)
+        yield Chunk(encoder.encode(speech.wave, is_last), speech.warnings, is_last)

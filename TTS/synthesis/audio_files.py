@@ -49,15 +49,20 @@ def nearest_rate(sample_rate: int, allowed: tuple[int, ...]) -> int:
     return min((rate for rate in allowed if rate >= sample_rate), default=max(allowed))
 
 
-def encode_file(wave: np.ndarray, sample_rate: int, kind: str) -> bytes:
-    """A whole file in one of `FORMATS`, from a wave that lies within ±1."""
+def encode_file(
+    wave: np.ndarray, sample_rate: int, kind: str, *, keep_level: bool = False
+) -> bytes:
+    """A whole file in one of `FORMATS`, from a wave that lies within ±1.
+
+    It is turned down for a lossy codec, unless `keep_level` says that it has that room already.
+    """
     if kind not in FORMATS:
         raise ConfigError(f"Speech cannot be saved as {kind!r}. Use {', '.join(FORMATS)}.")
     container, codec, rates, peak = FORMATS[kind]
     rate = nearest_rate(sample_rate, rates) if rates else sample_rate
     if rate != sample_rate:
         wave = soxr.resample(wave, sample_rate, rate)
-    samples, buffer = pcm16(wave * peak), io.BytesIO()
+    samples, buffer = pcm16(wave if keep_level else wave * peak), io.BytesIO()
     with soundfile.SoundFile(buffer, "w", rate, 1, codec, format=container) as file:
         # libsndfile's Vorbis encoder overflows its stack on one long block.
         for start in range(0, len(samples), rate):
@@ -78,24 +83,3 @@ def wav_header(sample_rate: int, data_bytes: int = _OPEN_LENGTH) -> bytes:
 
 def at_full_scale(wave: np.ndarray, peak: float) -> np.ndarray:
     return wave / max(peak, _QUIETEST_PEAK)
-
-
-class StreamGain:
-    """One gain for all the sentences of a stream, whose loudest moment is yet to come.
-
-    The first sentence sets it, with room for louder ones. Should one still not fit, the gain
-    falls from that sentence on, so nothing is clipped. It never rises.
-    """
-
-    _FIRST_PEAK, _CEILING = 0.55, 0.95
-
-    def __init__(self) -> None:
-        self._gain: float | None = None
-
-    def apply(self, wave: np.ndarray, peak: float) -> np.ndarray:
-        if peak == 0:
-            return wave
-        if self._gain is None:
-            self._gain = self._FIRST_PEAK / max(peak, _QUIETEST_PEAK)
-        self._gain = min(self._gain, self._CEILING / peak)
-        return wave * self._gain

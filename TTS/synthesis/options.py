@@ -11,6 +11,7 @@ from TTS.errors import ConfigError
 Style = str | os.PathLike[str] | Mapping[Any, float] | None  # a recording, or weights of tokens
 
 PAUSE = 0.3  # seconds between sentences
+LOUDNESS = -18.6  # LUFS, that of Piper; for pipes, documents and the server, unless one is given
 
 
 class Range(NamedTuple):
@@ -34,6 +35,7 @@ class Range(NamedTuple):
 SPEEDS = Range(0.25, 4.0, "times the usual")
 PITCHES = Range(-12.0, 12.0, "semitones")
 PAUSES = Range(0.0, 60.0, "seconds")
+LOUDNESSES = Range(-40.0, -10.0, "LUFS")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class SpeakOptions:
     speed: float = 1.0  # 2 takes half the time, at the same pitch
     pitch: float = 0.0  # semitones up or down, at the same speed
     ssml: bool | None = None  # None takes a text for SSML if it starts with <speak>
+    loudness: float | None = None  # in LUFS; None keeps the level of the recordings
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or self.seed < 0:
@@ -55,3 +58,5 @@ class SpeakOptions:
         PAUSES.require("pause", self.pause)
         SPEEDS.require("speed", self.speed)
         PITCHES.require("pitch", self.pitch)
+        if self.loudness is not None:
+            LOUDNESSES.require("loudness", self.loudness)

@@ -1,5 +1,6 @@
 """Joining decoded utterances into one wave, with their pauses and without clicks."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import DataError
 from TTS.synthesis.decode import Decoding
+from TTS.synthesis.loudness import Levelled, at_loudness, limited_to_full_scale, peak_of
 from TTS.synthesis.prosody import vocode_with
 from TTS.synthesis.segments import Segment
 from TTS.synthesis.speech import Speech, SpokenPiece
@@ -18,6 +20,8 @@ from TTS.synthesis.tokenizer import Tokenizer
 # recognisers all miss a start as sudden as that.
 LEAD_IN = 0.1  # seconds
 FADE = 0.015  # seconds, at both ends of every piece
+_SILENT_VOLUME = 1e-5  # 16 bits hold nothing this far down
+_AUDIBLE_LU = 1.0  # a smaller shortfall of loudness is not worth a warning
 
 
 class VoiceFailure(DataError):
@@ -31,6 +35,7 @@ class Renderer:
     spec: VoiceSpec
     vocoder: Callable[[np.ndarray], np.ndarray]
     tokenizer: Tokenizer
+    loudness: float | None  # in LUFS; None keeps the level of the recordings
 
     def render(
         self,
@@ -47,22 +52,35 @@ class Renderer:
         """
         rate = self.spec.config.audio.sample_rate
         waves = [np.zeros(int(LEAD_IN * rate) if opens else 0, np.float32)]
-        samples, pieces = len(waves[0]), []
+        samples, pieces, warnings = len(waves[0]), [], []
         for segment in segments:
             if segment.utterance is not None:
                 decoding = next(decodings)
                 plain = self._wave(segment, segment.utterance.text, decoding)
-                waves.append(_within_full_scale(plain * segment.prosody.volume))
+                wave, shortfall = self._at_volume(plain, segment.prosody.volume)
+                waves.append(wave)
+                if shortfall > _AUDIBLE_LU:
+                    warnings.append(
+                        f"{segment.utterance.text!r} is {shortfall:.0f} dB quieter than asked, "
+                        "as more gain would distort it. Lower the loudness or its volume."
+                    )
                 start, samples = samples, samples + len(plain)
                 words = partial(self.tokenizer.word_tokens, segment.utterance)
                 times = start / rate, samples / rate
                 pieces.append(
-                    SpokenPiece(segment.utterance.text, decoding, *times, words, _peak(plain))
+                    SpokenPiece(segment.utterance.text, decoding, *times, words, peak_of(plain))
                 )
             if segment.is_break or not (closes and segment is segments[-1]):
                 waves.append(np.zeros(int(segment.pause * rate), np.float32))
                 samples += len(waves[-1])
-        return Speech(np.concatenate(waves), rate, tuple(pieces))
+        return Speech(np.concatenate(waves), rate, tuple(pieces), tuple(warnings), self.loudness)
+
+    def _at_volume(self, plain: np.ndarray, volume: float) -> Levelled:
+        """SSML's volume counts from the loudness, or without one from the recordings' level."""
+        rate = self.spec.config.audio.sample_rate
+        if self.loudness is None or volume < _SILENT_VOLUME:
+            return Levelled(limited_to_full_scale(plain * volume, rate), 0.0)
+        return at_loudness(plain, rate, self.loudness + 20 * math.log10(volume))
 
     def _wave(self, segment: Segment, text: str, decoding: Decoding) -> np.ndarray:
         if not np.isfinite(decoding.mel).all():
@@ -71,7 +89,8 @@ class Renderer:
         wave = vocode_with(segment.prosody, self.vocoder, log_mel, audio)
         if not np.isfinite(wave).all():
             raise VoiceFailure(f"The vocoder's output for {text!r} is not finite.")
-        return _within_full_scale(_faded(wave, round(FADE * audio.sample_rate)))
+        wave = _faded(wave, round(FADE * audio.sample_rate))
+        return wave / max(1.0, peak_of(wave))
 
 
 def _faded(wave: np.ndarray, samples: int) -> np.ndarray:
@@ -81,11 +100,3 @@ def _faded(wave: np.ndarray, samples: int) -> np.ndarray:
     wave[:samples] *= ramp
     wave[len(wave) - samples :] *= ramp[::-1]
     return wave
-
-
-def _within_full_scale(wave: np.ndarray) -> np.ndarray:
-    return wave / max(1.0, _peak(wave))
-
-
-def _peak(wave: np.ndarray) -> float:
-    return float(np.abs(wave).max(initial=0))

@@ -15,6 +15,7 @@ from TTS.files import atomic_write, remedy_for
 from TTS.synthesis.alignment import durations
 from TTS.synthesis.audio_files import at_full_scale, encode_file, format_of
 from TTS.synthesis.decode import Decoding
+from TTS.synthesis.loudness import limited_to_full_scale, peak_of
 from TTS.synthesis.subtitles import Caption, format_subtitles
 
 
@@ -46,10 +47,11 @@ class SpokenPiece:
 class Speech:
     """What a `Voice` returns for a text, or for one sentence of a stream."""
 
-    wave: np.ndarray  # mono float32 within ±1, at the level of the recordings
+    wave: np.ndarray  # mono float32 within ±1
     sample_rate: int
     pieces: tuple[SpokenPiece, ...]  # none if there was nothing to say
     warnings: tuple[str, ...] = ()  # what was not spoken as asked
+    loudness: float | None = None  # in LUFS; None if the wave is at the recordings' level
 
     @property
     def text(self) -> str:
@@ -84,12 +86,11 @@ class Speech:
 
     @property
     def peak(self) -> float:
-        """The amplitude that a file brings to full scale. What SSML made soft stays soft."""
-        plain_peaks = [piece.plain_peak for piece in self.pieces]
-        return max([float(np.abs(self.wave).max(initial=0)), *plain_peaks])
+        """The amplitude that a file brings to full scale. SSML's volume does not move it."""
+        return max((piece.plain_peak for piece in self.pieces), default=0) or peak_of(self.wave)
 
     def wav_bytes(self) -> bytes:
-        """A 16-bit WAV file, scaled to full range."""
+        """A 16-bit WAV file, at the level that `save` gives."""
         return self._encoded("wav")
 
     def _repr_html_(self) -> str:
@@ -98,7 +99,7 @@ class Speech:
         return f'<audio controls src="data:audio/wav;base64,{encoded}"></audio>'
 
     def save(self, path: str | Path | BinaryIO, format: str | None = None) -> None:
-        """Write to a path or an open binary file, scaled to full range.
+        """Write to a path or an open binary file, at its `loudness` or else scaled to full range.
 
         The format is wav, flac, mp3, ogg, opus, aiff or au. By default the name's ending decides.
         """
@@ -115,7 +116,10 @@ class Speech:
     def _encoded(self, kind: str) -> bytes:
         if not np.isfinite(self.wave).all():
             raise DataError("The audio is not finite. Use another checkpoint.")
-        return encode_file(at_full_scale(self.wave, self.peak), self.sample_rate, kind)
+        if self.loudness is not None:
+            return encode_file(self.wave, self.sample_rate, kind, keep_level=True)
+        wave = limited_to_full_scale(at_full_scale(self.wave, self.peak), self.sample_rate)
+        return encode_file(wave, self.sample_rate, kind)
 
     def plot(self, path: str | Path) -> None:
         """Draw the alignment as a PNG."""

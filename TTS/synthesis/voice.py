@@ -126,10 +126,11 @@ class Voice:
         speed: float = 1.0,
         pitch: float = 0.0,
         ssml: bool | None = None,
+        loudness: float | None = None,
     ) -> Speech:
         """The whole text as one speech. A text with nothing to say is an error."""
         checked = self._checked(
-            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml)
+            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml, loudness)
         )
         return self._synthesize(
             [self._segments(text, checked.options)], checked, opens=True, closes=True
@@ -147,12 +148,13 @@ class Voice:
         speed: float = 1.0,
         pitch: float = 0.0,
         ssml: bool | None = None,
+        loudness: float | None = None,
     ) -> Iterator[Speech]:
         """A speech for each of any number of texts, holding only one batch at a time."""
         if isinstance(texts, str):
             raise ConfigError("speak_each takes several texts. Give one to speak or stream.")
         checked = self._checked(
-            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml)
+            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml, loudness)
         )
         return self._in_batches((self._segments(text, checked.options) for text in texts), checked)
 
@@ -168,13 +170,14 @@ class Voice:
         speed: float = 1.0,
         pitch: float = 0.0,
         ssml: bool | None = None,
+        loudness: float | None = None,
     ) -> Iterator[Speech]:
         """Each sentence as soon as it is ready, with the pause after it.
 
         The options are checked at once. A text with nothing to say gives a short silence.
         """
         checked = self._checked(
-            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml)
+            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml, loudness)
         )
         sentences = self._sentences(text, checked.options)
         return (
@@ -249,10 +252,11 @@ class Voice:
             if segment.utterance is not None
         ]
         decodings = iter(self._decode_with_retries(sequences, checked))
-        renderer, speeches = Renderer(self.spec, self.vocoder, self.tokenizer), []
+        renderer = Renderer(self.spec, self.vocoder, self.tokenizer, checked.options.loudness)
+        speeches = []
         for segments in texts:
             speech = renderer.render(segments, decodings, opens=opens, closes=closes)
-            faults = _faults(speech) if checked.options.guards else []
+            faults = [*speech.warnings, *(_faults(speech) if checked.options.guards else [])]
             for fault in faults:
                 log.warning("%s", fault)
             warnings = [warning for segment in segments for warning in segment.warnings]

@@ -80,9 +80,9 @@ def test_api_tts_takes_the_text_however_it_is_sent(server, voice, request_):
 
 
 def test_a_streamed_wav_and_a_whole_one_hold_the_same_speech(server, voice):
-    fields = {"text": TWO_SENTENCES, "speed": 1.5, "pitch": -2}
+    fields = {"text": TWO_SENTENCES, "speed": 1.5, "pitch": -2, "loudness": -30}
     streamed, whole = server.tts(**fields), server.tts(**fields, stream=False)
-    expected = expected_samples(voice, TWO_SENTENCES, speed=1.5, pitch=-2)
+    expected = expected_samples(voice, TWO_SENTENCES, speed=1.5, pitch=-2, loudness=-30)
     assert streamed.headers["Transfer-Encoding"] == "chunked"
     np.testing.assert_array_equal(
         soundfile.read(io.BytesIO(streamed.body), dtype="int16")[0], expected

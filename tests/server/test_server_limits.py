@@ -106,6 +106,7 @@ def test_a_failing_voice_gives_500_or_a_broken_stream_and_the_server_goes_on(voi
         ('{"text": "Hi \\ud800"}', 400, "nicode"),
         ('{"text": "Hi", "speed": NaN}', 400, "speed must be"),
         ("text=Hi&pitch=high", 400, "pitch: "),
+        ("text=Hi&loudness=0", 400, "-40 to -10 LUFS"),
         ("text=Hi&seed=-1", 400, "seed must be"),
         ("text=Hi&speaker_id=anna", 400, "without speakers"),
     ],

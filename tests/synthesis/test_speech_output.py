@@ -9,8 +9,6 @@ import pytest
 import soundfile
 
 from TTS import Speech, TTSError
-from TTS.cli.main import main
-from TTS.synthesis.audio_files import StreamGain
 from TTS.synthesis.decode import Cancelled
 from TTS.synthesis.options import SpeakOptions
 from TTS.synthesis.subtitles import Caption, format_subtitles
@@ -44,21 +42,6 @@ def test_a_loud_piece_is_turned_down_silence_stays_and_nan_is_an_error(voice):
     assert not any(with_levels(voice, 0).speak("Hi").wav_bytes()[44:])
     with pytest.raises(TTSError, match="not finite"):
         with_levels(voice, np.nan).speak("Hi")
-
-
-def test_a_pipe_has_one_gain(voice, monkeypatch, capsysbinary):
-    uneven = with_levels(voice, 0.2, 0.05, 0.3)
-    monkeypatch.setattr("TTS.cli.synthesize.load_voice", lambda args: uneven)
-    assert main(["synthesize", "--model_path=any", "--text=Hi. You. Yes.", "--out_path=-"]) == 0
-    wave, _ = soundfile.read(io.BytesIO(capsysbinary.readouterr().out))
-    values, counts = np.unique(wave[wave > 0], return_counts=True)
-    assert values[counts > 1000] / wave.max() == pytest.approx([1 / 6, 2 / 3, 1], abs=0.001)
-
-
-def test_a_streams_gain_waits_for_speech_and_falls_only_to_avoid_clipping():
-    gain = StreamGain()
-    peaks = [gain.apply(np.array([level]), level)[0] for level in (0, 0.1, 0.5, 0.1)]
-    assert peaks == pytest.approx([0, 0.55, 0.95, 0.19])
 
 
 def test_nothing_to_say_is_silence_in_a_stream_and_an_error_elsewhere(voice):

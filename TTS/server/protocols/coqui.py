@@ -10,7 +10,7 @@ from TTS.server.limits import Refusal
 from TTS.server.requests import Fields, documented, read_fields, validated
 from TTS.server.responses import SpeechResponse
 from TTS.server.service import SpeechService, SynthesisRequest
-from TTS.synthesis.options import PITCHES, SPEEDS
+from TTS.synthesis.options import LOUDNESSES, PITCHES, SPEEDS
 
 _HEADER_FIELDS = ("text", "speaker_id", "language_id", "style_wav")  # sent with hyphens
 
@@ -23,6 +23,7 @@ class TtsRequest(Fields):
     style_wav: str | None = Field(None, description="The name of a style. It is never a file.")
     speed: float | None = Field(None, description=f"From {SPEEDS}.")
     pitch: float | None = Field(None, description=f"From {PITCHES}.")
+    loudness: float | None = Field(None, description=f"From {LOUDNESSES}.")
     seed: int | None = Field(None, description="The same seed gives the same speech.")
     ssml: bool | None = Field(None, description="Says whether the text is SSML.")
     format: Literal["wav", "mp3", "opus", "aac", "flac"] = "wav"
@@ -43,6 +44,7 @@ def routes(service: SpeechService) -> APIRouter:
             service.choose(asked.voice, asked.speaker_id, asked.language_id),
             speed=asked.speed,
             pitch=asked.pitch,
+            loudness=asked.loudness,
             seed=asked.seed,
             style=asked.style_wav,
             ssml=asked.ssml,

@@ -13,7 +13,7 @@ from TTS.server.encoders import FORMATS
 from TTS.server.requests import Fields, documented, read_fields, validated
 from TTS.server.responses import SpeechResponse
 from TTS.server.service import STOCK_NAMES, Choice, Chunk, SpeechService, SynthesisRequest
-from TTS.synthesis.options import PITCHES, SPEEDS
+from TTS.synthesis.options import LOUDNESSES, PITCHES, SPEEDS
 
 
 class SpeechRequest(Fields):
@@ -26,6 +26,7 @@ class SpeechRequest(Fields):
     stream_format: Literal["audio", "sse"] = "audio"
     speed: float | None = Field(None, description=f"From {SPEEDS}.")
     pitch: float | None = Field(None, description=f"From {PITCHES}. OpenAI has no such field.")
+    loudness: float | None = Field(None, description=f"From {LOUDNESSES}. Nor has it this one.")
     style: str | None = Field(None, description="The name of a style. OpenAI has no such field.")
 
 
@@ -39,7 +40,12 @@ def routes(service: SpeechService) -> APIRouter:
         asked = validated(SpeechRequest, await read_fields(request, service.limits, "input"))
         choice = _choose(service, asked)
         synthesis = SynthesisRequest(
-            asked.input, choice, speed=asked.speed, pitch=asked.pitch, style=asked.style
+            asked.input,
+            choice,
+            speed=asked.speed,
+            pitch=asked.pitch,
+            loudness=asked.loudness,
+            style=asked.style,
         )
         media_type, new_encoder = FORMATS[asked.response_format]
         chunks = service.speak(synthesis, new_encoder)
