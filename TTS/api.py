@@ -192,13 +192,16 @@ def export(
     vocoder_path: str | Path | None = None,
     int8: bool = False,
     config_path: str | Path | None = None,
+    lexicon: str | Path | Mapping[str, str] | None = None,
 ) -> "Exported":
     """Write only what speaking needs, as "safetensors", as "onnx", or for "piper"."""
     from TTS.exporting.run import export_voice
 
     source = Path(voice.path if isinstance(voice, Run) else voice)
     with console.printing():
-        return export_voice(source, Path(out_path), format, config_path, vocoder_path, int8=int8)
+        return export_voice(
+            source, Path(out_path), format, config_path, vocoder_path, int8=int8, lexicon=lexicon
+        )
 
 
 @naming_arguments

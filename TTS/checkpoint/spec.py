@@ -37,6 +37,7 @@ class VoiceSpec:
     longest_text: int  # characters in a long training transcript: synthesis cuts text to this
     frames_per_token: float  # the voice's pace
     speaker_dim: int = 0  # of speaker vectors that come from a file
+    lexicon: tuple[tuple[str, str], ...] = ()  # the words and pronunciations that an export holds
 
     @property
     def table(self) -> SymbolTable:
@@ -65,6 +66,7 @@ class VoiceSpec:
             "symbols": list(self.symbols),
             "speakers": list(self.speakers),
             "statistics": bands and {"mean": list(bands.mean), "std": list(bands.std)},
+            **({"lexicon": dict(self.lexicon)} if self.lexicon else {}),
             **{key: getattr(self, key) for key in _PLAIN},
         }
 
@@ -77,7 +79,14 @@ class VoiceSpec:
                 symbols=tuple(stored["symbols"]),
                 speakers=tuple(stored["speakers"]),
                 statistics=bands and Statistics(tuple(bands["mean"]), tuple(bands["std"])),
+                lexicon=_entries(stored.get("lexicon", {})),
                 **{key: stored[key] for key in _PLAIN},
             )
         except (KeyError, TypeError) as error:
             raise CheckpointError(f"{name} is incomplete ({error}). Use another one.") from None
+
+
+def _entries(lexicon: Any) -> tuple[tuple[str, str], ...]:
+    if not isinstance(lexicon, dict) or not all(isinstance(how, str) for how in lexicon.values()):
+        raise TypeError("the lexicon does not map words to pronunciations")
+    return tuple(lexicon.items())

@@ -26,13 +26,13 @@ def add_flags(parser: Parser) -> None:
         "vocoder_path",
         "a folder of `tts train-vocoder`, or griffin_lim for none (default: the voice's own)",
     )
+    parser.flag("lexicon", "pronunciations for the export to hold; not for Piper", metavar="FILE")
     parser.flag("int8", "ONNX with 8-bit decoder weights: smaller and faster", action="store_true")
 
 
 def run(args: Namespace) -> None:
-    options = {
-        name: getattr(args, name) for name in ("format", "vocoder_path", "int8", "config_path")
-    }
+    names = ("format", "vocoder_path", "int8", "config_path", "lexicon")
+    options = {name: getattr(args, name) for name in names}
     exported = api.export(args.model_path, args.out_path, **options)
     if exported.format == "piper":
         log.info("Wrote %s and %s. Give the first to `piper --model`.", *exported.files)

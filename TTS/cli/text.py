@@ -10,8 +10,9 @@ from TTS.cli.flags import Parser
 from TTS.errors import ConfigError
 
 if TYPE_CHECKING:
+    from TTS.checkpoint.spec import VoiceSpec
     from TTS.config.schema import Config
-    from TTS.synthesis.tokenizer import TextSpec, Tokenizer, Utterance
+    from TTS.synthesis.tokenizer import Tokenizer, Utterance
     from TTS.text.symbols import SymbolTable
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ class _Untrained(NamedTuple):
     config: "Config"
     table: "SymbolTable"
     longest_text: int
+    lexicon: tuple[tuple[str, str], ...] = ()
 
 
 def add_flags(parser: Parser) -> None:
@@ -43,8 +45,8 @@ def run(args: Namespace) -> None:
 
     if any("\ud800" <= character <= "\udfff" for character in args.text):
         raise ConfigError("--text is not valid UTF-8. Set your terminal or script to UTF-8.")
-    lexicon = Lexicon.read(Path(args.lexicon)) if args.lexicon else Lexicon({})
-    tokenizer = Tokenizer(_spec(args), lexicon)
+    lexicon, spec = Lexicon.read(args.lexicon), _spec(args)
+    tokenizer = Tokenizer(spec, lexicon.over(dict(spec.lexicon)))
     sentences = [
         [_stages(tokenizer, utterance) for utterance in utterances]
         for utterances in tokenizer.sentences(args.text)
@@ -69,7 +71,7 @@ def run(args: Namespace) -> None:
     log.info("%s", "\n".join(rows))
 
 
-def _spec(args: Namespace) -> "TextSpec":
+def _spec(args: Namespace) -> "VoiceSpec | _Untrained":
     from TTS.config.load import load_config, parse_overrides
     from TTS.text.frontend import split_symbols, transcribe
     from TTS.text.symbols import SymbolTable

@@ -1,6 +1,6 @@
 """`export_voice`: choose the format and the vocoder, and write only what speaking needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from TTS.files import refuse_existing
 from TTS.synthesis.own_vocoder import is_trained_vocoder, open_trained_vocoder, own_vocoder
 from TTS.synthesis.voice import GRIFFIN_LIM
 from TTS.system.shell import command_line
+from TTS.text.lexicon import Lexicon, LexiconSource
 from TTS.vocoders.source_filter.speaking import TrainedVocoder
 
 _OUT_PATHS = {"safetensors": "NAME.safetensors", "onnx": "a folder", "piper": "NAME.onnx"}
@@ -37,9 +38,17 @@ def export_voice(
     vocoder_path: str | Path | None,
     *,
     int8: bool,
+    lexicon: LexiconSource = None,
 ) -> Exported:
     kind = _checked_format(asked_format, out, int8=int8)
-    checkpoint = open_weights(source, config_path)
+    if lexicon and kind == "piper":
+        raise ConfigError(
+            "--lexicon: Piper reads the text itself, and its voices hold no lexicon. Leave it out, "
+            "or export a folder for ONNX."
+        )
+    given, checkpoint = Lexicon.read(lexicon), open_weights(source, config_path)
+    entries = tuple(given.over(dict(checkpoint.spec.lexicon)).entries.items())
+    checkpoint = replace(checkpoint, spec=replace(checkpoint.spec, lexicon=entries))
     vocoder = _vocoder(source, vocoder_path, checkpoint.spec.config.audio)
     if kind == "safetensors":
         slim = SlimVocoder(vocoder.stored.card(), vocoder.stored.weights) if vocoder else None

@@ -11,6 +11,7 @@ from TTS.errors import DataError
 from TTS.synthesis import ssml_values
 from TTS.synthesis.options import PITCHES, SPEEDS, Range
 from TTS.synthesis.prosody import Prosody
+from TTS.text.ipa import as_espeak_writes
 from TTS.text.punctuation import is_closed
 from TTS.text.reading import Span
 from TTS.text.say_as import KINDS, say_as
@@ -21,11 +22,16 @@ LONGEST_BREAK = 10.0  # seconds, for breaks in a row together
 Boundary = Literal["word", "clause", "sentence", "paragraph"]
 Value = TypeVar("Value")
 
-_OPENING = re.compile(r"[\s\ufeff]*(?:<\?xml|<!DOCTYPE\s+speak|<speak[\s/>])")
+_COMMENT = r"<!--(?:(?!-->).)*-->"
+_OPENING = re.compile(
+    rf"[\s\ufeff]*(?:{_COMMENT}\s*)*(?:<\?xml|<!DOCTYPE\s+speak|<speak[\s/>])", re.DOTALL
+)
 _CLOSING_MARKS = re.compile(r"\s*[.,;:!?…。，！？)\]”]+(?!\w)")
 _CLAUSE_MARKS = tuple(",;:，、；،")
 _BOUNDARIES: dict[str, Boundary] = {"s": "sentence", "p": "paragraph"}
 _REPLACING = ("sub", "phoneme", "say-as")  # these say something else than their text
+_UNSPOKEN = ("desc", "metadata", "meta")  # these describe a sound or the document
+_ONE_WORD = ("w", "token")  # only in these may a word go on past a tag
 _ATTRIBUTES = {
     "speak": ("version",),
     "p": (),
@@ -50,7 +56,7 @@ class Passage:
 
     @property
     def written(self) -> str:
-        return "".join(part if isinstance(part, str) else part.written for part in self.parts)
+        return "".join(map(_written, self.parts))
 
     @property
     def ends(self) -> Boundary:
@@ -60,6 +66,15 @@ class Passage:
         if not is_closed(text):
             return "word"
         return "clause" if text.endswith(_CLAUSE_MARKS) else "sentence"
+
+
+def _written(part: str | Span) -> str:
+    return part if isinstance(part, str) else part.written
+
+
+def _would_join(first: str | Span, second: str | Span) -> bool:
+    """A tag parts two words, as in `the<mark/>cat`, but not a word and its punctuation."""
+    return bool(re.fullmatch(r"[\w.,;:!?]\w", _written(first)[-1:] + _written(second)[:1]))
 
 
 class ParsedSsml(NamedTuple):
@@ -117,9 +132,20 @@ class _SsmlReader:
         self._prosodies = [usual]  # one for each open tag
         self._open: Passage | None = None  # the passage that text is being added to
         self._replacement: _Replacement | None = None
+        self._unspoken_depth = 0  # open tags, from an unspoken one inwards
+        self._word_depth = 0  # open tags of `_ONE_WORD`
+        self._is_after_tag = False
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._is_after_tag |= not self._word_depth
+        if self._unspoken_depth or tag in _UNSPOKEN:
+            self._unspoken_depth += 1
+            return
+        self._word_depth += tag in _ONE_WORD
         self._prosodies.append(self._prosodies[-1])
+        if tag == "mark":
+            self._warn("<mark> makes no sound and no event. --timings has each word's time.")
+            return
         if tag not in _ATTRIBUTES or self._replacement is not None:
             self._warn(f"<{tag[:40]}> has no effect here. Its text is spoken.")
             return
@@ -134,6 +160,10 @@ class _SsmlReader:
             self._prosodies[-1] = self._changed_prosody(attributes)
 
     def end(self, tag: str) -> None:
+        if self._unspoken_depth:
+            self._unspoken_depth -= 1
+            return
+        self._word_depth -= tag in _ONE_WORD
         if self._replacement is None:
             if tag in _BOUNDARIES:
                 self.close_passage(_BOUNDARIES[tag])
@@ -141,8 +171,11 @@ class _SsmlReader:
             replacement, self._replacement = self._replacement, None
             self._add(self._replaced(replacement))
         self._prosodies.pop()
+        self._is_after_tag |= not self._word_depth
 
     def add_text(self, text: str) -> None:
+        if self._unspoken_depth:
+            return
         text = re.sub(r"\s+", " ", text)
         if self._replacement is not None:
             self._replacement.texts.append(text)
@@ -168,7 +201,11 @@ class _SsmlReader:
         if not self._continues():
             self._open = Passage([], self._prosodies[-1])
             self.passages.append(self._open)
-        self.passages[-1].parts.append(part)
+        parts = self.passages[-1].parts
+        if self._is_after_tag and parts and _would_join(parts[-1], part):
+            parts.append(" ")
+        parts.append(part)
+        self._is_after_tag = False
 
     def _add_break(self, attributes: dict[str, str]) -> None:
         if "time" in attributes:
@@ -223,8 +260,10 @@ class _SsmlReader:
             self._warn("<phoneme> takes only the ipa alphabet. Its text is spoken.")
         elif not self._config.use_phonemes:
             self._warn("<phoneme> has no effect on a voice of letters. Its text is spoken.")
-        else:
+        elif self._config.phoneme_input:  # Such a voice has learned its transcripts' own IPA.
             return Span.of_phonemes(written, value)
+        else:
+            return Span.of_phonemes(written, as_espeak_writes(value, self._config.phoneme_language))
         return written
 
     def _said_as(self, written: str, kind: str, attributes: dict[str, str]) -> str | Span:

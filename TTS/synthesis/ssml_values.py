@@ -71,10 +71,14 @@ def semitones_of(value: str, current: float, usual: float) -> float:
 
 
 def volume_of(value: str, current: float) -> float:
+    """A bare number is SSML 1.0's: an amplitude, of which 100 is the usual, or a change of it."""
     if value in _VOLUMES:
         return 10 ** (_VOLUMES[value] / 20)
     if (decibels := _quantity(value, "dB")) is not None and decibels < 100:
         return min(current * 10 ** (decibels / 20), _LOUDEST)
     if (percent := _quantity(value, "%")) is not None and value[0] in "+-" and percent >= -100:
         return min(current * (1 + percent / 100), _LOUDEST)
-    raise ValueError(f"-6dB, +20% or one of {', '.join(_VOLUMES)}")
+    if (amount := _quantity(value, "")) is not None and abs(amount) <= 100:
+        changed = current + amount / 100 if value[0] in "+-" else amount / 100
+        return min(max(changed, 0.0), _LOUDEST)
+    raise ValueError(f"-6dB, +20%, 0 to 100, or one of {', '.join(_VOLUMES)}")

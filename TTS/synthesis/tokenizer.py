@@ -111,7 +111,7 @@ class Tokenizer:
             raise NothingToSay(f"There is nothing to say in {written[:80]!r}. Give some words.")
 
     def _read(self, paragraph: Sequence[str | Span]) -> Reading:
-        return frontend.read_paragraph(paragraph, self._config, self._lexicon.find)
+        return frontend.read_paragraph(paragraph, self._config, self._lexicon.finder(self._config))
 
     def _whole(self, parts: Sequence[str | Span]) -> Iterator[list[Utterance]]:
         yield [self._utterance(self._read(parts), "", 1.0, shouted=False)]

@@ -57,7 +57,7 @@ class Voice:
     ) -> None:
         self.engine, self.spec, self.r = engine, spec, r
         self.vocoder: Vocoder = GriffinLim(spec.config.audio)
-        self.tokenizer = Tokenizer(spec, lexicon or Lexicon({}))
+        self.tokenizer = Tokenizer(spec, (lexicon or Lexicon({})).over(dict(spec.lexicon)))
 
     @classmethod
     @naming_arguments
@@ -78,11 +78,7 @@ class Voice:
         if it has one, unless `vocoder_path` names another or is "griffin_lim". `overrides` changes
         keys of the config, such as `audio.power` or `stop_threshold`.
         """
-        own = (
-            Lexicon.read(Path(lexicon))
-            if isinstance(lexicon, str | Path)
-            else Lexicon(lexicon or {})
-        )
+        own = Lexicon.read(lexicon)
         opened = open_engine(
             Path(path), config_path, overrides or {}, device, own_vocoder=not vocoder_path
         )

@@ -18,6 +18,20 @@ _ARPABET = table(
 )
 _STRESS = {"1": "ˈ", "2": "ˌ"}
 
+# How dictionaries and keyboards write what espeak-ng writes otherwise. Tie bars and links go.
+_SAME_SOUNDS = str.maketrans(
+    table("g=ɡ, '=ˈ, ’=ˈ, ʧ=tʃ, ʤ=dʒ, ʦ=ts, ʣ=dz") | dict.fromkeys("\u035c\u0361\u032f‿()·")
+)
+_VOWELS = "aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏᵻ"
+_STRESSED_ONSET = re.compile(rf"([ˈˌ])([^\W{_VOWELS}ˈˌ]{{1,6}})(?=[{_VOWELS}])")
+_ENGLISH_SOUNDS = (
+    ("r", "ɹ"),
+    ("ɫ", "l"),
+    ("ɝː?", "ɜː"),
+    ("e(?![ɪəː])", "ɛ"),
+    (f"(?<=[ˈˌ][iuɑ])(?![ː{_VOWELS}])", "ː"),
+)
+
 
 def looks_like_ipa(text: str) -> bool:
     """Whether half of the words have a symbol that only IPA has, and none has a capital."""
@@ -39,6 +53,28 @@ def from_arpabet(names: list[str]) -> str | None:
     return "".join(phonemes) if has_vowel else None
 
 
+def as_espeak_writes(phonemes: str, language: str) -> str:
+    """A dictionary's IPA in the symbols that a voice has learned.
+
+    espeak-ng has no dots between syllables, and puts a stress mark just before its vowel.
+    """
+    phonemes = re.sub(f"(?<=[{_VOWELS}]):", "ː", phonemes.strip("/[] ").translate(_SAME_SOUNDS))
+    phonemes = re.sub(r"\.(?=\w)", "", _STRESSED_ONSET.sub(r"\2\1", phonemes))
+    for theirs, ours in _ENGLISH_SOUNDS if language.startswith("en") else ():
+        phonemes = re.sub(theirs, ours, phonemes)
+    return phonemes
+
+
+def from_braces(braced: str) -> str | None:
+    """The phonemes that stand between braces, in IPA or in ARPAbet, or None for other words."""
+    parts = braced.split()
+    if _ONLY_IPA.search(braced) or re.search("(?<!\\w)[əɛɔθðŋæ](?!\\w)", braced):
+        # Either each sound stands alone, or each word does.
+        are_sounds = all(len(part.lstrip("ˈˌ")) <= 2 for part in parts)
+        return "".join(parts) if are_sounds else braced.strip()
+    return from_arpabet(parts)
+
+
 def find_phonemes(text: str, code: str) -> Iterator[tuple[int, Span]]:
     """`{L EH1 F T}`, `{h ə l oʊ}` and `/həˈloʊ/`. Other words in braces are just words."""
     if "{" not in text and "/" not in text:
@@ -47,14 +83,10 @@ def find_phonemes(text: str, code: str) -> Iterator[tuple[int, Span]]:
         braced, slashed = match.groups()
         if slashed:
             phonemes = slashed if _ONLY_IPA.search(slashed) else None
-        elif _ONLY_IPA.search(braced) or re.search("(?<!\\w)[əɛɔθðŋæ](?!\\w)", braced):
-            # Either each sound stands alone, or each word does.
-            are_sounds = all(len(part.lstrip("ˈˌ")) <= 2 for part in braced.split())
-            phonemes = "".join(braced.split()) if are_sounds else braced.strip()
         else:
-            phonemes = from_arpabet(braced.split())
+            phonemes = from_braces(braced)
         if phonemes and HIDDEN not in match[0]:
-            yield match.start(), Span.of_phonemes(match[0], phonemes)
+            yield match.start(), Span.of_phonemes(match[0], as_espeak_writes(phonemes, code))
 
 
 def find_symbols(text: str, code: str) -> Iterator[tuple[int, Span]]:

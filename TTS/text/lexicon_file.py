@@ -7,6 +7,7 @@ from pathlib import Path
 
 from TTS.errors import DataError
 from TTS.files import numbered_lines, read_text
+from TTS.text.ipa import BRACED, from_braces
 from TTS.text.punctuation import tidy_unicode
 
 log = logging.getLogger(__name__)
@@ -41,9 +42,23 @@ def read_entries(path: Path) -> dict[str, str]:
         word, how = cells
         if how.startswith("/") != how.endswith("/") or re.fullmatch("/.+/", word):
             raise DataError(f"{path}:{number}: write the word first, then /phonemes/ in slashes.")
+        if fault := fault_of(how):
+            raise DataError(f"{path}:{number}: {fault}")
         if entries.setdefault(word, how) != how:
             raise DataError(f"{path}:{number}: {word!r} is given twice. Keep one.")
     return entries
+
+
+def fault_of(how: str) -> str | None:
+    """Why a pronunciation cannot be used, and the remedy."""
+    if "{" not in how and "}" not in how:
+        return None
+    if (braced := BRACED.fullmatch(how)) and from_braces(braced[1]):
+        return None
+    return (
+        f"{how[:80]!r} is not one word's phonemes in braces. Write ARPAbet in capitals, as in "
+        "{W AA0 K IY1 N}, or IPA between slashes."
+    )
 
 
 def _separator(line: str) -> str:

@@ -43,6 +43,22 @@ def test_safetensors_hold_only_what_speaks(trained, cli, tmp_path):
         Voice.load(slim)
 
 
+def test_a_lexicon_travels_in_an_export_but_not_to_piper(trained, cli, tmp_path):
+    def symbols(path, text, **options):
+        return next(Voice.load(path, **options).tokenizer.sentences(text))[0].symbols
+
+    (lexicon := tmp_path / "lexicon.txt").write_text("SQL = sequel\nxyz = zip")
+    command = ["export", "--model_path", trained.path, "--lexicon", lexicon, "--out_path"]
+    cli(*command, slim := tmp_path / "a.safetensors")
+    refusal = cli(*command, tmp_path / "a.onnx", "--format", "piper", status=2).err
+    assert "hold no lexicon" in refusal
+    lexicon.unlink()
+    cli("export", "--model_path", slim, "--out_path", folder := tmp_path / "onnx")
+    assert symbols(folder, "SQL xyz") == symbols(trained.path, "sequel zip")
+    assert symbols(slim, "SQL xyz", lexicon={"sql": "a"}) == symbols(trained.path, "a zip")
+    assert "SQL -> sequel" in cli("text", "--model_path", folder, "--text", "SQL").out
+
+
 @pytest.mark.parametrize(
     "keys",
     [

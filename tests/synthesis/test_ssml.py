@@ -43,6 +43,16 @@ def test_a_document_as_tools_write_it_equals_its_plain_text(voice):
     assert not [warning for warning in marked.warnings if "SSML" in warning]
 
 
+def test_comments_may_come_before_the_document(voice):
+    document = "<!-- one -->\n<!-- <two>\n-->\n<speak>Hi<break/>you</speak>"
+    assert [s.utterance.text for s in segments_of(voice, document, ssml=None)] == ["Hi", "you"]
+
+
+def test_a_volume_may_be_a_number_out_of_100(voice):
+    text = '<prosody volume="80">a<prosody volume="-30">b<prosody volume="0">c' + "</prosody>" * 3
+    assert [s.prosody.volume for s in segments_of(voice, text)] == pytest.approx([0.8, 0.5, 0])
+
+
 def test_breaks_last_as_long_as_they_say_even_at_the_edges(voice):
     text = '<break time="1s"/>Hi<break time="250ms"/><break strength="strong"/> you.<break/>'
     speech = voice.speak(text, ssml=True, speed=2)
@@ -80,7 +90,14 @@ def test_soft_speech_stays_soft_in_a_file(voice):
         ('<say-as interpret-as="ordinal">3</say-as>', "third"),
         ('<say-as interpret-as="number">1984</say-as>', "1,984"),
         ('<phoneme alphabet="ipa" ph="zˈɪp">xyz</phoneme>', "zip"),
+        ('<phoneme ph="/ˈgʊd.nəs/">xyz</phoneme>', "goodness"),
         ('a<break strength="none"/>b', "a b"),
+        ('the<mark name="here"/>cat', "the cat"),
+        ("big<emphasis>red</emphasis>cat<mark/>'s", "big red cat's"),
+        ('red<sub alias="cat">x</sub>food', "red cat food"),
+        ("<w>cup<mark/>board</w><w>door</w>", "cupboard door"),
+        ('<audio src="a.wav">ring<desc>a <b>small</b> bell</desc></audio>now', "ring now"),
+        ("<metadata><title><s>Notes</s></title></metadata>hello", "hello"),
     ],
 )
 def test_text_is_replaced_inside_its_sentence(voice, marked, spoken):
@@ -120,6 +137,7 @@ def test_what_has_no_effect_is_reported_and_its_text_is_spoken(voice, caplog, op
         ('<speak><break time="soon"/></speak>', "250ms or 1.5s"),
         ('<speak><break time="6s"/><break time="6s"/></speak>', "at most 10 s"),
         ('<speak><prosody rate="brisk">Hi</prosody></speak>', "x-slow"),
+        ('<speak><prosody volume="101">Hi</prosody></speak>', "0 to 100"),
         ("<speak><sub>Hi</sub></speak>", "needs alias"),
         ('<!DOCTYPE speak [<!ENTITY a "Hi">]><speak>&a;</speak>', "DOCTYPE"),
     ],
@@ -130,8 +148,8 @@ def test_bad_ssml_is_refused_at_once(voice, text, message):
 
 
 def test_markup_is_only_text_unless_it_is_ssml(voice):
-    assert segments_of(voice, "a <b>", ssml=None)[0].line.text == "a <b>"
-    assert "speak" in segments_of(voice, "<speak>a</speak>", ssml=False)[0].line.text
+    assert segments_of(voice, "a <b>", ssml=None)[0].utterance.text == "a <b>"
+    assert "speak" in segments_of(voice, "<speak>a</speak>", ssml=False)[0].utterance.text
 
 
 TAGS = [

@@ -182,6 +182,34 @@ def test_limits_and_empty_texts_are_refused():
         symbols(tokenizer_for(), "." * 20_000)
 
 
+@pytest.mark.parametrize(
+    ("language", "entry", "expected"),
+    [
+        ("en-us", "{W AA0 K IY1 N}", "wɑːkˈiːn"),
+        ("en-us", "{w ɪ n}", "wɪn"),
+        ("en-us", "/ˈwɪt.kəm/", "wˈɪtkəm"),
+        ("en-us", "/'gri:n.wɪt͡ʃ/", "ɡɹˈiːnwɪtʃ"),
+        ("en-us", "[ˌrɛd.ˈʤun]", "ɹˌɛddʒˈuːn"),
+        ("de", "/ˈgøː.tə/", "ɡˈøːtə"),
+        ("en-us", "shiv-ON", "ʃɪvˈɔn"),
+        ("en-us", "KEEN-wah", "kˈiːnwɑː"),
+        ("en-us", "muh-REE BELL", "məɹˈiː bˈɛl"),
+    ],
+)
+def test_an_entry_is_written_as_dictionaries_write_it(language, entry, expected):
+    config = TextConfig(phoneme_language=language)
+    assert Lexicon({"name": entry}).transcribe("Name", config) == expected
+
+
+def test_capitals_in_an_entry_are_letters_unless_they_are_a_syllable():
+    for letters in ("my-SQL", "U-S-A", "open AI"):
+        assert Lexicon({"x": letters}).transcribe("x", ENGLISH) == transcribe(letters, ENGLISH)
+    characters = TextConfig(use_phonemes=False)
+    assert Lexicon({"x": "shiv-AWN"}).transcribe("x", characters) == "shiv awn"
+    with pytest.raises(DataError, match="entry for 'x'"):
+        Lexicon({"x": "{not sounds}"})
+
+
 def test_lexicon_entries_match_whole_words_with_their_endings():
     lexicon = Lexicon({"nguyen": "/wˈɪn/", "don": "dawn", "o'neil": "oh kneel", "US": "U S"})
     assert lexicon.transcribe("Nguyen's", ENGLISH) == "wˈɪnz"
@@ -218,7 +246,9 @@ def test_a_lexicon_is_read_however_it_was_saved(saved, tmp_path):
     )
 
 
-@pytest.mark.parametrize("line", ["low", "a = /x", "a,b", "/a/ = b", "hi = other", "= x"])
+@pytest.mark.parametrize(
+    "line", ["low", "a = /x", "a,b", "/a/ = b", "hi = other", "= x", "a = {W QQ1}", "a = {AA1"]
+)
 def test_an_unclear_lexicon_line_is_named(line, tmp_path):
     (path := tmp_path / "lexicon.txt").write_text(f"hi = high\n{line}\n")
     with pytest.raises(DataError, match=r"lexicon\.txt:2"):

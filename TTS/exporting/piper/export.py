@@ -112,6 +112,8 @@ def _losses(spec: VoiceSpec) -> list[str]:
             f"This voice was trained with espeak-ng {version}. Piper has {_PIPERS_ESPEAK}, which "
             "may pronounce some words otherwise."
         )
+    if spec.lexicon:
+        losses.append("This voice holds a lexicon. Piper reads the text itself, and lacks it.")
     if spec.config.model.use_gst:
         losses.append("Piper cannot choose a style, so the voice always has its usual one there.")
     return losses
