@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from TTS.synthesis.voice import Voice
 
 # These flags are named as in `SpeakOptions`.
-DELIVERY = ("speaker", "speed", "pitch", "loudness", "pause", "seed")
+DELIVERY = ("speaker", "speed", "pitch", "loudness", "pause", "seed", "verbatim")
 
 
 class Parser(argparse.ArgumentParser):
@@ -81,6 +81,14 @@ class Parser(argparse.ArgumentParser):
             "pause", "seconds between sentences", type=float, default=PAUSE, metavar="SECONDS"
         )
         self.flag("seed", "decides prenet dropout, where it stays on", type=int, default=0)
+        self.verbatim()
+
+    def verbatim(self) -> None:
+        self.flag(
+            "verbatim",
+            "also speak a chat answer's reasoning, code, formulas, emoji and citation marks",
+            action="store_true",
+        )
 
     def device(self) -> None:
         choices = ("auto", "cpu", "cuda", "mps")

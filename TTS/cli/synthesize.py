@@ -74,7 +74,8 @@ def run(args: Namespace) -> None:
         beside = (task.audio.with_suffix(suffix) for task in tasks for suffix in side_files)
         remedy = "Choose another --out_path, or pass --overwrite."
         refuse_existing(*(task.audio for task in tasks), *beside, remedy=remedy)
-    voice.require_speakable([(task.source, task.text) for task in tasks], options["ssml"])
+    sourced = [(task.source, task.text) for task in tasks]
+    voice.require_speakable(sourced, options["ssml"], verbatim=args.verbatim)
     for task, speech in zip(tasks, voice.speak_each(texts, **options), strict=True):
         speech.save(task.audio)
         log.info("%s (%.1f s)", task.audio, len(speech.wave) / speech.sample_rate)

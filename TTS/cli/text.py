@@ -36,6 +36,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("config_path", "a config, in place of a voice or with a Mozilla TTS checkpoint")
     parser.flag("lexicon", "lines of `word = respelling` or `word = /phonemes/`", metavar="FILE")
     parser.flag("json", "print the stages as JSON", action="store_true")
+    parser.verbatim()
     parser.overrides()
 
 
@@ -47,14 +48,17 @@ def run(args: Namespace) -> None:
         raise ConfigError("--text is not valid UTF-8. Set your terminal or script to UTF-8.")
     lexicon, spec = Lexicon.read(args.lexicon), _spec(args)
     tokenizer = Tokenizer(spec, lexicon.over(dict(spec.lexicon)))
+    words, left_out = tokenizer.without_asides(args.text, verbatim=args.verbatim)
+    for warning in left_out:
+        log.warning("%s", warning)
     sentences = [
         [_stages(tokenizer, utterance) for utterance in utterances]
-        for utterances in tokenizer.sentences(args.text)
+        for utterances in tokenizer.sentences(words)
     ]
-    plain = tokenizer.without_markup(args.text)
+    plain = tokenizer.without_markup(words)
     if args.json:
         result = {"text": args.text, "without_markup": plain, "sentences": sentences}
-        print(json.dumps(result, indent=1))
+        print(json.dumps(result | {"left_out": left_out}, indent=1))
         return
     rows = [_row("Text", args.text), _row("Without markup", plain)]
     for number, utterances in enumerate(sentences, 1):

@@ -58,6 +58,7 @@ class SynthesisRequest:
     seed: int | None = None
     style: str | None = None  # the name of one of the server's styles, and never a path
     ssml: bool | None = None
+    verbatim: bool | None = None
 
 
 class Chunk(NamedTuple):
@@ -133,7 +134,7 @@ class SpeechService:
             offered = ", ".join(self.styles) or "none"
             raise Refusal(f"There is no style {request.style[:80]!r}. This server has: {offered}.")
         style = None if request.style is None else self.styles[request.style]
-        names = ("speed", "pitch", "loudness", "seed", "ssml")
+        names = ("speed", "pitch", "loudness", "seed", "ssml", "verbatim")
         asked = {name: getattr(request, name) for name in names}
         given = {name: value for name, value in asked.items() if value is not None}
         return replace(self.defaults, speaker=speaker, style=style, **given)

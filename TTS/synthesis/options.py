@@ -51,6 +51,7 @@ class SpeakOptions:
     pitch: float = 0.0  # semitones up or down, at the same speed
     ssml: bool | None = None  # None takes a text for SSML if it starts with <speak>
     loudness: float | None = None  # in LUFS; None keeps the level of the recordings
+    verbatim: bool = False  # also speaks reasoning, code, formulas, emoji and citation marks
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or self.seed < 0:

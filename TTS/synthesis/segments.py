@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from TTS.config.schema import TextConfig
 from TTS.errors import DataError
@@ -41,15 +42,17 @@ def segments_by_sentence(
     _require_unicode(text)
     require_within_limit(len(text))
     prosody = Prosody(float(options.speed), float(options.pitch))
-    if not is_ssml(text, options.ssml):
-        utterances = _or_nothing(tokenizer.sentences(text, guarded=options.guards))
-        return _at_least_silence(_segmented(utterances, prosody, options), warnings=[])
-    passages, warnings = parse_ssml(text, prosody, config)
+    if is_ssml(text, options.ssml):
+        passages, warnings = parse_ssml(text, prosody, config)
+        sentences: Iterator[list[Segment]] = chain.from_iterable(
+            _of_passage(passage, tokenizer, options) for passage in passages
+        )
+    else:
+        words, warnings = tokenizer.without_asides(text, verbatim=options.verbatim)
+        utterances = _or_nothing(tokenizer.sentences(words, guarded=options.guards))
+        sentences = _segmented(utterances, prosody, options)
     for warning in warnings:
         log.warning("%s", warning)
-    sentences = (
-        segments for passage in passages for segments in _of_passage(passage, tokenizer, options)
-    )
     return _at_least_silence(sentences, warnings)
 
 

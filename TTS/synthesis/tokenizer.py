@@ -10,6 +10,7 @@ from typing import Protocol
 from TTS.config.schema import Config
 from TTS.errors import DataError
 from TTS.text import frontend
+from TTS.text.asides import Spoken, without_asides
 from TTS.text.doubts import doubts_about
 from TTS.text.frontend import is_speakable, split_symbols
 from TTS.text.lexicon import Lexicon
@@ -92,10 +93,23 @@ class Tokenizer:
         words = self.without_markup(text).split()
         return any(is_speakable(self._lexicon.transcribe(word, self._config)) for word in words)
 
+    @property
+    def takes_raw_text(self) -> bool:
+        """Such a voice may have `*`, `_` or `<` among its symbols."""
+        return self._config.text_cleaner == "no_cleaners" or self._config.phoneme_input
+
+    def without_asides(self, text: str, *, verbatim: bool) -> Spoken:
+        """An emoji stays if the lexicon or the table of symbols has it."""
+        frontend.require_within_limit(len(text))
+        if self.takes_raw_text:
+            return Spoken(text, [])
+        return without_asides(text, self._config.phoneme_language, self._knows, verbatim=verbatim)
+
+    def _knows(self, sign: str) -> bool:
+        return sign in self._lexicon.entries or sign in self._table.symbols
+
     def without_markup(self, text: str) -> str:
-        """A voice that takes its text as it is may have `*` or `_` among its symbols."""
-        is_raw = self._config.text_cleaner == "no_cleaners" or self._config.phoneme_input
-        return text if is_raw else strip_markdown(text)
+        return text if self.takes_raw_text else strip_markdown(text)
 
     def _speakable(
         self, sentences: Iterator[list[Utterance]], written: str

@@ -123,10 +123,13 @@ class Voice:
         pitch: float = 0.0,
         ssml: bool | None = None,
         loudness: float | None = None,
+        verbatim: bool = False,
     ) -> Speech:
         """The whole text as one speech. A text with nothing to say is an error."""
         checked = self._checked(
-            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml, loudness)
+            SpeakOptions(
+                speaker, style, seed, pause, guards, speed, pitch, ssml, loudness, verbatim
+            )
         )
         return self._synthesize(
             [self._segments(text, checked.options)], checked, opens=True, closes=True
@@ -145,12 +148,15 @@ class Voice:
         pitch: float = 0.0,
         ssml: bool | None = None,
         loudness: float | None = None,
+        verbatim: bool = False,
     ) -> Iterator[Speech]:
         """A speech for each of any number of texts, holding only one batch at a time."""
         if isinstance(texts, str):
             raise ConfigError("speak_each takes several texts. Give one to speak or stream.")
         checked = self._checked(
-            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml, loudness)
+            SpeakOptions(
+                speaker, style, seed, pause, guards, speed, pitch, ssml, loudness, verbatim
+            )
         )
         return self._in_batches((self._segments(text, checked.options) for text in texts), checked)
 
@@ -167,13 +173,16 @@ class Voice:
         pitch: float = 0.0,
         ssml: bool | None = None,
         loudness: float | None = None,
+        verbatim: bool = False,
     ) -> Iterator[Speech]:
         """Each sentence as soon as it is ready, with the pause after it.
 
         The options are checked at once. A text with nothing to say gives a short silence.
         """
         checked = self._checked(
-            SpeakOptions(speaker, style, seed, pause, guards, speed, pitch, ssml, loudness)
+            SpeakOptions(
+                speaker, style, seed, pause, guards, speed, pitch, ssml, loudness, verbatim
+            )
         )
         sentences = self._sentences(text, checked.options)
         return (
@@ -200,17 +209,27 @@ class Voice:
 
         return clauses()
 
-    def require_speakable(self, texts: Sequence[tuple[str, str]], ssml: bool | None = None) -> None:
+    def require_speakable(
+        self, texts: Sequence[tuple[str, str]], ssml: bool | None = None, *, verbatim: bool = False
+    ) -> None:
         """Check (where, text) pairs before any is spoken."""
-        silent = [f"{where}: {text[:80]!r}" for where, text in texts if not self._says(text, ssml)]
+        silent = [
+            f"{where}: {text[:80]!r}"
+            for where, text in texts
+            if not self._says(text, ssml, verbatim)
+        ]
         if silent:
             raise DataError(
                 listing("There is nothing to say here. Add words, or remove it:", silent)
             )
 
-    def _says(self, text: str, ssml: bool | None) -> bool:
+    def _says(self, text: str, ssml: bool | None, verbatim: bool) -> bool:
         if not is_ssml(text, ssml):
-            return self.tokenizer.says(text)
+            words, left_out = self.tokenizer.without_asides(text, verbatim=verbatim)
+            says = self.tokenizer.says(words)
+            if left_out and not says:
+                log.warning("%s", " ".join(left_out))
+            return says
         sentences = self._sentences(text, SpeakOptions(ssml=True))
         return not next(sentences)[0].is_placeholder
 

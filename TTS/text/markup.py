@@ -1,8 +1,10 @@
-"""Taking Markdown out of a text, and leaving its words."""
+"""Taking Markdown and tags out of a text, and leaving its words."""
 
 import re
 from functools import cache
 from typing import TYPE_CHECKING
+
+from TTS.text.tags import strip_tags
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -14,11 +16,6 @@ _QUOTE = re.compile(r"(?:>+ |>+$|>(?=[^\W\d]))+")
 _HEADING = re.compile(r"#{1,6} ")
 _BULLET = re.compile(r"[-*+•] (?:\[[ xX]\] )?")
 _NUMBERED = re.compile(r"\d{1,3}[.)] ")
-_LINE_TAG = re.compile(r"</?(?:br|p|div|li|ul|ol|h[1-6]) ?/?>", re.IGNORECASE)
-_STYLE_TAG = re.compile(
-    r"""</?(?:a|b|i|u|em|strong|code|mark|small|span|sub|sup)(?: [\w-]+=["'][^<>]{0,500})?>""",
-    re.IGNORECASE,
-)
 _LONGEST_BLOCK = 5000  # characters given to the parser at once, since it can take quadratic time
 
 
@@ -32,7 +29,7 @@ def strip_markdown(text: str) -> str:
         return text
     blocks: list[list[str]] = [[]]
     in_list = False
-    for raw in text.splitlines():
+    for raw in strip_tags(text).splitlines():
         line = " ".join(raw.split())
         if quote := _QUOTE.match(line):
             line = line[quote.end() :]
@@ -67,9 +64,6 @@ def _parser() -> "MarkdownIt":
 def _strip_inline(block: str) -> str:
     if not _INLINE_MARKUP.search(block):
         return block
-    block = _LINE_TAG.sub(" ", block)
-    if "</" in block:  # a tag that is never closed is more likely meant as text
-        block = _STYLE_TAG.sub("", block)
     # CommonMark would take the stars of `2*3*4` for emphasis, and leave another number.
     block = re.sub(r"(?<=[^\W_])\*\*?(?=\d)", lambda stars: "\\*" * len(stars[0]), block)
     words, start = [], 0

@@ -91,8 +91,19 @@ def test_a_stream_is_spoken_as_its_sentences_finish_and_only_once(server, voice,
     np.testing.assert_array_equal(heard[heard != 0], expected[expected != 0])
 
 
+def test_a_streamed_answer_is_spoken_without_blocks_that_are_longer_than_the_limit(
+    server, voice, caplog
+):
+    text = f"<think>{'Hm. Why? ' * 30}</think>Hi.[1] Use:\n```\n{'a. B = 1 ' * 30}\n```\nYes ✅"
+    chunks = [SynthesizeChunk(text[start : start + 5]) for start in range(0, len(text), 5)]
+    events = converse(server, SynthesizeStart(), *chunks, SynthesizeStop(), "synthesize-stopped")
+    heard, expected = samples_of(events), expected_samples(voice, "Hi. Use:\n\nYes")
+    np.testing.assert_array_equal(heard[heard != 0], expected[expected != 0])
+    assert all(f": {kind} (1)" in caplog.text for kind in ("reasoning", "code", "emoji"))
+
+
 def test_streamed_ssml_waits_until_it_is_whole(server, voice):
-    chunks = ["<speak>Hi. You", '<break time="1s"/></speak>']
+    chunks = ["<!-- So. It", " is --><spe", "ak>Hi. You", '<break time="1s"/></speak>']
     steps = (SynthesizeStart(), *map(SynthesizeChunk, chunks), SynthesizeStop())
     heard = samples_of(converse(server, *steps, "synthesize-stopped"))
     np.testing.assert_array_equal(heard, expected_samples(voice, "".join(chunks)))

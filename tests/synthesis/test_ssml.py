@@ -147,9 +147,12 @@ def test_bad_ssml_is_refused_at_once(voice, text, message):
         voice.stream(text)
 
 
-def test_markup_is_only_text_unless_it_is_ssml(voice):
-    assert segments_of(voice, "a <b>", ssml=None)[0].utterance.text == "a <b>"
-    assert "speak" in segments_of(voice, "<speak>a</speak>", ssml=False)[0].utterance.text
+@pytest.mark.parametrize(
+    ("text", "ssml"), [('a <break time="2s"/> b', None), ("<speak>a<break/>b</speak>", False)]
+)
+def test_outside_ssml_a_tag_is_reported_and_neither_spoken_nor_obeyed(voice, text, ssml):
+    (segment,) = segments_of(voice, text, ssml=ssml)
+    assert segment.utterance.text == "a b" and "--ssml" in segment.warnings[0]
 
 
 TAGS = [

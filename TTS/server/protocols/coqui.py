@@ -26,6 +26,7 @@ class TtsRequest(Fields):
     loudness: float | None = Field(None, description=f"From {LOUDNESSES}.")
     seed: int | None = Field(None, description="The same seed gives the same speech.")
     ssml: bool | None = Field(None, description="Says whether the text is SSML.")
+    verbatim: bool | None = Field(None, description="Also speaks reasoning, code and emoji.")
     format: Literal["wav", "mp3", "opus", "aac", "flac"] = "wav"
     stream: bool = Field(True, description="False waits, and gives a WAV file its true length.")
 
@@ -48,6 +49,7 @@ def routes(service: SpeechService) -> APIRouter:
             seed=asked.seed,
             style=asked.style_wav,
             ssml=asked.ssml,
+            verbatim=asked.verbatim,
         )
         is_whole_wav = asked.format == "wav" and not asked.stream
         audio = WHOLE_WAV if is_whole_wav else FORMATS[asked.format]

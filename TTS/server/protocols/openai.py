@@ -28,6 +28,7 @@ class SpeechRequest(Fields):
     pitch: float | None = Field(None, description=f"From {PITCHES}. OpenAI has no such field.")
     loudness: float | None = Field(None, description=f"From {LOUDNESSES}. Nor has it this one.")
     style: str | None = Field(None, description="The name of a style. OpenAI has no such field.")
+    verbatim: bool | None = Field(None, description="Also speaks reasoning, code and emoji.")
 
 
 def routes(service: SpeechService) -> APIRouter:
@@ -46,6 +47,7 @@ def routes(service: SpeechService) -> APIRouter:
             pitch=asked.pitch,
             loudness=asked.loudness,
             style=asked.style,
+            verbatim=asked.verbatim,
         )
         media_type, new_encoder = FORMATS[asked.response_format]
         chunks = service.speak(synthesis, new_encoder)

@@ -1,10 +1,10 @@
 """Wyoming, Home Assistant's protocol for voice services: JSON events and audio over TCP."""
 
 import asyncio
+import logging
 import socket
-from bisect import bisect_left
 from contextlib import aclosing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, cast
 
 from pydantic import Field
@@ -27,8 +27,9 @@ from TTS.server.requests import Fields, validated
 from TTS.server.service import SpeechService, SynthesisRequest
 from TTS.synthesis.render import LEAD_IN
 from TTS.synthesis.ssml import is_ssml
-from TTS.text.punctuation import tidy_unicode
-from TTS.text.sentences import split_sentences
+from TTS.text.arriving import ArrivingText
+
+log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 256
 _SAMPLE_BYTES = 2
@@ -47,6 +48,14 @@ class _TextFields(Fields):
     text: str = ""
     voice: _VoiceFields = Field(default_factory=_VoiceFields)
     text_format: Literal["text", "ssml"] | None = None
+
+
+@dataclass
+class _Stream:
+    """A request whose text comes in chunks."""
+
+    request: SynthesisRequest
+    text: ArrivingText
 
 
 class WyomingServer:
@@ -101,7 +110,7 @@ class _Session:
     ) -> None:
         self._service, self._limits = service, service.limits
         self._reader, self._writer = reader, writer
-        self._stream: SynthesisRequest | None = None  # its text is what is not yet spoken
+        self._stream: _Stream | None = None
         self._is_sending_audio = False
         self.is_busy = False
         self.is_last_request = False
@@ -140,7 +149,7 @@ class _Session:
         elif Ping.is_type(event.type):
             await self._send(Pong(event.data.get("text")))
         elif SynthesizeStart.is_type(event.type) and self._stream is None:
-            self._stream = self._request(event.data)
+            self._stream = self._open_stream(self._request(event.data))
         elif self._stream is not None:
             await self._continue_stream(self._stream, event)
         elif Synthesize.is_type(event.type):
@@ -148,17 +157,29 @@ class _Session:
         elif SynthesizeChunk.is_type(event.type) or SynthesizeStop.is_type(event.type):
             raise Refusal(f"{event.type} came outside a stream. Send synthesize-start first.")
 
-    async def _continue_stream(self, stream: SynthesisRequest, event: Event) -> None:
+    def _open_stream(self, request: SynthesisRequest) -> _Stream:
+        served = request.choice.served
+        is_raw = request.ssml or served.voice.tokenizer.takes_raw_text
+        verbatim = is_raw or self._service.defaults.verbatim
+        text = ArrivingText(served.language, self._limits.characters // 2, verbatim=verbatim)
+        text.add(request.text)
+        return _Stream(request, text)
+
+    async def _continue_stream(self, stream: _Stream, event: Event) -> None:
         """A client repeats its stream as one `synthesize`, for older servers. That is skipped."""
         if SynthesizeChunk.is_type(event.type):
-            text = stream.text + validated(_TextFields, event.data).text
-            self._limits.require_length(text)
-            finished, rest = await asyncio.to_thread(_finished_sentences, text, stream)
-            self._stream = replace(stream, text=rest)
-            if finished:
-                await self._speak(replace(stream, text=finished), ends_audio=False)
+            stream.text.add(validated(_TextFields, event.data).text)
+            self._limits.require_length(stream.text.waiting)
+            if is_ssml(stream.text.waiting, stream.request.ssml):
+                return  # It is spoken when the document is whole.
+            if finished := await asyncio.to_thread(stream.text.take_finished):
+                stream.request = replace(stream.request, ssml=False)
+                await self._speak(replace(stream.request, text=finished), ends_audio=False)
         elif SynthesizeStop.is_type(event.type):
-            await self._speak(stream, ends_audio=True)
+            stream.text.add("", is_last=True)
+            for warning in stream.text.left_out.warnings():
+                log.warning("%s", warning)
+            await self._speak(replace(stream.request, text=stream.text.waiting), ends_audio=True)
             await self._send(SynthesizeStopped())
             self._stream = None
         elif SynthesizeStart.is_type(event.type):
@@ -205,31 +226,6 @@ class _Session:
         await self._send(Error(refusal.message, refusal.code))
         self._writer.write_eof()
         await asyncio.wait_for(discard_input(), timeout=1)
-
-
-def _finished_sentences(text: str, stream: SynthesisRequest) -> tuple[str, str]:
-    """Cut a stream's text into the sentences that can be spoken now, and the rest.
-
-    A sentence is finished once the next has begun: until then, "Dr." or "3." may go on. SSML is
-    spoken only when the document is whole.
-    """
-    if is_ssml(text, stream.ssml):
-        return "", text
-    sentences = split_sentences(text, stream.choice.served.language)
-    if len(sentences) < 2:
-        return "", text
-    # Splitting tidies the text. Its line breaks matter to Markdown, so the original is cut, at
-    # the place that has as many visible characters after it as the last sentence has.
-    length = _visible_length(sentences[-1])
-    start = bisect_left(range(len(text)), True, key=lambda i: _visible_length(text[i:]) <= length)
-    line_start = text.rfind("\n", 0, start) + 1
-    if not any(map(str.isalpha, text[line_start:start])):  # a list's "2." stays with its item
-        start = line_start
-    return text[:start], text[start:]
-
-
-def _visible_length(text: str) -> int:
-    return len(tidy_unicode(text).replace(" ", ""))
 
 
 def _info(service: SpeechService) -> Info:
