@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TEXT_TESTS := tests/text tests/synthesis/test_script.py tests/synthesis/test_ssml.py
+TEXT_TESTS := tests/text tests/synthesis/test_tokenizer.py tests/synthesis/test_ssml.py
 WINDOWS_PYTEST := tests/windows/python -m pytest -o faulthandler_timeout=1200 -o faulthandler_exit_on_timeout=true
 
 .PHONY: setup test test-quick test-bundled-espeak test-windows test-versions resolve lint demo docs

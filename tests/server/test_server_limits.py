@@ -160,7 +160,7 @@ def test_other_sites_pages_are_kept_out_unless_they_are_allowed(server):
         (["--speed", 9], "speed must be"),
         (["--max_queue", 0], "1 or more"),
         (["--port", 70000], "change --port"),
-        ([], "voice"),
+        ([], "voice does not exist"),
     ],
 )
 def test_bad_flags_exit_2(cli, tmp_path, flags, message):

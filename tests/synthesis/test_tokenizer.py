@@ -118,8 +118,11 @@ def test_transcripts_in_ipa_are_taken_as_they_are():
     [("en-us", 'A well-known "voice", is it?!'), ("es", "¿Qué tal?"), ("de", "Ich, die U-Bahn.")],
 )
 def test_the_piper_format_is_what_piper_gives(language, text):
-    piper = pytest.importorskip("piper.phonemize_espeak")
-    (theirs,) = piper.EspeakPhonemizer().phonemize(language, text)
+    piper = pytest.importorskip("piper")
+    # All voices share one phonemizer. A second would start Piper's espeak-ng again, which then
+    # reads the last language's phonemes from freed memory, in whichever test comes next.
+    config = piper.PiperConfig(0, 1, 22050, language, {}, piper.PhonemeType.ESPEAK)
+    (theirs,) = piper.PiperVoice(None, config).phonemize(text)
     ours = phonemes(text, language, phoneme_format="piper")
     assert list(ours) == theirs
     assert ours == unicodedata.normalize("NFD", ours) != phonemes(text, language)
