@@ -15,7 +15,7 @@ from TTS.data.cache import Mel, MelCache, digest, transcriptions
 from TTS.data.clips import Entry, Problem
 from TTS.data.readers import read_dataset
 from TTS.data.speaker_vectors import SpeakerVectors
-from TTS.errors import ConfigError, DataError, listing
+from TTS.errors import ConfigError, DataError, counted, listing
 from TTS.text.frontend import is_speakable
 
 _CHECKSUM_LENGTH = 10
@@ -85,10 +85,10 @@ def _portion(clips: list[Clip], share: float | None) -> list[Clip]:
     """Each speaker's first clips. Rounding is carried on, so that the total is right too."""
     if share is None:
         return clips
-    quotas, counted = Counter[str](), 0
+    quotas, earlier = Counter[str](), 0
     for speaker, count in Counter(clip.entry.speaker for clip in clips).items():
-        quotas[speaker] = math.ceil((counted + count) * share) - math.ceil(counted * share)
-        counted += count
+        quotas[speaker] = math.ceil((earlier + count) * share) - math.ceil(earlier * share)
+        earlier += count
     kept = []
     for clip in clips:
         if quotas[clip.entry.speaker] > 0:
@@ -196,4 +196,4 @@ def require_usable(corpus: Corpus, config: Config) -> None:
 
 def filter_counts(corpus: Corpus) -> list[str]:
     counts = Counter(key for key, _ in corpus.filtered)
-    return [f"{key} left out {count} clips" for key, count in counts.items()]
+    return [f"{key} left out {counted(count, 'clip')}" for key, count in counts.items()]

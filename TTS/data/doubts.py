@@ -2,13 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.metadata import version
 from statistics import median
 from typing import NamedTuple
 
-from TTS.config.schema import Characters, Config, TextConfig
+from TTS.config.schema import Characters, Config, DataConfig, TextConfig
+from TTS.data.cache import cache_folder, digest
 from TTS.data.clips import Problem
 from TTS.data.corpus import Clip, Corpus, seconds
-from TTS.data.language import LanguageGuesser, are_alike
+from TTS.data.journal import Journal
+from TTS.data.language import LanguageGuesser
+from TTS.errors import DataError
 from TTS.text.cleaners import language_of
 from TTS.text.doubts import doubts as doubts_about_text
 from TTS.text.frontend import writes_out
@@ -19,24 +24,31 @@ _SLACK = 0.5  # seconds added to both lengths before they are compared
 _DRAWN_OUT = 1.5  # seconds by which a cry or a single word may run over
 _USUAL_PACE = 0.07  # seconds a symbol, for a speaker with too few clips to tell
 _CLIPS_FOR_A_FIT = 30
-_TEXT_WORTH_A_GUESS = 5000  # characters; for less, training does not load the language model
 _REPEATS_SHOWN = 3
 
 
 def doubts(corpus: Corpus, config: Config, *, thorough: bool = False) -> list[Problem]:
-    """In the order of the lists. `thorough` also tests the language of each clip."""
-    clips = corpus.clips
-    found = [
-        *_other_languages(clips, config.text, thorough),
-        *_copies(clips),
-        *_odd_paces(clips, config),
-        *_spoilt_texts(clips, config.text),
-    ]
+    """A wrong language first, and then in the order of the lists.
+
+    `thorough` also tests the language of each clip.
+    """
+    clips, wrong_language = corpus.clips, []
+    found = [*_copies(clips), *_odd_paces(clips, config), *_spoilt_texts(clips, config.text)]
+    if clips and (expected := _language_of_reading(config.text)):
+        texts = [clip.entry.text for clip in clips]
+        if other := _other_language_of_all(texts, expected, config.data):
+            message = (
+                f"the transcripts look like {other}, but are read as {expected}. Correct "
+                "phoneme_language."
+            )
+            wrong_language.append(Problem(clips[0].entry.file, None, message))
+        elif thorough:
+            found += _foreign_clips(clips, expected)
     for clip in clips:
         if clip.mel.clipped > _CLIPPED:
             message = f"{clip.entry.audio} is clipped ({clip.mel.clipped:.1%} of its samples)."
             found.append(Problem.at(clip.entry, f"{message} Record it at a lower level."))
-    return sorted(found, key=lambda problem: (problem.file, problem.line or 0))
+    return wrong_language + sorted(found, key=lambda problem: (problem.file, problem.line or 0))
 
 
 def grouped(problems: Sequence[Problem]) -> list[str]:
@@ -114,25 +126,28 @@ def _spoilt_texts(clips: list[Clip], config: TextConfig) -> Iterator[Problem]:
         yield from (Problem.at(clip.entry, message) for message in messages)
 
 
-def _other_languages(clips: list[Clip], config: TextConfig, thorough: bool) -> Iterator[Problem]:
-    """One problem for a corpus in the wrong language, or else one for each stray clip."""
-    language_matters = (config.use_phonemes or writes_out(config)) and not config.phoneme_input
-    is_long = sum(len(clip.entry.text) for clip in clips) >= _TEXT_WORTH_A_GUESS
-    if not (clips and language_matters and (thorough or is_long)):
-        return
+def _language_of_reading(config: TextConfig) -> str | None:
+    """None if the texts are read alike in any language."""
+    if config.phoneme_input or not (config.use_phonemes or writes_out(config)):
+        return None
+    return config.phoneme_language if config.use_phonemes else language_of(config)
+
+
+def _other_language_of_all(texts: list[str], expected: str, data: DataConfig) -> str | None:
+    """The answer is cached, or every start of every rank would load the language model."""
+    key = digest([version("py3langid"), expected, sorted(texts)])
+    with Journal(cache_folder(data) / "languages.jsonl") as journal:
+        if key in journal.values:
+            return journal.values[key]
+        other = LanguageGuesser().other_language_of_all(texts, expected)
+        with suppress(DataError):  # A cache that may only be read will do.
+            journal.add(key, other)
+        return other
+
+
+def _foreign_clips(clips: list[Clip], expected: str) -> Iterator[Problem]:
     guesser = LanguageGuesser()
-    expected = config.phoneme_language if config.use_phonemes else language_of(config)
-    if not guesser.knows(expected):
-        return
-    guess = guesser.guess([clip.entry.text for clip in clips])
-    if guess.is_sure and not are_alike(guess.language, expected):
-        message = (
-            f"the transcripts look like {guess.language}, but are read as {expected}. Correct "
-            "phoneme_language."
-        )
-        yield Problem(clips[0].entry.file, None, message)
-        return
-    for clip in clips if thorough else ():
+    for clip in clips if guesser.knows(expected) else ():
         if language := guesser.other_language(clip.entry.text, expected):
             message = f"{_excerpt(clip)} looks like {language}, but is read as {expected}."
             yield Problem.at(clip.entry, f"{message} Remove the clip, or correct phoneme_language.")

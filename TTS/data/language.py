@@ -29,7 +29,7 @@ class Guess(NamedTuple):
     is_sure: bool
 
 
-def are_alike(first: str, second: str) -> bool:
+def _are_alike(first: str, second: str) -> bool:
     codes = {base_code(first), base_code(second)}
     return len(codes) == 1 or any(codes <= set(group.split()) for group in _ALIKE)
 
@@ -67,13 +67,19 @@ class LanguageGuesser:
         is_clear = (chance >= _SURE or english_leads) and language != _NO_LANGUAGE
         return Guess(language, is_clear and parts_agree)
 
+    def other_language_of_all(self, texts: Sequence[str], expected: str) -> str | None:
+        """The language of a corpus, if it is plainly not the expected one."""
+        language, is_sure = self.guess(texts)
+        differs = is_sure and self.knows(expected) and not _are_alike(language, expected)
+        return language if differs else None
+
     def other_language(self, text: str, expected: str) -> str | None:
         """The language of one transcript, if it is far likelier than the expected one."""
         if len(text) < _FOREIGN_CLIP_LENGTH:
             return None
         chances = self._chances(text)
         ((language, chance),) = chances.most_common(1)
-        own = sum(value for name, value in chances.items() if are_alike(name, expected))
+        own = sum(value for name, value in chances.items() if _are_alike(name, expected))
         is_plain = chance > _SURE and chance > _FOREIGN_ODDS * own
         return language if is_plain and language != _NO_LANGUAGE else None
 
@@ -87,9 +93,3 @@ def _passages(texts: Sequence[str]) -> list[str]:
             passages.append(current)
             current = ""
     return [*passages[:-1], "".join(passages[-1:]) + current]
-
-
-def guess_language(texts: Sequence[str]) -> str | None:
-    """espeak-ng's name for the language of these texts, or None if that is not plain."""
-    guess = LanguageGuesser().guess(texts)
-    return guess.language if guess.is_sure else None

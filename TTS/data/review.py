@@ -13,7 +13,7 @@ from TTS.config.schema import Config
 from TTS.data.corpus import Corpus, filter_counts, seconds
 from TTS.data.doubts import doubts, grouped
 from TTS.data.echo import echoing_speakers
-from TTS.errors import listing
+from TTS.errors import counted, listing
 from TTS.files import atomic_write
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,8 @@ def describe(corpus: Corpus, config: Config, *, list_problems: bool = True) -> N
     speakers = Counter(clip.entry.speaker for clip in clips)
     rates = Counter(clip.mel.sample_rate for clip in clips)
     log.info(
-        "Data: %d clips to train on and %d held out; %.2f hours (%.1f minutes).",
-        *(len(corpus.train), len(corpus.eval), minutes / 60, minutes),
+        "Data: %s to train on and %d held out; %.2f hours (%.1f minutes).",
+        *(counted(len(corpus.train), "clip"), len(corpus.eval), minutes / 60, minutes),
     )
     named = [f"{name[:24]} ({count})" for name, count in speakers.most_common(8)]
     log.info("Speakers: %d: %s%s", len(speakers), ", ".join(named), ", ..." * (len(speakers) > 8))
@@ -45,18 +45,18 @@ def describe(corpus: Corpus, config: Config, *, list_problems: bool = True) -> N
     for rate, count in sorted(rates.items()):
         if rate < target:
             log.warning(
-                "Upsampled %d clips from %d to %d Hz, which adds no high frequencies. "
+                "Upsampled %s from %d to %d Hz, which adds no high frequencies. "
                 "Consider lowering audio.sample_rate.",
-                *(count, rate, target),
+                *(counted(count, "clip"), rate, target),
             )
         elif rate > target:
-            log.info("Resampled %d clips from %d to %d Hz.", count, rate, target)
+            log.info("Resampled %s from %d to %d Hz.", counted(count, "clip"), rate, target)
     if mixed := sum(clip.mel.channels > 1 for clip in clips):
-        log.info("Mixed %d clips down to mono.", mixed)
+        log.info("Mixed %s down to mono.", counted(mixed, "clip"))
     for line in filter_counts(corpus):
         log.info("%s.", line)
     if list_problems and corpus.bad:
-        log.warning(listing(f"Skipped {len(corpus.bad)} bad clips:", corpus.bad))
+        log.warning(listing(f"Skipped {counted(len(corpus.bad), 'bad clip')}:", corpus.bad))
     if list_problems and (doubtful := grouped(doubts(corpus, config))):
         log.warning(
             listing("These clips are used, but check them; `tts check` lists all:", doubtful, 5)

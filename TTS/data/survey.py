@@ -18,7 +18,7 @@ from TTS.audio.io import AudioInfo, BadAudio, probe
 from TTS.config.schema import DatasetConfig, TextConfig
 from TTS.data.clips import Entry
 from TTS.data.detect import detect_layout, unused_lists
-from TTS.data.language import LanguageGuesser, are_alike
+from TTS.data.language import LanguageGuesser
 from TTS.data.readers import DatasetRows, read_dataset
 from TTS.errors import ConfigError, DataError, counted, listing
 from TTS.languages import base_code
@@ -109,11 +109,11 @@ def _headers(entries: list[Entry]) -> list[AudioInfo]:
 
 def _language(texts: list[str], named: str | None, expected: str | None) -> str:
     guesser = LanguageGuesser()
-    guess = guesser.guess(texts)
     if named:
-        if guess.is_sure and guesser.knows(named) and not are_alike(guess.language, named):
-            log.warning("The transcripts look like %s, but %s is used.", guess.language, named)
+        if other := guesser.other_language_of_all(texts, named):
+            log.warning("The transcripts look like %s, but %s is used.", other, named)
         return named
+    guess = guesser.guess(texts)
     if expected and base_code(expected) == base_code(guess.language):
         log.info("The language is the base voice's, %s; --language names another.", expected)
         return expected

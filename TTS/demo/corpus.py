@@ -64,6 +64,6 @@ def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes:
         seconds += len(wave) / reader.sample_rate
         rows[name] = text
     if not rows:
-        raise DataError(f"No sentence can be spoken within {minutes:g} minutes. Check the text.")
+        raise DataError(f"No sentence can be spoken in {60 * minutes:g} s. Check the text.")
     write_metadata(folder, rows)
     log.info("%s: %d clips, %.1f minutes of synthetic speech.", folder, len(rows), seconds / 60)

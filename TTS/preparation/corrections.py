@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from TTS.data.writer import METADATA, one_field
-from TTS.errors import DataError
+from TTS.errors import DataError, counted
 from TTS.files import numbered_lines, read_json, read_text, write_text
 from TTS.preparation.workspace import Workspace, digest, load
 
@@ -54,7 +54,8 @@ def read_corrections(workspace: Workspace) -> Corrections:
             earlier = corrections.get(clip_id, Correction())
             corrections[clip_id] = earlier.model_copy(update=edit.model_dump(exclude_none=True))
         write_text(path, json.dumps(as_json(corrections), ensure_ascii=False, indent=1) + "\n")
-        log.info("Your changes to %d rows of %s are now in %s.", len(edits), METADATA, path.name)
+        rows = counted(len(edits), "row")
+        log.info("Your changes to %s of %s are now in %s.", rows, METADATA, path.name)
     return corrections
 
 

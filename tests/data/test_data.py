@@ -32,7 +32,7 @@ def test_check_lists_every_problem_and_training_refuses_too_many(own_corpus, con
     assert [problem["line"] for problem in result["problems"]] == [1, 2, 4, 15]
     assert len(result["clips"]) == 11
     assert set(result["clips"][0]) == {"audio", "text", "phonemes", "seconds", "speaker"}
-    assert "Upsampled 1 clips" in printed.err and "Mixed 1 clips" in printed.err
+    assert "Upsampled 1 clip " in printed.err and "Mixed 1 clip " in printed.err
     assert "4 of 15" in cli("train", "--config_path", config(own_corpus), status=2).err
 
 
@@ -157,6 +157,16 @@ def test_check_notices_another_language():
     assert stray.line == 6 and "looks like nl" in stray.message
     (whole,) = doubts(corpus_of(*[(dutch, 4)] * 100), parse_config({}))
     assert "look like nl, but are read as en-us" in whole.message
+
+
+def test_training_warns_of_a_wrong_language_as_check_does(config, own_corpus, cli):
+    lines = (own_corpus / "metadata.csv").read_text().splitlines()
+    english = "That is the wreck of a very large aeroplane, I would think."
+    (own_corpus / "metadata.csv").write_text("\n".join(f"{line[:17]}{english}" for line in lines))
+    flags = ["--config_path", config(own_corpus, phoneme_language="it", run_eval=False)]
+    warning = "the transcripts look like en-us, but are read as it. Correct phoneme_language."
+    assert warning in cli("train", *flags, "--max_steps", 1).err
+    assert warning in "".join(cli("check", *flags))
 
 
 def test_a_doubt_that_many_clips_share_is_shown_once():

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,18 @@ import torch
 from helpers import assert_same_weights, rows, stored
 
 from TTS import Voice, train
+from TTS.audio.processor import AudioProcessor
+from TTS.config.load import load_config
 from TTS.errors import CheckpointError, ConfigError
 from TTS.plan.vocoder import vocoder_job
 from TTS.tasks.table import run_job
+from TTS.tasks.vocoder.frame_files import FrameFiles
 from TTS.vocoders.griffin_lim import GriffinLim
 from TTS.vocoders.source_filter.speaking import TrainedVocoder
 
 key = pytest.mark.config_key
 pytestmark = pytest.mark.slow
+_MORE_THAN_ROUNDING = 1e-4  # of a loss, which another order of sums moves by about 1e-7
 TINY = {
     "vocoder.size": "tiny",
     "vocoder.crop_frames": 16,
@@ -130,6 +135,39 @@ def test_a_stopped_run_with_a_damaged_cache_ends_with_the_same_weights(vocoded, 
     assert_same_weights(stored(learn()), stored(vocoded / "vocoder"))
 
 
+def test_waves_and_mels_are_trimmed_alike(plain_run, tmp_path, cli, unspoken):
+    cache = tmp_path / "cache"
+    keys = flags(**{"audio.trim_db": 20, "cache_path": str(cache), "run_eval": False})
+    common = ("--model_path", plain_run, "--out_path", tmp_path / "out", "--max_steps", 1)
+    cli("train-vocoder", *common, *keys)
+    audio = load_config(plain_run / "config.json", {"audio.trim_db": 20}).audio
+    processor, usual = AudioProcessor(audio), AudioProcessor(replace(audio, trim_db=60))
+    clips = sorted(Path(stored(plain_run)["config"]["datasets"][0]["path"]).glob("wavs/*"))
+    assert any(len(processor.load(clip)) < len(usual.load(clip)) for clip in clips)
+    (waves,) = cache.glob("waves-*")
+    tables = FrameFiles(waves, audio.hop_length + 2)
+    learned = [tables.read(file.stem)[:, :-2].ravel() for file in waves.glob("*/*.f16")]
+    for clip in clips:
+        wave = np.pad(processor.load(clip), audio.hop_length // 2 * audio.stft_center)
+        frames = len(processor.log_mel(processor.load(clip)))
+        same_length = [one for one in learned if len(one) == frames * audio.hop_length]
+        assert any(np.allclose(one[:2000], wave[:2000], atol=1e-3) for one in same_length)
+
+
+def test_a_voice_that_has_trained_on_loses_its_old_predictions(plain_run, tmp_path, unspoken):
+    run, cache = shutil.copytree(plain_run, tmp_path / "run"), tmp_path / "cache"
+
+    def predictions_after(steps):
+        keys = TINY | {"cache_path": str(cache), "run_eval": False}
+        run_job(vocoder_job(run, overrides=keys, max_steps=steps))
+        return set(cache.glob("predictions-*/*/*/*.f16"))
+
+    first = predictions_after(1)
+    train(continue_path=run, overrides={"epochs": 5, "test_delay_epochs": 99})
+    second = predictions_after(2)
+    assert len(first) == len(second) == 14 and not first & second
+
+
 def test_two_ranks_resume_exactly(plain_run, tmp_path, cli):
     def run(name, *more):
         common = ("--model_path", plain_run, "--out_path", tmp_path / name, "--nproc", 2)
@@ -166,8 +204,9 @@ def test_it_learns_the_pitch_and_the_spectrum(learn):
     ids=lambda change: next(iter(change)),
 )
 def test_each_key_changes_what_is_learned(vocoded, learn, change):
-    changed = rows(learn(keys=change, max_steps=3))[-1]["loss"]
-    assert np.isfinite(changed) and changed != rows(vocoded / "vocoder")[2]["loss"]
+    changed, usual = rows(learn(keys=change, max_steps=3))[-1], rows(vocoded / "vocoder")[2]
+    assert np.isfinite(changed["loss"])
+    assert changed["loss"] != pytest.approx(usual["loss"], rel=_MORE_THAN_ROUNDING)
 
 
 def test_what_cannot_be_done_is_refused_and_loses_nothing(vocoded, plain_run, tmp_path, cli):
