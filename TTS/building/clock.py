@@ -110,13 +110,19 @@ class BuildClock:
             time_status = f"{as_clock(left)} left in the build"
         return f"step {training.step:,}, {time_status}" if training else time_status
 
+    def _activity(self) -> str:
+        """Before a model's first step, its examples and its ranks are made ready."""
+        is_starting = self._stage in ("acoustic", "vocoder") and not self._training
+        return f"getting ready, {self._status()}" if is_starting else self._status()
+
     def _keep_time(self) -> None:
         shown = time.monotonic()
         while not self._over.wait(_SECONDS_BETWEEN_SAVES):
             with suppress(OSError):  # the trainer outlasts a full disk, and so must this
                 self._save()
             if self._bar:
-                self._bar.update(self._row, description=self._status(), completed=self.ledger.spent)
+                spent = self.ledger.spent
+                self._bar.update(self._row, description=self._activity(), completed=spent)
             elif time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
                 shown = time.monotonic()
-                log.log(console.NOTABLE, "   %s", self._status())
+                log.log(console.NOTABLE, "   %s", self._activity())

@@ -46,10 +46,15 @@ class Ledger:
     clips_fingerprint: str | None = None  # of the recordings and texts that were taken in
     intakes: int = 1  # how often the data was new. Each time allows as many epochs again.
     short_of_time: bool = False  # the limit ended the acoustic model well before its planned steps
+    minutes_for_the_plan: int | None = None  # the limit that would then fit them, at its pace
 
     @property
     def spent(self) -> float:
         return sum(self.seconds.values())
+
+    @property
+    def spent_outside_training(self) -> float:
+        return self.seconds["check"] + self.seconds["scores"]
 
     @property
     def is_finished(self) -> bool:

@@ -32,6 +32,7 @@ _ENDINGS = {
 }
 _SHORTEST_JOB_SECONDS = 0.1  # when the time is up, a job still makes one step and saves
 _ENOUGH_OF_THE_PLAN = 0.75  # of the planned steps; with fewer, a voice was short of time
+_STEPS_FOR_A_PACE = 100  # with fewer, the time is mostly that of starting
 
 
 @dataclass
@@ -83,6 +84,7 @@ class Training:
         result = self._train("acoustic", job, config, self._seconds()[0], clock)
         made_too_few_steps = result.step < _ENOUGH_OF_THE_PLAN * self.planned_steps
         ledger.short_of_time = result.ending == "time" and made_too_few_steps
+        ledger.minutes_for_the_plan = self._minutes_for_the_plan(result.step)
         clock.end(_in_words(result))
 
     def train_vocoder(self, clock: BuildClock) -> None:
@@ -109,8 +111,15 @@ class Training:
         if ledger.max_minutes is None:
             return None, None
         shares = self.budget(ledger.max_minutes)
-        other = ledger.seconds["check"] + ledger.seconds["scores"]
+        other = ledger.spent_outside_training
         return shares.acoustic_seconds(other), shares.training_seconds(other)
+
+    def _minutes_for_the_plan(self, steps_made: int) -> int | None:
+        ledger = self.ledger
+        if not (ledger.short_of_time and ledger.max_minutes and steps_made >= _STEPS_FOR_A_PACE):
+            return None
+        needed = ledger.seconds["acoustic"] * self.planned_steps / steps_made
+        return self.budget(ledger.max_minutes).limit_for(needed, ledger.spent_outside_training)
 
     def _vocoder_plan(self, seconds: float | None) -> VocoderPlan:
         request = self.ledger.request

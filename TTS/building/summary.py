@@ -17,7 +17,7 @@ _FEWEST_MINUTES_TO_ADVISE = 10
 def longer_limit(ledger: Ledger) -> int:
     """The limit to advise. It counts all launches."""
     twice = 2 * max(ledger.spent / 60, ledger.max_minutes or 0)
-    return max(_FEWEST_MINUTES_TO_ADVISE, math.ceil(twice))
+    return max(_FEWEST_MINUTES_TO_ADVISE, math.ceil(twice), ledger.minutes_for_the_plan or 0)
 
 
 def facts_of(folder: Path, ledger: Ledger) -> BuildFacts:

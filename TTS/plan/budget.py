@@ -1,7 +1,7 @@
 """How a build divides its time. Times are seconds of wall time, unless called core-seconds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from TTS.config.schema import Config
 from TTS.languages import whisper_code
@@ -30,6 +30,8 @@ MOST_SCORING_SHARE = 0.25  # of the limit; a score that takes longer is left out
 # The acoustic model ends after so many evaluations without a better score, even with time left.
 PATIENCE = 5
 MOST_TIMES_THE_PLAN = 10  # or at the latest after this multiple of the epochs of `tts init`
+
+_LIMITS_TO_ADVISE = range(5, 14 * 24 * 60, 5)  # minutes
 
 _SAVES_IN_A_BUILD = 30  # a kill loses about one such part of the limit at most
 _LEAST_SAVE_MINUTES = 0.1
@@ -83,6 +85,14 @@ class Budget:
         labelling /= min(self.machine.cores, USUAL_CPU_RANKS)
         fits_the_vocoder = training - 2 * LAUNCH_SECONDS - labelling
         return max(min(wanted, fits_the_vocoder), _LEAST_SHARE * training)
+
+    def limit_for(self, acoustic_seconds: float, other_seconds: float) -> int | None:
+        """The lowest round limit, in minutes, that gives the acoustic model so much time."""
+        for minutes in _LIMITS_TO_ADVISE:
+            longer = replace(self, max_minutes=minutes)
+            if longer.acoustic_seconds(other_seconds) >= acoustic_seconds:
+                return minutes
+        return None
 
     @property
     def least_further_seconds(self) -> float:

@@ -263,6 +263,19 @@ def test_a_higher_limit_trains_both_models_on(corpus, voice, cli, monkeypatch):
 
 
 @slow
+def test_the_advised_limit_fits_the_plan_at_the_pace_so_far(corpus, voice, cli, monkeypatch):
+    monkeypatch.setattr("TTS.building.stages._STEPS_FOR_A_PACE", 1)
+    monkeypatch.setattr("TTS.building.stages.Training.planned_steps", 100)
+    ledger = read_ledger(voice)
+    ledger.reopen("acoustic")
+    ledger.seconds["acoustic"] = 1200  # for two steps, so that a hundred take 1,000 minutes
+    ledger.save(voice)
+    cli(*command(corpus, voice, *AT_ONCE), status=FAILED)
+    advised = json.loads((voice / "scores.json").read_text())["build"]["command_to_go_on"]
+    assert 1000 < int(re.search(r"--max_minutes (\d+)", advised)[1]) < 1500
+
+
+@slow
 def test_both_models_start_from_a_base_voice(built, corpus, one_rank, cli, tmp_path):
     cli(*command(corpus, tmp_path / "new", "--finetune_path", built.path, *AT_ONCE), status=FAILED)
     for run in (tmp_path / "new", tmp_path / "new/vocoder"):
