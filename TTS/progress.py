@@ -29,7 +29,7 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         for done, item in enumerate(items, 1):
             yield item
             if done == 1:  # The first item may have loaded libraries, so it does not set the pace.
-                first_ended = time.monotonic()
+                first_ended = shown = time.monotonic()
             elif time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
                 shown = time.monotonic()
                 minutes = (shown - first_ended) / (done - 1) * (total - done) / 60

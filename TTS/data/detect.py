@@ -39,6 +39,10 @@ _IN_ANY_FOLDER = ("libri_tts", "librispeech", "festvox", "jsut", "jvs", "audiofo
 _DECISIVE = (AmbiguousColumn, SegmentedRecordings)
 
 
+def is_named_as_held_out(name: str) -> bool:
+    return bool(_HELD_OUT_NAME.search(name.lower()))
+
+
 def _list_files(root: Path) -> list[str]:
     """The files that could be lists, the likeliest first and held-out ones last."""
     paths = [path for folder in _LIST_FOLDERS for path in sorted((root / folder).glob("*"))]
@@ -52,8 +56,7 @@ def _list_files(root: Path) -> list[str]:
     ]
 
     def unlikeliness(name: str) -> tuple[bool, bool]:
-        name = name.lower()
-        return bool(_HELD_OUT_NAME.search(name)), not re.search("train|meta|trans|manifest", name)
+        return is_named_as_held_out(name), not re.search("train|meta|trans|manifest", name.lower())
 
     return sorted(names, key=unlikeliness)[:_MAX_LISTS]
 
@@ -179,7 +182,7 @@ def unused_lists(dataset: DatasetConfig, root: Path, language: str | None) -> li
         for name in _list_files(root)
         if root / name not in used
         and (
-            _HELD_OUT_NAME.search(name.lower())  # a list for testing is not even opened
+            is_named_as_held_out(name)  # a list for testing is not even opened
             or _Trial(replace(dataset, meta_file_train=name, meta_file_val=None), language).clips
         )
     )

@@ -17,11 +17,12 @@ import numpy as np
 from TTS.audio.io import AudioInfo, BadAudio, probe
 from TTS.config.schema import DatasetConfig, TextConfig
 from TTS.data.clips import Entry
-from TTS.data.detect import detect_layout, unused_lists
+from TTS.data.detect import detect_layout, is_named_as_held_out, unused_lists
 from TTS.data.language import LanguageGuesser
 from TTS.data.readers import DatasetRows, read_dataset
 from TTS.errors import ConfigError, DataError, counted, listing
 from TTS.languages import base_code
+from TTS.system.shell import command_line
 from TTS.text.ipa import looks_like_ipa
 
 log = logging.getLogger(__name__)
@@ -55,8 +56,7 @@ def survey_folder(
     start from, and is kept, with its accent, if the text seems to be in it.
     """
     dataset = detect_layout(root, language, given)
-    if unused := ", ".join(unused_lists(dataset, root, language)):
-        log.warning("These lists are not used: %s. meta_file_train takes several.", unused)
+    _announce_unused(unused_lists(dataset, root, language))
     # The code page may be wrong until the language is known, so the folder is read twice.
     texts = [entry.text for entry in _read(dataset, language).entries]
     if is_ipa := 2 * sum(map(looks_like_ipa, texts)) > len(texts):
@@ -86,6 +86,14 @@ def survey_folder(
         heading = f"{len(problems)} more cannot be used; `tts check` lists them all:"
         log.warning(listing(heading, problems, 3))
     return survey
+
+
+def _announce_unused(lists: list[str]) -> None:
+    if for_testing := ", ".join(filter(is_named_as_held_out, lists)):
+        log.info("Left unread, for your own tests: %s.", for_testing)
+    if others := ", ".join(name for name in lists if not is_named_as_held_out(name)):
+        example = command_line("--set", 'datasets.0.meta_file_train=["a.csv","b.csv"]')
+        log.warning("These lists are not used: %s. To train on several: %s", others, example)
 
 
 def _read(dataset: DatasetConfig, language: str | None) -> DatasetRows:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -234,6 +235,14 @@ def test_a_prepared_datasets_own_record_is_no_unused_list(own_corpus, caplog):
     (own_corpus / ".prepare").mkdir()
     survey_folder(own_corpus, "en-us", {})
     assert "clips.jsonl" not in caplog.text
+
+
+def test_a_list_for_testing_is_no_cause_for_a_warning(own_corpus, caplog):
+    shutil.copy(own_corpus / "metadata.csv", own_corpus / "test.csv")
+    with caplog.at_level("INFO", "TTS"):
+        survey_folder(own_corpus, "en-us", {})
+    (note,) = (record for record in caplog.records if "test.csv" in record.getMessage())
+    assert note.levelname == "INFO"
 
 
 def test_detection_agrees_with_reading_the_whole_list(found):
