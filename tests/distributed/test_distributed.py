@@ -1,4 +1,5 @@
 import ipaddress
+import logging
 import os
 import shutil
 import signal
@@ -234,11 +235,13 @@ def test_ranks_that_cannot_connect_say_why_and_do_not_restart(config, tmp_path, 
     assert "Restart" not in printed and not runs(tmp_path)
 
 
-def test_bad_input_is_reported_once(config, capfd):
+def test_bad_input_is_reported_once_and_the_callers_logging_stays_on(config, capfd, caplog):
     with pytest.raises(TTSError, match="max_seq_len left out") as error:
         train(config(max_seq_len=2), nproc=2)
     assert error.value.exit_status == 2
     assert "Traceback" not in capfd.readouterr().err
+    logging.getLogger("the_caller").warning("Still heard.")
+    assert "Still heard." in caplog.text
 
 
 def test_two_launches_share_an_empty_cache(config, tmp_path, unbroken):

@@ -8,9 +8,9 @@ import av
 import numpy as np
 import pytest
 import soundfile
+from browser import chromium
 from helpers import finish, start, wait_for
 from scipy import signal
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 
 from TTS.audio.io import resample
@@ -275,21 +275,8 @@ def test_another_voice_is_noticed_and_one_voice_is_not():
 @pytest.fixture
 def browser(tmp_path):
     """Its downloads go to the dataset's folder."""
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("chromium and chromedriver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in (
-        "headless",
-        "no-sandbox",
-        "disable-dev-shm-usage",
-        "disable-background-networking",
-    ):
-        options.add_argument(f"--{flag}")
-    options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path / "out")})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
+    with chromium(tmp_path / "out") as driver:
+        yield driver
 
 
 @slow

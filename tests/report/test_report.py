@@ -6,9 +6,9 @@ import shutil
 import nbclient
 import nbformat
 import pytest
+from browser import chromium
 from building.test_build import TINY
 from helpers import ROOT
-from selenium import webdriver
 
 from TTS import evaluate, train
 
@@ -16,21 +16,9 @@ MARKUP = '<img src=x onerror="document.title=1"> & <b>bold</b>'
 
 
 @pytest.fixture
-def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("chromium and chromedriver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in (
-        "headless",
-        "no-sandbox",
-        "disable-dev-shm-usage",
-        "disable-background-networking",
-    ):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
+def browser(tmp_path):
+    with chromium(tmp_path) as driver:
+        yield driver
 
 
 def texts(browser, selector):

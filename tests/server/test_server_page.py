@@ -1,34 +1,21 @@
 """The server's page in a real browser, at a phone's width and with the keyboard alone."""
 
-import shutil
-
 import numpy as np
 import pytest
 import soundfile
+from browser import chromium
 from helpers import wait_for
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from serving import expected_samples, serving
 
-CHROMIUM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
 PHONE = {"deviceMetrics": {"width": 360, "height": 740, "pixelRatio": 1}}
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not (CHROMIUM and DRIVER), reason="chromium or chromedriver is absent"),
-]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def browser(tmp_path):
-    options = webdriver.ChromeOptions()
-    options.binary_location = CHROMIUM
-    for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "disable-gpu"):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--disable-background-networking")
-    options.add_experimental_option("mobileEmulation", PHONE)
-    options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
-    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
+    with chromium(tmp_path, mobileEmulation=PHONE) as driver:
         yield driver
 
 
