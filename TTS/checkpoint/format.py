@@ -6,27 +6,11 @@ from typing import Any
 
 import torch
 
-from TTS.checkpoint.envelope import (
-    Envelope,
-    ForeignCheckpoint,
-    Weights,
-    load_envelope,
-    load_weights,
-    save_envelope,
-)
+from TTS.checkpoint.envelope import Envelope, Weights, load_weights, save_envelope
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.schema import Config
 from TTS.errors import CheckpointError
 from TTS.model.tacotron2 import Tacotron2
-
-__all__ = [
-    "Checkpoint",
-    "ForeignCheckpoint",
-    "Weights",
-    "load_checkpoint",
-    "load_weights",
-    "save_checkpoint",
-]
 
 _AS_IN_THE_ENVELOPE = ("model", "averaged_model", "step", "epoch", "training")
 
@@ -71,7 +55,3 @@ class Checkpoint:
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
     save_envelope(checkpoint.to_envelope(), path)
-
-
-def load_checkpoint(path: Path) -> Checkpoint:
-    return Checkpoint.from_envelope(load_envelope(path), path)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from TTS.checkpoint.envelope import ForeignCheckpoint
 from TTS.checkpoint.folder import open_checkpoint
-from TTS.checkpoint.format import Checkpoint, ForeignCheckpoint
+from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.slim import load_slim
 from TTS.checkpoint.spec import CARD
 from TTS.errors import CheckpointError

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import safetensors
 import safetensors.torch
 
-from TTS.checkpoint.format import Checkpoint, Weights
+from TTS.checkpoint.envelope import Weights
+from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.spec import VoiceSpec, require_version
 from TTS.config.schema import DataConfig, EvaluationConfig, ModelConfig, RunConfig
 from TTS.errors import CheckpointError

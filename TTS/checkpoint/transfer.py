@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch.nn.functional as F
 from torch import Tensor
 
-from TTS.checkpoint.format import Weights
+from TTS.checkpoint.envelope import Weights
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import CheckpointError, ConfigError
 from TTS.model.tacotron2 import TRAINING_ONLY

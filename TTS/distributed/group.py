@@ -77,15 +77,6 @@ class Ranks:
         dist.broadcast(raw := torch.empty(int(size), dtype=torch.uint8), 0)
         return torch.load(io.BytesIO(raw.numpy().tobytes()), weights_only=True)
 
-    @contextmanager
-    def main_first(self) -> Iterator[None]:
-        """Rank 0 runs the block before the others do, so that they find its cache filled."""
-        if not self.is_main:
-            self.broadcast(None)
-        yield
-        if self.is_main:
-            self.broadcast(None)
-
     def wait_during_start_up(self) -> None:
         """Wait for the other ranks, for hours if they are filling a cache."""
         if self.size > 1:

@@ -10,7 +10,8 @@ from typing import Any
 import torch
 
 from TTS.audio.normalization import Statistics
-from TTS.checkpoint.format import Checkpoint, Weights
+from TTS.checkpoint.envelope import Weights
+from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config import coqui, old_keys
 from TTS.config.schema import Config
@@ -18,12 +19,10 @@ from TTS.config.syntax import Document, read_document
 from TTS.data.speaker_vectors import SpeakerVectors, mean_vectors
 from TTS.errors import CheckpointError, TTSError, listing
 from TTS.files import read_json
-from TTS.legacy.configs import config_of_old_model
-from TTS.legacy.coqui import symbols as coqui_symbols
+from TTS.legacy.configs import config_of_old_model, symbols_of_old_model
 from TTS.legacy.statistics import load_statistics
 from TTS.legacy.unpickle import load_torch_file
 from TTS.legacy.weights import convert_state_dict, joined_width, with_style_joined
-from TTS.text.symbols import SymbolTable
 
 log = logging.getLogger(__name__)
 
@@ -75,20 +74,15 @@ def _import(
         weights = with_style_joined(weights)
     largest = config.model.r
     speakers, speaker_dim = _speakers(weights, config, path)
-    audio = config.audio
+    frames_per_second = config.audio.sample_rate / config.audio.hop_length
     spec = VoiceSpec(
         config=config,
-        symbols=coqui_symbols(document.values, document.name)
-        if coqui.is_coqui(document.values)
-        else SymbolTable.default(config.text).symbols,
+        symbols=symbols_of_old_model(document, config),
         speakers=speakers,
         statistics=_statistics(config, path),
         espeak_version=None,
         longest_text=_LONGEST_TEXT,
-        frames_per_token=_SECONDS_PER_TOKEN
-        * audio.sample_rate
-        / audio.hop_length
-        / (1 + config.text.add_blank),
+        frames_per_token=_SECONDS_PER_TOKEN * frames_per_second / (1 + config.text.add_blank),
         speaker_dim=speaker_dim,
     )
     r, step = stored.get("r") or largest, stored.get("step") or 0

@@ -12,6 +12,7 @@ from TTS.config.load import parse
 from TTS.config.schema import Config
 from TTS.config.syntax import Document, read_document
 from TTS.errors import ConfigError
+from TTS.text.symbols import BLANK, SymbolTable
 
 log = logging.getLogger(__name__)
 
@@ -85,3 +86,21 @@ def config_after(source: Config, given: Path | Document, overrides: Mapping[str,
     kept = {key: getattr(source.model, key) for key in ("stop_threshold", "speaker_mixing")}
     document = with_defaults(document, text | kept | {"audio": asdict(source.audio)})
     return parse(Config, document, overrides).announced()
+
+
+def symbols_of_old_model(document: Document, config: Config) -> tuple[str, ...]:
+    """Coqui's are those of pad, eos, bos and blank that are not empty, and then its letters."""
+    values = document.values
+    if not coqui.is_coqui(values):
+        return SymbolTable.default(config.text).symbols
+    table, letters = values.get("characters"), coqui.letters(values)
+    if not isinstance(table, dict) or not letters or table.get("vocab_dict"):
+        raise ConfigError(
+            f"{document.name}: characters must list the model's symbols. Give the config.json "
+            "that Coqui wrote into the run's folder."
+        )
+    marks = [mark for mark in coqui.marks(values).values() if mark]
+    if table.get("blank"):
+        return (*marks, BLANK if values.get("add_blank") else table["blank"], *letters)
+    # Early versions had no such symbol, and kept a last row for the blank as Mozilla TTS did.
+    return (*marks, *letters, *([BLANK] if values.get("add_blank") else []))

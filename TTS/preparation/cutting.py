@@ -36,7 +36,7 @@ _BRIEF_CLIP = 0.5
 _BRIEF_SECONDS = 1.5
 
 
-class Segment(NamedTuple):
+class PlannedClip(NamedTuple):
     """A candidate for a clip."""
 
     span: Interval
@@ -53,7 +53,7 @@ class _Cut(NamedTuple):
     cost: float
 
 
-def cut(words: Sequence[TranscriptWord], loudness: Loudness) -> list[Segment]:
+def cut(words: Sequence[TranscriptWord], loudness: Loudness) -> list[PlannedClip]:
     """Pieces that hold every word once, in order."""
     words = list(_with_wordless_sound(words, loudness))
     if not words:
@@ -100,13 +100,13 @@ def _possible_starts(cuts: list[_Cut], last: int) -> Iterator[int]:
         yield first
 
 
-def _piece(words: Sequence[TranscriptWord], beginning: _Cut, ending: _Cut) -> Segment:
+def _piece(words: Sequence[TranscriptWord], beginning: _Cut, ending: _Cut) -> PlannedClip:
     span = Interval(beginning.start_after, ending.end_before)
     own = words[beginning.next_word : ending.next_word]
     problem = "; ".join(dict.fromkeys(word.problem for word in own if word.problem))
     if not problem and not MIN_SECONDS <= span.seconds <= MAX_SECONDS:
         problem = TOO_SHORT if span.seconds < MIN_SECONDS else TOO_LONG
-    return Segment(span, own, problem)
+    return PlannedClip(span, own, problem)
 
 
 def _with_wordless_sound(

@@ -12,7 +12,7 @@ from TTS.audio.io import probe, write_wav
 from TTS.data.writer import one_field
 from TTS.preparation.alignment import NOT_IN_TEXT
 from TTS.preparation.clips import CutClip, audio_path, existing_audio
-from TTS.preparation.cutting import Segment
+from TTS.preparation.cutting import PlannedClip
 from TTS.preparation.pauses import Interval, Loudness, read_spans
 from TTS.preparation.quality import bandwidth_hz, measure
 from TTS.preparation.workspace import DIGEST_LENGTH, Recording
@@ -41,7 +41,7 @@ class Extracted(NamedTuple):
 
 
 def extract(
-    recording: Recording, pieces: Sequence[Segment], loudness: Loudness, folder: Path
+    recording: Recording, pieces: Sequence[PlannedClip], loudness: Loudness, folder: Path
 ) -> Extracted:
     """Write every piece, at the source's sample rate and with one gain for the recording."""
     clips = [_clip(recording, piece) for piece in pieces]
@@ -81,7 +81,7 @@ def extract(
     return Extracted(clips, warnings)
 
 
-def _clip(recording: Recording, piece: Segment) -> CutClip:
+def _clip(recording: Recording, piece: PlannedClip) -> CutClip:
     """The id holds the audio's digest and the span, so a correction never meets other audio."""
     name = "_".join(regex.findall(r"[a-z0-9]+", unidecode(recording.path.stem).lower()))[:40]
     first, last = (round(time * FRAMES_PER_SECOND) for time in piece.span)
@@ -98,7 +98,7 @@ def _clip(recording: Recording, piece: Segment) -> CutClip:
     )
 
 
-def _noise_level(piece: Segment, loudness: Loudness) -> float:
+def _noise_level(piece: PlannedClip, loudness: Loudness) -> float:
     """The louder of the two pauses around a clip, since music may begin or end under it."""
     start, end = piece.span
     # A recording that is trimmed closely to its words has no pause at that end.
@@ -109,7 +109,7 @@ def _noise_level(piece: Segment, loudness: Loudness) -> float:
     return max(map(loudness.noise_level, spans or [piece.span]))
 
 
-def _flag_noise(clips: Sequence[CutClip], pieces: Sequence[Segment], loudness: Loudness) -> int:
+def _flag_noise(clips: Sequence[CutClip], pieces: Sequence[PlannedClip], loudness: Loudness) -> int:
     """Flag noisy clips and count them. Those far noisier than the rest, as under a jingle, go."""
     margins = [loudness.speech_level([p.span]) - _noise_level(p, loudness) for p in pieces]
     usual = float(np.median(margins))

@@ -24,10 +24,10 @@ class HeardLanguage(NamedTuple):
     probability: float
 
     def __str__(self) -> str:
-        return describe(self.language)
+        return language_name(self.language)
 
 
-def describe(language: str) -> str:
+def language_name(language: str) -> str:
     name = Locale("en").languages.get(whisper_code(language))
     return f"{name} ({language})" if name else language
 

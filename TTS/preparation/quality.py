@@ -51,7 +51,10 @@ def _clipped_share(wave: np.ndarray) -> float:
 
 
 def _pitch(autocorrelation: np.ndarray, sample_rate: int) -> float | None:
-    """The median over the periodic frames, in semitones above 1 Hz."""
+    """The median over the periodic frames, in semitones above 1 Hz.
+
+    One rough number for a clip needs no tracker, and the spectra already hold it.
+    """
     longest, shortest = (sample_rate // hertz for hertz in _PITCH_HZ)
     periodicity = autocorrelation[:, shortest:longest] / (autocorrelation[:, :1] + _TINY)
     voiced = periodicity[periodicity.max(axis=1) > _MIN_PERIODICITY]

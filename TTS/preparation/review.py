@@ -17,7 +17,7 @@ REVIEW = "review.html"
 _DOUBT_PER_FLAG = 0.3
 
 
-def clock(seconds: float) -> str:
+def timestamp(seconds: float) -> str:
     return str(timedelta(seconds=int(seconds))).removeprefix("0:")
 
 
@@ -40,7 +40,7 @@ def write_review(
         {
             "id": row.clip.id,
             "audio": audio_path(Path(), row.clip.id, row.kept).as_posix(),
-            "place": f"{Path(row.recording.source).name}, {clock(row.clip.start)}",
+            "place": f"{Path(row.recording.source).name}, {timestamp(row.clip.start)}",
             "seconds": round(row.clip.seconds, 2),
             "text": row.clip.text,
             "kept": not row.clip.problem,

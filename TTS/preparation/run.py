@@ -12,12 +12,12 @@ from TTS.languages import espeak_name
 from TTS.preparation.book import Book, text_digest
 from TTS.preparation.clips import CutRecording
 from TTS.preparation.corrections import read_corrections
-from TTS.preparation.languages import IDENTIFIER, describe, likeliest, other_language
+from TTS.preparation.languages import IDENTIFIER, language_name, likeliest, other_language
 from TTS.preparation.listening import Hearing, RecognizerCache
 from TTS.preparation.output import corrected_rows, write_dataset
 from TTS.preparation.pauses import Interval
 from TTS.preparation.recording import NoMatch, cut_recording
-from TTS.preparation.review import REVIEW, clock, write_review
+from TTS.preparation.review import REVIEW, timestamp, write_review
 from TTS.preparation.sources import SourceFiles, find_sources, recordings_in
 from TTS.preparation.voices import OTHER_VOICE, unlike_the_rest
 from TTS.preparation.workspace import Recording, Workspace, digest, open_workspace
@@ -223,7 +223,7 @@ class _Run:
 def _require_language(hearing: Hearing, probabilities: dict[str, float]) -> None:
     if other := other_language(probabilities, hearing.language):
         raise DataError(
-            f"{hearing.recording.path} sounds like {other}, not {describe(hearing.language)}. "
+            f"{hearing.recording.path} sounds like {other}, not {language_name(hearing.language)}. "
             f"Prepare it with --language {other.language}, in a folder for that language."
         )
 
@@ -264,9 +264,10 @@ def _sound_warnings(results: Sequence[CutRecording]) -> list[str]:
         name = Path(result.source).name
         warnings += [f"{name}: {warning}" for warning in result.warnings]
         if changed := [clip for clip in result.clips if clip.id in others]:
+            first = timestamp(changed[0].start)
             warnings.append(
                 f"{name}: the voice seems to change in {len(changed)} of {len(result.clips)} "
-                f"clips, first at {clock(changed[0].start)}. If that is someone else, drop them."
+                f"clips, first at {first}. If that is someone else, drop them."
             )
         for clip in changed:
             clip.flags.append(OTHER_VOICE)

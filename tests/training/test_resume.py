@@ -24,8 +24,8 @@ from helpers import (
 )
 
 from TTS import TTSError, Voice, train
-from TTS.checkpoint.folder import RunFolder
-from TTS.checkpoint.format import load_checkpoint, save_checkpoint
+from TTS.checkpoint.folder import RunFolder, open_checkpoint
+from TTS.checkpoint.format import save_checkpoint
 from TTS.config.load import load_config
 from TTS.config.schema import RunConfig
 from TTS.data.corpus import read_corpus
@@ -215,7 +215,7 @@ def test_timed_checkpoints_and_pruning(config):
 
 def test_a_failed_write_leaves_the_earlier_file_whole(copy):
     path = copy / "checkpoint_14.pth.tar"
-    checkpoint, content, names = load_checkpoint(path), path.read_bytes(), set(copy.iterdir())
+    checkpoint, content, names = open_checkpoint(path), path.read_bytes(), set(copy.iterdir())
     with files_limited_to(len(content) // 2), pytest.raises(TTSError, match=r"whole\. Free some"):
         save_checkpoint(checkpoint, path)
     checkpoint.model["embedding.weight"][0] = torch.inf

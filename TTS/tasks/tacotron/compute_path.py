@@ -71,8 +71,7 @@ def earlier_path(start: Start, device: torch.device) -> str | None:
     asked = start.config.training.compute_path
     if setting.get("device") != device.type or asked != start.earlier_config.training.compute_path:
         return None
-    # Runs of version 0.1 stored no path, and "auto" meant "tuned" to them.
-    return setting.get("compute path", "tuned" if asked == "auto" else asked)
+    return setting.get("compute path")
 
 
 def require_agreement_with_cpu(model: Tacotron2, device: torch.device) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from TTS.audio.normalization import Statistics, target_settings
-from TTS.checkpoint.format import Checkpoint, load_weights
+from TTS.checkpoint.envelope import load_weights
+from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.checkpoint.transfer import transfer
 from TTS.config.schema import Config
