@@ -17,7 +17,7 @@ from TTS.config.schema import AudioConfig, DataConfig, OptimizerConfig, RunConfi
 from TTS.config.sections.evaluation import EvaluationSchedule
 from TTS.config.sections.training import LoopConfig
 from TTS.distributed.rank_main import rank_main
-from TTS.training.part import Part
+from TTS.training.learner import Learner
 from TTS.training.run import run_launched_rank
 from TTS.training.task import Criterion, Epoch, Setting, Task
 from TTS.training.updater import Loss, Updater
@@ -56,10 +56,10 @@ class ToyTask(Task):
         generator = nn.Sequential(nn.Linear(4, 8), nn.Dropout(0.1), nn.Tanh(), nn.Linear(8, 2))
         critic = nn.Sequential(spectral_norm(nn.Linear(2, 8)), nn.Tanh(), nn.Linear(8, 1))
         critic_optimizer = replace(config.optimizer, lr=config.toy.critic_lr, ema_decay=0.0)
-        self.generator = Part(generator.to(self.device), config.optimizer)
-        self.critic = Part(critic.to(self.device), critic_optimizer)
-        parts = {"generator": self.generator, "critic": self.critic}  # the main part comes first
-        self.updater = Updater(parts, config.training, self.ranks, self.device)
+        self.generator = Learner(generator.to(self.device), config.optimizer)
+        self.critic = Learner(critic.to(self.device), critic_optimizer)
+        learners = {"generator": self.generator, "critic": self.critic}  # the main one comes first
+        self.updater = Updater(learners, config.training, self.ranks, self.device)
 
     def plan(self, state):
         seed = self.config.training.seed

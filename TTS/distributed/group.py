@@ -5,7 +5,7 @@ import io
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -97,7 +97,14 @@ class Ranks:
         known = inspect.signature(DistributedDataParallel).parameters
         sync = "forward_sync_buffers" if "forward_sync_buffers" in known else "broadcast_buffers"
         options: dict[str, Any] = {sync: False}  # torch renamed it
-        return DistributedDataParallel(module, ids, process_group=self.group, **options)
+        for weight in module.parameters():
+            # An axis of length 1 can have any stride. A depthwise convolution's gradient comes
+            # with another than its weight's, of which the wrapper would warn.
+            if weight.requires_grad and 1 in weight.shape:
+                weight.register_hook(lambda gradient: gradient.flatten().view(gradient.shape))
+        return DistributedDataParallel(
+            module, ids, process_group=self.group, gradient_as_bucket_view=True, **options
+        )
 
     def sum(self, values: Tensor) -> Tensor:
         """Add up the ranks' values, in place."""
@@ -108,6 +115,16 @@ class Ranks:
     def sum_each(self, *vectors: Tensor) -> list[Tensor]:
         """The sums of several vectors, as new tensors, for the price of one exchange."""
         return list(self.sum(torch.cat(vectors)).split([len(vector) for vector in vectors]))
+
+    def share(self, vectors: Sequence[Tensor]) -> None:
+        """Each rank has filled the vector of its own number, and gets the others filled."""
+        sent = [
+            dist.broadcast(vector, owner, group=self.group, async_op=True)
+            for owner, vector in enumerate(vectors)
+            if len(vector)
+        ]
+        for work in sent:
+            work.wait()
 
     def any(self, condition: bool) -> bool:
         """Whether the condition holds on any rank."""

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from TTS.config.schema import ModelConfig
+from TTS.model.auxiliary_ctc import AuxiliaryCtc
 from TTS.model.decoder import Decoded, Decoder
 from TTS.model.encoder import Encoder
 from TTS.model.layers import ConvStack
-from TTS.model.listener import Listener
 from TTS.model.padding import Padding
 from TTS.model.style import StyleTokens
 from TTS.model.tuned.chunks import DIRECT, Runner
@@ -74,7 +74,7 @@ class Tacotron2(nn.Module):
         if config.double_decoder_consistency:
             coarse = replace(config, stopnet=False, r=config.ddc_r)
             self.coarse_decoder = Decoder(coarse, memory_dim, num_mels)
-        self.listener = Listener(num_mels, num_symbols) if config.use_listener else None
+        self.listener = AuxiliaryCtc(num_mels, num_symbols) if config.use_listener else None
 
     def clone(self) -> "Tacotron2":
         """A deep copy, such as the one that holds the average of the weights."""

@@ -39,8 +39,8 @@ def resume(start: Start, task: Task, setting: Setting, ranks: int) -> TrainState
     differences = _differences(start, before, setting)
     same_optimizer = start.earlier_config.optimizer.optimizer == start.config.optimizer.optimizer
     if carried.same_weights and same_optimizer:
-        for part, stored in task.updater.stored_parts(checkpoint):
-            part.load_training_state(stored)
+        for learner, stored in task.updater.stored_learners(checkpoint):
+            learner.load_training_state(stored)
     else:
         differences.append("the optimiser's state and the weight average start anew")
     other_clips = before.training_clips != setting.training_clips

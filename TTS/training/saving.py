@@ -41,8 +41,11 @@ class Saver:
         self._restart_timer()
 
     def snapshot(self) -> Envelope:
-        parts = {name: _on_cpu(part.state_dict()) for name, part in self.task.updater.parts.items()}
-        main = parts.pop(next(iter(parts)))
+        learners = {
+            name: _on_cpu(learner.state_dict())
+            for name, learner in self.task.updater.learners.items()
+        }
+        main = learners.pop(next(iter(learners)))
         return Envelope(
             kind=self.config.KIND,
             config=json.loads(json.dumps(self.config.to_dict())),
@@ -55,7 +58,7 @@ class Saver:
                 "position": self.state.to_dict(),
                 "setting": self.setting.to_dict(),
                 "optimizers": main["optimizers"],
-                "parts": parts,
+                "parts": learners,
             },
         )
 

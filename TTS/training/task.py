@@ -127,7 +127,7 @@ class Task(ABC):
 
     @abstractmethod
     def train_step(self, batch: Any, state: TrainState) -> dict[str, float]:
-        """Call `updater.update` for each part that learns in step `state.step + 1`.
+        """Call `updater.update` for each learner that moves in step `state.step + 1`.
 
         Returns any further values for the step's row of metrics.
         """

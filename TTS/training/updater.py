@@ -19,8 +19,8 @@ from TTS.distributed.group import Ranks
 from TTS.errors import CheckpointError
 from TTS.system import precision
 from TTS.system.device import send
-from TTS.training.optim.schedule import learning_rate
-from TTS.training.part import Part
+from TTS.training.learner import Learner
+from TTS.training.optim.optimizers import learning_rate
 
 
 class Loss(NamedTuple):
@@ -48,46 +48,46 @@ class Outcome:
     votes: Votes
     losses: dict[str, float] = field(default_factory=dict)
     diagnostics: dict[str, float] = field(default_factory=dict)  # gradient norms and rates
-    applied: bool = True  # false if any part's update was skipped
+    applied: bool = True  # false if any learner's update was skipped
     bad: bool = False  # skipped, and not just because the fp16 loss scale was too high
 
 
 class Updater:
-    """Seeds, accumulates, scales, clips, checks and applies the updates of a task's parts.
+    """Seeds, accumulates, scales, clips, checks and applies the updates of a task's learners.
 
-    The loop opens `with updater.step(...)`, and inside it the task calls `update` for each part
-    that learns. The first of `parts` is the main one, whose weights synthesis uses. A step
+    The loop opens `with updater.step(...)`, and inside it the task calls `update` for each learner
+    that moves. The first of `learners` is the main one, whose weights synthesis uses. A step
     updates it last: until then, an error undoes the whole step.
     """
 
     def __init__(
-        self, parts: dict[str, Part], config: LoopConfig, ranks: Ranks, device: torch.device
+        self, learners: dict[str, Learner], config: LoopConfig, ranks: Ranks, device: torch.device
     ) -> None:
-        self.parts, self.config, self.ranks, self.device = parts, config, ranks, device
-        self.main = next(iter(parts.values()))
+        self.learners, self.config, self.ranks, self.device = learners, config, ranks, device
+        self.main = next(iter(learners.values()))
         if config.precision == "fp16":
-            for part in parts.values():
-                part.scaler = torch.amp.GradScaler(device.type)
+            for learner in learners.values():
+                learner.scaler = torch.amp.GradScaler(device.type)
         self.mid_update = False  # while true, the weights belong to no step and must not be saved
         self.may_repeat = True  # false once this step has reached other ranks or an optimiser
         self._step, self._rate_factor = 0, 1.0
         self._outcome = Outcome(NO_VOTES)
-        self._backups: list[tuple[Part, dict[str, Any]]] = []
+        self._backups: list[tuple[Learner, dict[str, Any]]] = []
 
     def connect(self) -> None:
-        """Make the ranks share each part's gradients. The run calls this once, after start-up."""
+        """Make the ranks share each learner's gradients. The run calls this once, after start-up."""
         self.ranks.finish_start_up(self.config.distributed, self.device)
-        for part in self.parts.values():
-            part.forward = self.ranks.wrap(part.forward, self.device)
+        for learner in self.learners.values():
+            learner.forward = self.ranks.wrap(learner.forward, self.device)
 
     def disconnect(self) -> None:
         """Drop the wrappers before the process group ends.
 
-        torch can deadlock if a wrapper is the last to hold its group; see benchmarks/exit_stall.py.
+        torch can deadlock if a wrapper is the last to hold its group; see docs/development.md.
         """
-        for part in self.parts.values():
-            if isinstance(part.forward, DistributedDataParallel):
-                part.forward = part.forward.module
+        for learner in self.learners.values():
+            if isinstance(learner.forward, DistributedDataParallel):
+                learner.forward = learner.forward.module
                 gc.collect()
 
     def autocast(self) -> AbstractContextManager[Any]:
@@ -96,7 +96,7 @@ class Updater:
 
     @contextmanager
     def trial(self) -> Iterator[None]:
-        """Passes inside this run as in training, but leave no trace on any part."""
+        """Passes inside this run as in training, but leave no trace on any learner."""
         self._begin()
         try:
             yield
@@ -105,15 +105,15 @@ class Updater:
 
     @contextmanager
     def frozen(self, name: str) -> Iterator[nn.Module]:
-        """A part's model for use in another part's loss: gradients pass through it, not into it."""
-        part = self.parts[name]
-        weights = [weight for group in part.groups for weight in group.weights.values()]
+        """A learner's model for use in another learner's loss: gradients pass through it, not into it."""
+        learner = self.learners[name]
+        weights = [weight for group in learner.groups for weight in group.weights.values()]
         for weight in weights:
             weight.requires_grad_(False)
         try:
-            yield part.model.eval()
+            yield learner.model.eval()
         finally:
-            part.model.train()
+            learner.model.train()
             for weight in weights:
                 weight.requires_grad_(True)
 
@@ -136,54 +136,54 @@ class Updater:
         self.mid_update = False
 
     def update(self, name: str, *passes: Callable[[], Loss], weight: float = 1.0) -> None:
-        """Run the forward passes, add up their gradients, and update that part if all is finite.
+        """Run the forward passes, add up their gradients, and update that learner if all is finite.
 
         Losses are multiplied by `weight` and summed over passes and ranks. So either each is a
         share of the whole step's loss, or it is a mean and `weight` is one over their number.
         """
-        part, outcome = self.parts[name], self._outcome
-        own_losses = self._accumulate(part, passes, weight)
+        learner, outcome = self.learners[name], self._outcome
+        own_losses = self._accumulate(learner, passes, weight)
         self.may_repeat = False
         losses, votes, *statistics = self.ranks.sum_each(
             torch.stack(list(own_losses.values())),
             send(torch.tensor(outcome.votes, dtype=torch.float32), self.device),
-            *part.buffers.statistics,
+            *learner.buffers.statistics,
         )
         forward_sum = torch.cat([losses, *statistics]).sum(0, keepdim=True)
         (checksum,), loss_values, vote_counts, norms = _read(
-            forward_sum, losses, votes, part.clip()
+            forward_sum, losses, votes, learner.clip()
         )
 
-        prefix = "" if part is self.main else f"{name}_"
+        prefix = "" if learner is self.main else f"{name}_"
         outcome.votes = Votes(*(count > 0 for count in vote_counts))
         outcome.losses |= dict(zip(own_losses, loss_values, strict=True))
-        for group, norm in zip(part.groups, norms, strict=True):
+        for group, norm in zip(learner.groups, norms, strict=True):
             outcome.diagnostics[prefix + group.norm_name] = norm
-        rate = learning_rate(part.config, self._step) * self._rate_factor
+        rate = learning_rate(learner.config, self._step) * self._rate_factor
         outcome.diagnostics[f"{prefix}lr"] = rate
 
-        if part is not self.main:
-            self._backups.append((part, copy.deepcopy(part.state_dict())))
+        if learner is not self.main:
+            self._backups.append((learner, copy.deepcopy(learner.state_dict())))
         if math.isfinite(checksum + sum(norms)):
-            part.share_work(self.ranks)  # before any weight moves, since a rank may be lost here
-            self.mid_update |= part is self.main
-            part.buffers.accept(statistics, self.ranks.size)
-            part.apply(self._step, self._rate_factor)
+            learner.share_work(self.ranks)  # before any weight moves, since a rank may be lost here
+            self.mid_update |= learner is self.main
+            learner.buffers.accept(statistics, self.ranks.size)
+            learner.apply(self._step, self._rate_factor)
         else:
-            only_the_scale_overflowed = math.isfinite(checksum) and part.scaler.get_scale() > 1
+            only_the_scale_overflowed = math.isfinite(checksum) and learner.scaler.get_scale() > 1
             outcome.applied = False
             outcome.bad |= not only_the_scale_overflowed
-            part.buffers.roll_back()
-        part.scaler.update()
-        part.model.zero_grad()
+            learner.buffers.roll_back()
+        learner.scaler.update()
+        learner.model.zero_grad()
 
     def _accumulate(
-        self, part: Part, passes: tuple[Callable[[], Loss], ...], weight: float
+        self, learner: Learner, passes: tuple[Callable[[], Loss], ...], weight: float
     ) -> dict[str, Tensor]:
         """Leave the step's gradient on the weights. Returns this rank's share of each loss."""
         shares = []
         for count, forward_pass in enumerate(passes, 1):
-            is_last, wrapper = count == len(passes), part.forward
+            is_last, wrapper = count == len(passes), learner.forward
             stays_local = isinstance(wrapper, DistributedDataParallel) and not is_last
             with wrapper.no_sync() if stays_local else nullcontext():  # type: ignore[operator]
                 with self.autocast():
@@ -191,42 +191,42 @@ class Updater:
                 if is_last and self.ranks.size > 1:
                     self.may_repeat = False  # this backward pass talks to the other ranks
                 # DistributedDataParallel averages the ranks' gradients, and they should be summed.
-                part.scaler.scale(loss.total * (weight * self.ranks.size)).backward()
+                learner.scaler.scale(loss.total * (weight * self.ranks.size)).backward()
             shares.append(torch.stack(list(loss.values.values())).detach() * weight)
         return dict(zip(loss.values, torch.stack(shares).sum(0), strict=True))
 
     def _begin(self) -> None:
         self.may_repeat, self._backups = True, []
-        for part in self.parts.values():
-            part.forward.train()
-            part.buffers.remember()
+        for learner in self.learners.values():
+            learner.forward.train()
+            learner.buffers.remember()
 
     def _undo(self) -> None:
-        for part, backup in reversed(self._backups):
-            part.model.load_state_dict(backup["model"])
-            part.load_training_state(backup)
-        for part in self.parts.values():
-            part.buffers.roll_back()
-            part.model.zero_grad()
+        for learner, backup in reversed(self._backups):
+            learner.model.load_state_dict(backup["model"])
+            learner.load_training_state(backup)
+        for learner in self.learners.values():
+            learner.buffers.roll_back()
+            learner.model.zero_grad()
 
-    def stored_parts(self, checkpoint: Envelope) -> Iterator[tuple[Part, dict[str, Any]]]:
-        """Each part with its `state_dict` in a checkpoint. An export holds only the main one."""
+    def stored_learners(self, checkpoint: Envelope) -> Iterator[tuple[Learner, dict[str, Any]]]:
+        """Each learner with its `state_dict` in a checkpoint. An export holds only the main one."""
         main = {"model": checkpoint.model, "averaged_model": checkpoint.averaged_model}
         yield self.main, main | {"optimizers": checkpoint.training.get("optimizers")}
         stored = checkpoint.training.get("parts", {})
-        for name, part in self.parts.items():
+        for name, learner in self.learners.items():
             if name in stored:
-                yield part, stored[name]
-            elif part is not self.main and checkpoint.training:
+                yield learner, stored[name]
+            elif learner is not self.main and checkpoint.training:
                 raise CheckpointError(f"The checkpoint has no {name}. Start a new run to add one.")
 
     def load_weights(self, checkpoint: Envelope, *, averaged: bool = False) -> None:
-        """Fill each part, and its average, with its stored weights or their stored average."""
-        for part, stored in self.stored_parts(checkpoint):
+        """Fill each learner, and its average, with its stored weights or their stored average."""
+        for learner, stored in self.stored_learners(checkpoint):
             weights = (averaged and stored["averaged_model"]) or stored["model"]
-            load_weights(part.model, weights)
-            if part.averaged is not None:
-                load_weights(part.averaged, weights)
+            load_weights(learner.model, weights)
+            if learner.averaged is not None:
+                load_weights(learner.averaged, weights)
 
 
 def _read(*vectors: Tensor) -> list[list[float]]:

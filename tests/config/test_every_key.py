@@ -193,7 +193,7 @@ def learned(config, after_each_pass=lambda *_: None):
     with model.register_forward_hook(after_each_pass):
         for step in (1, 2):
             assert stepper.step(batch, config.model.r, totals, step).applied
-    final = stepper.part.speaking_model.eval()
+    final = stepper.learner.speaking_model.eval()
     outputs = final(tokens, lengths, mels, 3 * lengths, 2, batch.speakers)[:4]
     moved = torch.nn.utils.parameters_to_vector(final.parameters()) - at_first
     return [values.detach().numpy() for values in (*outputs, moved)]

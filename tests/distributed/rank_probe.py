@@ -8,10 +8,10 @@ import torch
 from TTS.cli.main import main
 from TTS.data.loader import Loader
 from TTS.tasks.tacotron.step import Stepper
-from TTS.training.part import Part
+from TTS.training.learner import Learner
 
 seen = {"clips": [], "gradients": []}
-load, clip, gradients = Loader._load, Part.clip, Stepper.update
+load, clip, gradients = Loader._load, Learner.clip, Stepper.update
 
 
 def noting_load(self, worker, dataset, indices):
@@ -35,7 +35,7 @@ def noting_clip(self):
     return clip(self)
 
 
-Loader._load, Part.clip, Stepper.update = noting_load, noting_clip, frozen_gradients
+Loader._load, Learner.clip, Stepper.update = noting_load, noting_clip, frozen_gradients
 status = main(["train", *sys.argv[2:]])
 torch.save(seen, f"{sys.argv[1]}{os.environ.get('RANK', '')}")
 sys.exit(status)

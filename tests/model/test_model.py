@@ -9,7 +9,7 @@ import torch
 from TTS.checkpoint.transfer import transfer
 from TTS.config.schema import LossConfig, ModelConfig
 from TTS.data.loader import Batch
-from TTS.model.listener import too_quick_to_follow
+from TTS.model.auxiliary_ctc import too_quick_to_follow
 from TTS.model.padding import Padding
 from TTS.model.paths import PLAIN, new_path
 from TTS.model.tacotron2 import Tacotron2

@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 
@@ -9,9 +12,8 @@ from TTS.tasks.tacotron.stages import stage_at
 from TTS.tasks.tacotron.step import Stepper
 from TTS.training.optim import muon
 from TTS.training.optim.muon import Muon, orthogonalize
-from TTS.training.optim.optimizers import build_optimizers
+from TTS.training.optim.optimizers import build_optimizers, learning_rate
 from TTS.training.optim.radam import RAdam
-from TTS.training.optim.schedule import learning_rate
 
 
 def test_radam_equals_torchs():
@@ -40,31 +42,39 @@ def test_orthogonalising_applies_the_quintic_to_singular_values(shape):
 
 
 def muon_steps(ranks):
-    torch.manual_seed(0)
-    weights = [torch.randn(shape) for shape in ((8, 30), (9, 4, 3), (20, 5))]
+    seeded = torch.Generator().manual_seed(0)
+    weights = [torch.randn(shape, generator=seeded) for shape in ((8, 30), (9, 4, 3), (20, 5))]
     optimizer = Muon(weights, lr=0.1, weight_decay=0.1)
     for _ in range(2):
         for weight in weights:
-            weight.grad = torch.randn_like(weight)
+            weight.grad = torch.randn(weight.shape, generator=seeded)
         optimizer.share_work(ranks)
         optimizer.step()
     return weights
 
 
-def test_ranks_that_share_muons_work_arrive_at_the_same_weights(monkeypatch):
-    alone, sent = muon_steps(Ranks()), []
-    whole = Ranks(0, 2)
-    with monkeypatch.context() as patch:  # a rank that owns every matrix sends what the sum must be
-        patch.setattr(muon, "_divide", lambda batches, _: [0] * len(batches))
-        whole.sum = lambda values: sent.append(values.clone()) or values
-        muon_steps(whole)
-    shares = [[], []]
-    for rank in (0, 1):
-        ranks, sums = Ranks(rank, 2), iter(sent)
-        ranks.sum = lambda values, s=sums, r=rank: shares[r].append(values) or next(s)
-        torch.testing.assert_close(muon_steps(ranks), alone, rtol=0, atol=0)
-    for first, second, total in zip(*shares, sent, strict=True):
-        assert first.any() and second.any() and torch.equal(first + second, total)
+@pytest.mark.parametrize("size", [2, 4])  # of four ranks, one has no matrix
+def test_ranks_that_share_muons_work_arrive_at_the_same_weights(monkeypatch, size):
+    alone, posted = muon_steps(Ranks()), {}
+    meeting, orthogonalized = threading.Barrier(size, timeout=60), []
+
+    def share(self, vectors):
+        posted[self.rank] = vectors[self.rank]
+        meeting.wait()
+        for owner, vector in enumerate(vectors):
+            vector.copy_(posted[owner])
+        meeting.wait()
+
+    def counting(matrix, **options):
+        orthogonalized.append(matrix)
+        return orthogonalize(matrix, **options)
+
+    monkeypatch.setattr(Ranks, "share", share)
+    monkeypatch.setattr(muon, "orthogonalize", counting)
+    with ThreadPoolExecutor(size) as pool:
+        shared = list(pool.map(muon_steps, [Ranks(rank, size) for rank in range(size)]))
+    torch.testing.assert_close(shared, [alone] * size, rtol=0, atol=0)
+    assert len(orthogonalized) == 2 * len(alone)  # each matrix once in each step
 
 
 @pytest.mark.config_key("muon_precision")
@@ -96,7 +106,7 @@ def test_rates_and_stages_are_functions_of_the_position():
 def test_clipping_is_separate_and_the_average_trails():
     config = parse_config({"model_size": "tiny", "grad_clip": 3, "ema_decay": 0.9, "lr": 10})
     model = Tacotron2(config.model, num_symbols=9, num_mels=8)
-    optimizers = Stepper(model, config, Ranks(), torch.device("cpu")).part
+    optimizers = Stepper(model, config, Ranks(), torch.device("cpu")).learner
     for weight in model.parameters():
         weight.grad = torch.ones_like(weight)
     optimizers.clip()

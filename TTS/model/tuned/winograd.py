@@ -19,7 +19,7 @@ _POINTS = (0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5)  # and infinity
 _BLOCK = 400  # tiles at a time, so that what is made of them stays in the cache
 
 
-class Block(NamedTuple):
+class Tiles(NamedTuple):
     """Tiles of 8 positions, whose middle 4 are their outputs. Position comes first, then tile."""
 
     rows: Tensor  # (8 * tiles,): the row that each position reads
@@ -31,7 +31,7 @@ def suits(x: Tensor) -> bool:
     return x.is_cpu and not torch.is_autocast_enabled("cpu")
 
 
-def tile(padding: Padding) -> list[Block]:
+def tile(padding: Padding) -> list[Tiles]:
     """Cut a batch's real rows into overlapping tiles, once for all layers of a stack."""
     lengths = padding.lengths
     counts = (lengths + 3) // 4
@@ -41,7 +41,7 @@ def tile(padding: Padding) -> list[Block]:
     real, total = (time >= 0) & (time < lengths[clip]), int(lengths.sum())
     rows = torch.where(real, time + (lengths.cumsum(0) - lengths)[clip], total)
     return [
-        Block(
+        Tiles(
             part.flatten() % total, (part.flatten() == total).nonzero()[:, 0], part[2:6].flatten()
         )
         for part in rows.tensor_split(math.ceil(len(clip) / _BLOCK), 1)
@@ -59,7 +59,7 @@ def _transforms(dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
     return evaluate(8).inverse().T.to(dtype), evaluate(5).to(dtype), evaluate(4).T.to(dtype)
 
 
-def _transform_rows(rows: Tensor, block: Block) -> Tensor:
+def _transform_rows(rows: Tensor, block: Tiles) -> Tensor:
     tiles = rows.index_select(0, block.rows).index_fill_(0, block.outside, 0)
     return (_transforms(rows.dtype)[0] @ tiles.view(8, -1)).view(8, -1, rows.shape[1])
 
@@ -71,7 +71,7 @@ class _Convolve(torch.autograd.Function):
         rows: Tensor,
         weight: Tensor,
         bias: Tensor,
-        blocks: list[Block],
+        blocks: list[Tiles],
         products: Products,
     ) -> Tensor:
         _, for_kernel, for_output = _transforms(rows.dtype)
@@ -104,6 +104,6 @@ class _Convolve(torch.autograd.Function):
         return d_rows, d_weight, grad.sum(0), None, None
 
 
-def convolve(rows: Tensor, conv: nn.Module, blocks: list[Block], products: Products) -> Tensor:
+def convolve(rows: Tensor, conv: nn.Module, blocks: list[Tiles], products: Products) -> Tensor:
     """`conv` over the real rows (N, D) that `blocks` were made for."""
     return _Convolve.apply(rows, conv.weight, conv.bias, blocks, products)

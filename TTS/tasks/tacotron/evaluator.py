@@ -34,7 +34,7 @@ class Evaluator:
     ) -> None:
         self.spec, self.config = spec, spec.config.evaluation
         self.stepper, self.loader, self.dataset = stepper, loader, held_out
-        self.model = stepper.part.speaking_model
+        self.model = stepper.learner.speaking_model
         self.objective = Objective(self.model, spec.config.loss, tuned=stepper.objective.tuned)
         self.voice = Voice(TorchEngine(self.model), spec, spec.config.model.r)
         self.model.eval()

@@ -14,7 +14,7 @@ from TTS.model.paths import ComputePath
 from TTS.model.tacotron2 import Tacotron2
 from TTS.tasks.tacotron.compute_path import choose_path
 from TTS.tasks.tacotron.losses import Objective, Totals
-from TTS.training.part import Part, WeightGroup, trainable
+from TTS.training.learner import Learner, WeightGroup, trainable
 from TTS.training.updater import Loss, Outcome, Updater
 
 _STOPNET_CLIP = 1.0
@@ -35,8 +35,8 @@ class Stepper:
         self.path = path = _agreed_path(model, config, ranks, kept_path)
         self.objective = Objective(model, config.loss, tuned=path.tuned, runner=path.runner)
         groups = _weight_groups(model, config)
-        self.part = Part(model, config.optimizer, groups=groups, forward=self.objective)
-        self.updater = Updater({"model": self.part}, config.training, ranks, device)
+        self.learner = Learner(model, config.optimizer, groups=groups, forward=self.objective)
+        self.updater = Updater({"model": self.learner}, config.training, ranks, device)
 
     def autocast(self) -> AbstractContextManager[Any]:
         return self.updater.autocast()
@@ -75,7 +75,7 @@ class Stepper:
         return math.ceil(len(batch) / passes)
 
     def _forward(self, batch: Batch, r: int, totals: Totals) -> Loss:
-        total, values = self.part.forward(batch, r, totals)
+        total, values = self.learner.forward(batch, r, totals)
         return Loss(total, dict(zip(self.objective.names, values, strict=True)))
 
 

@@ -21,7 +21,7 @@ from TTS.data.sampler import Shards, own_shard, training_steps
 from TTS.data.speaker_vectors import mean_vectors
 from TTS.errors import DataError
 from TTS.legacy.configs import config_after
-from TTS.model.listener import too_quick_to_follow
+from TTS.model.auxiliary_ctc import too_quick_to_follow
 from TTS.model.tacotron2 import Tacotron2
 from TTS.model.trials import LOST_GPU_REMEDY
 from TTS.system.device import using_gpu, wants_pinned_memory

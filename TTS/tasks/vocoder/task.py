@@ -29,7 +29,7 @@ from TTS.tasks.vocoder.evaluator import VocoderEvaluator
 from TTS.tasks.vocoder.examples import Examples
 from TTS.tasks.vocoder.losses import distances, weighted_sum
 from TTS.tasks.vocoder.spectra import Spectra, Spectrum
-from TTS.training.part import Part, WeightGroup, trainable
+from TTS.training.learner import Learner, WeightGroup, trainable
 from TTS.training.reporter import Reporter
 from TTS.training.state import TrainState
 from TTS.training.task import CarryOver, Criterion, Epoch, Setting, Setup, Start, Task
@@ -75,15 +75,15 @@ class VocoderTask(Task):
         self._require_a_long_enough_crop()
         size = sum(weight.numel() for weight in model.parameters())
         log.info("Vocoder: %s, %s parameters.", config.vocoder.size, f"{size:,}")
-        self.generator = Part(
+        self.generator = Learner(
             model.to(device), config.optimizer, groups=self._groups(model), adam_betas=_ADAM_BETAS
         )
         discriminators = Discriminators(config.vocoder).to(device)
-        self.discriminators = Part(
+        self.discriminators = Learner(
             discriminators, replace(config.optimizer, ema_decay=0.0), adam_betas=_ADAM_BETAS
         )
-        parts = {"vocoder": self.generator, _DISCRIMINATORS: self.discriminators}
-        self.updater = Updater(parts, config.training, self.ranks, device)
+        learners = {"vocoder": self.generator, _DISCRIMINATORS: self.discriminators}
+        self.updater = Updater(learners, config.training, self.ranks, device)
         self.evaluator = VocoderEvaluator(
             self.generator.speaking_model, self.spectra, self.examples, config.vocoder.crop_frames
         )

@@ -16,6 +16,7 @@ from TTS.system.precision import native_precisions
 _A, _B, _C = 3.4445, -4.7750, 2.0315  # each round maps a singular value s to As + Bs^3 + Cs^5
 _ROUNDS = 5
 _MOMENTUM = 0.95
+_LONG = 1.5  # a matrix so many times as long as it is wide is cheaper by way of its Gram matrix
 
 
 def orthogonalize(matrix: Tensor, *, in_bf16: bool = False) -> Tensor:
@@ -29,7 +30,7 @@ def orthogonalize(matrix: Tensor, *, in_bf16: bool = False) -> Tensor:
     x = x / (torch.linalg.vector_norm(x, dim=(-2, -1), keepdim=True) + 1e-12)
     if in_bf16:
         x = x.bfloat16()
-    elif x.shape[-1] > 1.5 * x.shape[-2]:
+    elif x.shape[-1] > _LONG * x.shape[-2]:
         # The same rounds on the small Gram matrix: two long products in place of ten. That needs
         # all of fp32's bits, and gets them: a GPU that could round to TF32 takes bf16 above.
         gram, total = x @ x.mT, None
@@ -69,15 +70,22 @@ class Muon(torch.optim.Optimizer):
         if ranks.size == 1 or not weights or (self._in_bf16 and not weights[0].is_cpu):
             return
         batches = _batches(weights)
-        own_or_zeros = []
-        for batch, owner in zip(batches, _divide(batches, ranks.size), strict=True):
-            if owner == ranks.rank:
-                directions = self._new_directions(batch, self._next_momenta(batch))
-                own_or_zeros += [direction.flatten() for direction in directions]
-            else:
-                own_or_zeros += [weight.new_zeros(weight.numel()) for weight in batch]
-        in_order = [weight for batch in batches for weight in batch]
-        self._directions = dict(zip(in_order, ranks.sum_each(*own_or_zeros), strict=True))
+        owners = _divide(batches, ranks.size)
+        shares = [
+            [batch for batch, owner in zip(batches, owners, strict=True) if owner == rank]
+            for rank in range(ranks.size)
+        ]
+        vectors = []
+        for rank, share in enumerate(shares):
+            in_order = [weight for batch in share for weight in batch]
+            sizes = [weight.numel() for weight in in_order]
+            vectors.append(weights[0].new_empty(sum(sizes)))
+            self._directions |= zip(in_order, vectors[rank].split(sizes), strict=True)
+        for batch in shares[ranks.rank]:
+            directions = self._new_directions(batch, self._next_momenta(batch))
+            for weight, direction in zip(batch, directions, strict=True):
+                self._directions[weight].view_as(weight).copy_(direction)
+        ranks.share(vectors)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -130,9 +138,17 @@ def _batches(weights: Sequence[Tensor]) -> list[list[Tensor]]:
     return list(batches.values())
 
 
+def _multiplications(weight: Tensor) -> int:
+    """In `orthogonalize`, in fp32."""
+    short, long = sorted(weight.flatten(1).shape)
+    if long > _LONG * short:
+        return short**2 * (2 * long + (4 * _ROUNDS - 3) * short)
+    return short**2 * _ROUNDS * (2 * long + short)
+
+
 def _divide(batches: Sequence[Sequence[Tensor]], ranks: int) -> list[int]:
     """A rank for each batch. The costliest go first, each to the rank with the least work."""
-    costs = [len(batch) * batch[0].numel() * min(batch[0].flatten(1).shape) for batch in batches]
+    costs = [len(batch) * _multiplications(batch[0]) for batch in batches]
     owners, loads = [0] * len(batches), [0] * ranks
     for index in sorted(range(len(batches)), key=costs.__getitem__, reverse=True):
         owners[index] = loads.index(min(loads))

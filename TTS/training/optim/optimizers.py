@@ -1,5 +1,6 @@
-"""Which optimiser takes which weights, and which weights decay."""
+"""Which optimiser takes which weights, which weights decay, and at what rate they learn."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -36,3 +37,13 @@ def build_optimizers(
     return (
         [adam, Muon(matrices, config.lr, config.wd, config.muon_precision)] if matrices else [adam]
     )
+
+
+def learning_rate(config: OptimizerConfig, step: int) -> float:
+    """The rate of a global step, counted from 1. A run's final decay comes on top of this."""
+    if config.noam_schedule:
+        return config.lr * min(step / config.warmup_steps, (config.warmup_steps / step) ** 0.5)
+    if config.lr_schedule:
+        steps, factors = zip(*config.lr_schedule, strict=True)
+        return config.lr * float(np.interp(step, steps, factors))
+    return config.lr

@@ -12,8 +12,7 @@ from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 from TTS.config.schema import OptimizerConfig
 from TTS.distributed.group import Ranks
 from TTS.training.optim.muon import Muon
-from TTS.training.optim.optimizers import USUAL_BETAS, build_optimizers
-from TTS.training.optim.schedule import learning_rate
+from TTS.training.optim.optimizers import USUAL_BETAS, build_optimizers, learning_rate
 
 
 class WeightGroup(NamedTuple):
@@ -30,10 +29,10 @@ def trainable(model: nn.Module) -> dict[str, Tensor]:
     return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
 
 
-class Part:
+class Learner:
     """A model with its optimisers and, if `config.ema_decay` is set, its running average.
 
-    A task builds its parts, on the device, and gives them to an `Updater`. In `train_step` it
+    A task builds its learners, on the device, and gives them to an `Updater`. In `train_step` it
     runs the model through `forward`, which the updater wraps so that the ranks share gradients.
     """
 

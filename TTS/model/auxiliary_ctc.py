@@ -1,4 +1,4 @@
-"""A small recogniser that learns beside Tacotron2, so that the decoder is trained to be understood.
+"""The auxiliary CTC recogniser of `use_listener`, which trains the decoder to be understood.
 
 A frame loss is content with the blurred mean of two consonants, and a recogniser is not (Liu et
 al. 2019, "Maximizing Mutual Information for Tacotron"). This one starts from nothing, and learns
@@ -16,10 +16,10 @@ from TTS.model.padding import Padding, steps_for
 _WIDTH = 128
 _FRAMES_PER_POSITION = 2  # speech then still has about two positions for each token
 _REACHES = (1, 1, 2)  # how far away each layer's two neighbours are
-_INPUT_NOISE = 0.3  # in training, so that a detail too faint to hear convinces no listener
+_INPUT_NOISE = 0.3  # in training, so that a detail too faint to hear cannot convince it
 
 
-class Listener(nn.Module):
+class AuxiliaryCtc(nn.Module):
     """Convolutions over a mel, scored against its tokens by CTC (Graves et al. 2006)."""
 
     def __init__(self, num_mels: int, num_symbols: int) -> None:
@@ -71,7 +71,7 @@ class Listener(nn.Module):
 
 
 def too_quick_to_follow(frame_lengths: np.ndarray, token_lengths: np.ndarray) -> int:
-    """How many of these clips have more tokens than the listener has positions."""
+    """How many of these clips have more tokens than the recogniser has positions."""
     return int((token_lengths > np.ceil(frame_lengths / _FRAMES_PER_POSITION)).sum())
 
 
