@@ -29,13 +29,13 @@ from common import ROOT, WORK, metrics, newest_run, set_flags, train, tts
 from sides import Side, side
 
 from TTS.audio.io import write_wav
-from TTS.benchmark.report import describe_machine
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
 from TTS.data.sampler import training_steps
 from TTS.demo.corpus import make_corpus
 from TTS.demo.espeak_voice import EspeakVoice
 from TTS.demo.sentences import demo_sentences
+from TTS.diagnostics.report import describe_machine
 from TTS.system.precision import cpu_has_bf16
 
 CLIP = {"tokens": 70, "frames": 400}

@@ -25,9 +25,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from TTS import train
 from TTS.audio.processor import AudioProcessor
-from TTS.benchmark.report import describe_machine
 from TTS.config.load import load_config
 from TTS.data.corpus import read_corpus
+from TTS.diagnostics.report import describe_machine
 from TTS.plan.vocoder import vocoder_job
 from TTS.system import onednn
 from TTS.tasks.table import run_job

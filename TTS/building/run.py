@@ -29,6 +29,7 @@ from TTS.errors import BuildStopped, ConfigError, TrainingError, listing
 from TTS.evaluation.judgement import advice_on_the_data, judge_run, read_scores
 from TTS.files import claimed_folder
 from TTS.plan.acoustic import plan_acoustic_model
+from TTS.plan.cores import with_measured_cores
 from TTS.plan.machine import Machine
 from TTS.synthesis.own_vocoder import FOLDER_NAME as VOCODER_FOLDER
 from TTS.system.signals import Abandoned, StopRequest
@@ -112,6 +113,7 @@ def _planned(
         recordings.take_in(corpus, ledger)
         describe(corpus, ledger.acoustic_config())
     if "vocoder" not in ledger.endings:
+        training.machine = with_measured_cores(machine, ledger.acoustic_config(), max_minutes)
         log.info(listing(f"The plan, for {machine}:", reasons + training.reasons()))
         fine_tuned = request.finetune_path is not None
         if advice := advice_on_the_data(ledger.speech_minutes, fine_tuned=fine_tuned):

@@ -140,6 +140,8 @@ class Training:
                 f"{ranks} of the {gpus} GPUs: with more, an epoch would have under "
                 f"{FEWEST_STEPS_IN_AN_EPOCH} steps."
             )
+        if self.machine.cpu_measurement:
+            return self.machine.cpu_measurement
         if ranks == 1:
             return "One rank."
         if gpus:

@@ -17,15 +17,15 @@ def add_flags(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     """The status is 1 if a path gave wrong results, or if nothing could be timed."""
-    from TTS.benchmark import workload
-    from TTS.benchmark.run import benchmark
+    from TTS.diagnostics.run import benchmark
     from TTS.system.device import choose_device, warn_of_an_unusable_gpu
+    from TTS.tasks import timing
 
     warn_of_an_unusable_gpu(args.device)
     device = choose_device(args.device)
     flags = {name: getattr(args, name) for name in ("model_size", "r", "batch_size")}
     given = {name: value for name, value in flags.items() if value is not None}
-    usual = workload.ON_CUDA if device.type == "cuda" else workload.ELSEWHERE
+    usual = timing.ON_CUDA if device.type == "cuda" else timing.ELSEWHERE
     report = benchmark(replace(usual, **given), device)
     if not args.json:
         print(f"\n{report.table()}\n")

@@ -9,7 +9,7 @@ class ShowVersion(Action):
     """Looks at the machine only when the flag is given, so other commands start no slower."""
 
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
-        from TTS.benchmark.machine import describe_install, install_lines
+        from TTS.diagnostics.machine import describe_install, install_lines
 
         print(f"{parser.prog} {_own_version()}", flush=True)
         print("\n".join(install_lines(describe_install())))

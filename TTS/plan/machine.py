@@ -30,6 +30,8 @@ class Machine:
     precisions: tuple[str, ...]  # those for which the device has instructions
     gpus: tuple[Gpu, ...] = ()
     cpu_ranks: int = USUAL_CPU_RANKS  # the most that may share a batch
+    cpu_threads: int | None = None  # of each rank; with None, the ranks divide the cores
+    cpu_measurement: str | None = None  # what `cores.py` found, as a sentence for the plan
 
     @classmethod
     def detect(cls, device: object = "auto") -> "Machine":
@@ -77,15 +79,18 @@ def place(config: RootConfig, machine: Machine, clips: int, *, alone: bool = Fal
     schedule = config.training.gradual_training if isinstance(config, Config) else None
     sizes = [size for _, _, size in schedule] if schedule else [training.batch_size]
     ranks = parts = 1
+    keys: Keys = {}
     if machine.gpus and not alone:
         ranks = gpus_worth_using(machine, clips, max(sizes))
     elif machine.device == "cpu" and not alone:
         most = max(1, min(machine.cpu_ranks, machine.cores // (training.num_threads or 1)))
         ranks = parts = max(n for n in range(1, most + 1) if math.gcd(*sizes) % n == 0)
+        if machine.cpu_threads and not training.num_threads:
+            keys["num_threads"] = machine.cpu_threads
     if schedule:  # a stage's start counts steps times ranks
         rows = [[start * parts, r, size // parts] for start, r, size in schedule]
-        return Placement(ranks, {"gradual_training": rows})
-    return Placement(ranks, {"batch_size": training.batch_size // parts})
+        return Placement(ranks, keys | {"gradual_training": rows})
+    return Placement(ranks, keys | {"batch_size": training.batch_size // parts})
 
 
 def gpus_worth_using(machine: Machine, clips: int, batch_size: int) -> int:

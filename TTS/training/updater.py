@@ -75,7 +75,7 @@ class Updater:
         self._backups: list[tuple[Learner, dict[str, Any]]] = []
 
     def connect(self) -> None:
-        """Make the ranks share each learner's gradients. The run calls this once, after start-up."""
+        """Make the ranks share their gradients. The run calls this once, after start-up."""
         self.ranks.finish_start_up(self.config.distributed, self.device)
         for learner in self.learners.values():
             learner.forward = self.ranks.wrap(learner.forward, self.device)
@@ -105,7 +105,7 @@ class Updater:
 
     @contextmanager
     def frozen(self, name: str) -> Iterator[nn.Module]:
-        """A learner's model for use in another learner's loss: gradients pass through it, not into it."""
+        """A learner's model for another's loss: gradients pass through it, not into it."""
         learner = self.learners[name]
         weights = [weight for group in learner.groups for weight in group.weights.values()]
         for weight in weights:

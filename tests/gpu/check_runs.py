@@ -19,15 +19,15 @@ from recognizers import needs_recognizer
 from serving import serving
 
 from TTS import Voice, train
-from TTS.benchmark import run as benchmark_run
-from TTS.benchmark import workload
 from TTS.cli import evaluate
+from TTS.diagnostics import run as benchmark_run
 from TTS.errors import ConfigError, SetupError, TrainingError
 from TTS.plan.machine import Machine
 from TTS.plan.vocoder import vocoder_job
 from TTS.synthesis.torch_engine import TorchEngine
 from TTS.system import nvidia
 from TTS.system.device import choose_device, gpu_count
+from TTS.tasks import timing
 from TTS.tasks.table import run_job
 from TTS.tasks.tacotron.losses import Objective
 from TTS.training.updater import Updater
@@ -235,7 +235,7 @@ def test_the_benchmark_goes_on_after_a_path_runs_out_of_memory(cli, gpu, monkeyp
 
     forward = Objective.forward
     monkeypatch.setattr(Objective, "forward", no_room_for_the_fused_path)
-    monkeypatch.setattr(workload, "ON_CUDA", replace(workload.ON_CUDA, tokens=3, frames=2))
+    monkeypatch.setattr(timing, "ON_CUDA", replace(timing.ON_CUDA, tokens=3, frames=2))
     monkeypatch.setattr(benchmark_run, "_ROW_SECONDS", 0)
     monkeypatch.setattr(benchmark_run, "ladder", lambda _: ("fused", "plain"))
     monkeypatch.setattr(benchmark_run, "native_precisions", lambda _: ["tf32"])

@@ -9,11 +9,10 @@ import torch
 from helpers import stored
 
 from TTS import train
-from TTS.benchmark import run as benchmark_run
-from TTS.benchmark import workload
 from TTS.config.load import parse, parse_config
 from TTS.config.schema import Config, ModelConfig
 from TTS.config.syntax import read_recipe
+from TTS.diagnostics import run as benchmark_run
 from TTS.errors import ConfigError
 from TTS.model import paths, trials
 from TTS.model.tacotron2 import Tacotron2
@@ -22,6 +21,7 @@ from TTS.model.tuned.products import OneDnnProducts
 from TTS.system import onednn
 from TTS.system.device import rank_device
 from TTS.system.out_of_memory import is_out_of_memory
+from TTS.tasks import timing
 from TTS.tasks.tacotron.compute_path import choose_path
 
 
@@ -130,7 +130,7 @@ def test_an_apple_gpu_is_opt_in_and_takes_one_rank(monkeypatch, caplog):
 
 @pytest.fixture
 def short_benchmark(monkeypatch):
-    monkeypatch.setattr(workload, "ELSEWHERE", replace(workload.ELSEWHERE, tokens=5, frames=8))
+    monkeypatch.setattr(timing, "ELSEWHERE", replace(timing.ELSEWHERE, tokens=5, frames=8))
     monkeypatch.setattr(benchmark_run, "_ROW_SECONDS", 0)
     return ["benchmark", "--device", "cpu", "--model_size", "tiny", "--batch_size", 2]
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import torch
 
-from TTS.benchmark.machine import describe_install, package_version
-from TTS.benchmark.workload import Workload
+from TTS.diagnostics.machine import describe_install, package_version
+from TTS.tasks.timing import Workload
 
 
 @dataclass(frozen=True)
-class Row:
+class PathResult:
     """The result for one compute path in one precision."""
 
     path: str
@@ -24,13 +24,13 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Report:
+class BenchmarkReport:
     """All that `tts benchmark` found, to be printed as a table or as JSON."""
 
     machine: dict[str, Any]
     workload: Workload
     error_against_cpu: float | None  # of the plain path on a GPU
-    rows: list[Row]
+    rows: list[PathResult]
     seconds: int
 
     def to_dict(self) -> dict[str, Any]:
@@ -55,7 +55,7 @@ class Report:
         return "\n".join([*lines, "", *table])
 
 
-def _cells(row: Row) -> tuple[str, ...]:
+def _cells(row: PathResult) -> tuple[str, ...]:
     error = "" if row.error is None or row.path == "plain" else f"{row.error:.0e}"
     speed = "" if row.frames_per_second is None else f"{row.frames_per_second:,}"
     return row.path, row.precision, str(row.ranks), error, speed, row.problem or ""

@@ -1,18 +1,29 @@
-"""The batch that the benchmark trains on, and the timing of whole steps on it."""
+"""Timing whole training steps on made-up clips, for `tts benchmark` and for a build's plan.
 
+Run as a module, this is the entry point of the ranks that `time_ranks` starts.
+"""
+
+import logging
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from statistics import median
 
 import torch
 
+from TTS import console
 from TTS.config.load import parse_config
 from TTS.config.schema import Config
 from TTS.data.loader import Batch
-from TTS.distributed.group import Ranks
+from TTS.distributed.group import Ranks, joined
+from TTS.distributed.launcher import LaunchOptions, StoppedBeforeSaving, launch
+from TTS.distributed.mailbox import Mailbox
+from TTS.distributed.rank_main import rank_main
 from TTS.errors import TrainingError
 from TTS.model.tacotron2 import Tacotron2
 from TTS.model.trials import clock
+from TTS.system.precision import matrix_precision
+from TTS.system.tuning import tuned_process
 from TTS.tasks.tacotron.losses import Totals
 from TTS.tasks.tacotron.step import Stepper
 
@@ -85,3 +96,49 @@ def frames_per_second(
         if step and ranks.any(time.monotonic() + times[-1] > deadline):
             break
     return totals.frames / median(times[1:])
+
+
+def time_ranks(
+    config: Config, workload: Workload, ranks: int, threads: Sequence[int], *, seconds: float
+) -> list[float]:
+    """The frames per second of so many new ranks together, with each number of threads a rank.
+
+    Each number gets about `seconds`. Raises `TrainingError` if the ranks' weights come apart.
+    """
+    job = {
+        "config": config.to_dict(),
+        "workload": asdict(workload),
+        "threads": list(threads),
+        "seconds": seconds,
+    }
+    launched = launch("TTS.tasks.timing", job, LaunchOptions(nproc=ranks))
+    if launched.was_stopped:
+        raise StoppedBeforeSaving("The timing was stopped.")
+    return launched.result
+
+
+def _run_rank(mailbox: Mailbox) -> None:
+    job = mailbox.instructions().job
+    with console.level(logging.ERROR), joined(leave=False) as ranks:
+        config, workload, speeds = parse_config(job["config"]), Workload(**job["workload"]), []
+        device = ranks.device(config.training)
+        model = new_model(config, device)
+        with matrix_precision(config.training.precision):
+            with tuned_process(job["threads"][0]):
+                stepper = Stepper(model, config, ranks, device)
+                stepper.updater.connect()
+            for threads in job["threads"]:
+                with tuned_process(threads):
+                    speeds.append(
+                        frames_per_second(stepper, workload, ranks, seconds=job["seconds"])
+                    )
+        checksums = [float(weight.detach().sum()) for weight in model.parameters()]
+        if ranks.any(ranks.broadcast(checksums) != checksums):
+            raise TrainingError("the ranks' weights came apart")
+        if ranks.is_main:
+            mailbox.post_result(speeds)
+        ranks.wait_for_all()
+
+
+if __name__ == "__main__":
+    rank_main(_run_rank)

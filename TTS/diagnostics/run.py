@@ -7,9 +7,7 @@ from dataclasses import replace
 import torch
 
 from TTS import console
-from TTS.benchmark.report import Report, Row, describe_machine
-from TTS.benchmark.two_ranks import time_two_ranks
-from TTS.benchmark.workload import Workload, frames_per_second, new_model
+from TTS.diagnostics.report import BenchmarkReport, PathResult, describe_machine
 from TTS.distributed.group import Ranks
 from TTS.errors import TTSError
 from TTS.model.paths import ladder
@@ -21,15 +19,16 @@ from TTS.system.out_of_memory import is_out_of_memory
 from TTS.system.precision import matrix_precision, native_precisions
 from TTS.system.tuning import default_threads, release_memory, tuned_process, usable_cores
 from TTS.tasks.tacotron.step import Stepper
+from TTS.tasks.timing import Workload, frames_per_second, new_model, time_ranks
 
 log = logging.getLogger(__name__)
 
 # No row begins after this, which leaves time for it and for two ranks within five minutes.
 _ONE_RANK_SECONDS = 180
-_ROW_SECONDS = 10
+_ROW_SECONDS, _TWO_RANK_SECONDS = 10, 15
 
 
-def benchmark(workload: Workload, device: torch.device) -> Report:
+def benchmark(workload: Workload, device: torch.device) -> BenchmarkReport:
     began = time.monotonic()
     with tuned_process(default_threads(1)), using_gpu(device, None, "Try --device cpu"):
         machine, against_cpu = describe_machine(device), None
@@ -40,10 +39,12 @@ def benchmark(workload: Workload, device: torch.device) -> Report:
         for path in ladder(device):
             for precision in precisions:
                 if gpu_is_lost():
-                    rows.append(Row(path, precision, problem="an earlier row ruined the GPU"))
+                    rows.append(
+                        PathResult(path, precision, problem="an earlier row ruined the GPU")
+                    )
                     continue
                 if time.monotonic() - began > _ONE_RANK_SECONDS:
-                    rows.append(Row(path, precision, problem="no time was left"))
+                    rows.append(PathResult(path, precision, problem="no time was left"))
                     continue
                 log.info("Checking and timing %s in %s.", path, precision)
                 rows.append(_one_rank(workload, device, path, precision))
@@ -55,11 +56,11 @@ def benchmark(workload: Workload, device: torch.device) -> Report:
     if places > 1 and fastest.frames_per_second:
         log.info("Timing %s in %s on two ranks.", fastest.path, fastest.precision)
         rows.append(_two_ranks(workload, device, fastest.path, fastest.precision))
-    return Report(machine, workload, against_cpu, rows, round(time.monotonic() - began))
+    return BenchmarkReport(machine, workload, against_cpu, rows, round(time.monotonic() - began))
 
 
-def _one_rank(workload: Workload, device: torch.device, path: str, precision: str) -> Row:
-    config, row = workload.config(device.type, precision, path), Row(path, precision)
+def _one_rank(workload: Workload, device: torch.device, path: str, precision: str) -> PathResult:
+    config, row = workload.config(device.type, precision, path), PathResult(path, precision)
     try:
         with matrix_precision(precision), console.level(logging.ERROR):
             model = new_model(config, device)
@@ -79,10 +80,11 @@ def _one_rank(workload: Workload, device: torch.device, path: str, precision: st
     return replace(row, frames_per_second=round(speed), peak_gpu_memory_mb=peak)
 
 
-def _two_ranks(workload: Workload, device: torch.device, path: str, precision: str) -> Row:
-    row = Row(path, precision, ranks=2)
+def _two_ranks(workload: Workload, device: torch.device, path: str, precision: str) -> PathResult:
+    row = PathResult(path, precision, ranks=2)
     try:
-        speed = time_two_ranks(workload, device.type, precision, path)
+        config = workload.config(device.type, precision, path)
+        (speed,) = time_ranks(config, workload, 2, [default_threads(2)], seconds=_TWO_RANK_SECONDS)
     except TTSError as error:
         return replace(row, problem=_problem(error))
     return replace(row, frames_per_second=round(speed))

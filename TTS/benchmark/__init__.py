@@ -1,1 +1,0 @@
-"""`tts benchmark`: checks and times the training step on this machine, with made-up clips."""
