@@ -39,8 +39,9 @@ def default_threads(local_ranks: int) -> int:
 @contextmanager
 def tuned_process(threads: int) -> Iterator[None]:
     """Set the process up for training, and put its settings and random state back afterwards."""
-    # oneDNN keeps a kernel for every shape that it meets, and every batch has a new one.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
+    # oneDNN keeps a kernel for every shape that it meets, and every batch has new ones. There is
+    # room for one step's, so that those whose shapes never change are not compiled again.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "160")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     os.environ.setdefault("TORCH_CUDNN_V8_API_LRU_CACHE_LIMIT", "2000")  # cuDNN does the same
     if libc := _glibc():

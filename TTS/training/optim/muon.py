@@ -70,7 +70,7 @@ class Muon(torch.optim.Optimizer):
         if ranks.size == 1 or not weights or (self._in_bf16 and not weights[0].is_cpu):
             return
         batches = _batches(weights)
-        owners = _divide(batches, ranks.size)
+        owners = _divide(batches, ranks.size, self._in_bf16)
         shares = [
             [batch for batch, owner in zip(batches, owners, strict=True) if owner == rank]
             for rank in range(ranks.size)
@@ -138,17 +138,17 @@ def _batches(weights: Sequence[Tensor]) -> list[list[Tensor]]:
     return list(batches.values())
 
 
-def _multiplications(weight: Tensor) -> int:
-    """In `orthogonalize`, in fp32."""
+def _multiplications(weight: Tensor, in_bf16: bool) -> int:
+    """In `orthogonalize`."""
     short, long = sorted(weight.flatten(1).shape)
-    if long > _LONG * short:
+    if long > _LONG * short and not in_bf16:
         return short**2 * (2 * long + (4 * _ROUNDS - 3) * short)
     return short**2 * _ROUNDS * (2 * long + short)
 
 
-def _divide(batches: Sequence[Sequence[Tensor]], ranks: int) -> list[int]:
+def _divide(batches: Sequence[Sequence[Tensor]], ranks: int, in_bf16: bool) -> list[int]:
     """A rank for each batch. The costliest go first, each to the rank with the least work."""
-    costs = [len(batch) * _multiplications(batch[0]) for batch in batches]
+    costs = [len(batch) * _multiplications(batch[0], in_bf16) for batch in batches]
     owners, loads = [0] * len(batches), [0] * ranks
     for index in sorted(range(len(batches)), key=costs.__getitem__, reverse=True):
         owners[index] = loads.index(min(loads))
