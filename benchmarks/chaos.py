@@ -27,7 +27,7 @@ import torch
 from common import TTS, metrics, newest_run, set_flags, tiny_run, tts
 
 # The phases of a run that trains, each with the last thing printed before it.
-CUES = {
+LINE_BEFORE = {
     "step": "--> STEP: 1/",
     "evaluation": "TRAIN PERFORMANCE",
     "samples": "VERDICT",
@@ -86,7 +86,7 @@ def reach(phase: str, launch: Launch, chance: random.Random) -> None:
         launch.wait_until(lambda: any(launch.folder.glob("cache/mels-*/*/*")))
     else:
         launch.wait_until(lambda: "TEST SENTENCES" in launch.output())  # so that the run advances
-        launch.wait_for_text(CUES[phase])
+        launch.wait_for_text(LINE_BEFORE[phase])
         if phase == "save":
             launch.wait_until(lambda: any(launch.folder.glob("runs/*/.*.partial")))
         else:
@@ -121,7 +121,7 @@ def strike(phase: str, fault: str, folder: Path, nproc: int, chance: random.Rand
     launch = Launch(process, folder)
     reach(phase, launch, chance)
     family, victim = process.children(recursive=True), None
-    writer = launch.ranks()[0] if phase in CUES else process
+    writer = launch.ranks()[0] if phase in LINE_BEFORE else process
     if fault == "full disk":
         fill_disk_and_stop(launch)
     elif fault == "stop":
@@ -166,7 +166,7 @@ def main() -> int:
     parser.add_argument("--strikes", type=int, default=60)
     parser.add_argument("--nproc", type=int, default=1)
     args, chance = parser.parse_args(), random.Random(0)
-    pairs = [*itertools.product(CUES, FAULTS), *((phase, "kill") for phase in EARLY_PHASES)]
+    pairs = [*itertools.product(LINE_BEFORE, FAULTS), *((phase, "kill") for phase in EARLY_PHASES)]
     chance.shuffle(pairs)
     strikes = list(itertools.islice(itertools.cycle(pairs), args.strikes))
     with tempfile.TemporaryDirectory() as name:

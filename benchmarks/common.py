@@ -1,15 +1,15 @@
-"""What the benchmarks share: running the command line, and where results go."""
+"""What the benchmarks share: running our command line and coqui-tts, and where results go."""
 
 import json
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
-
-import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "benchmarks" / "work"
@@ -20,63 +20,19 @@ def set_flags(overrides: Mapping[str, Any]) -> list[str]:
     return [f"--set={key}={json.dumps(value, default=str)}" for key, value in overrides.items()]
 
 
-def tts(*arguments: object, threads: int | None = None) -> str:
+def tts(*arguments: object) -> str:
     """Run a command, and return its standard output."""
-    env = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
     command = [*TTS, *map(str, arguments)]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, env=env, check=True).stdout
+    return subprocess.run(command, stdout=PIPE, text=True, check=True).stdout
 
 
 def newest_run(folder: Path) -> Path:
     return max(path for path in folder.iterdir() if path.is_dir())
 
 
-def train(
-    name: str, config: Path, overrides: Mapping[str, Any], *flags: object, threads: int
-) -> Path:
-    folder = WORK / "runs" / name
-    settings = set_flags({**overrides, "output_path": folder})
-    tts("train", "--config_path", config, *settings, *flags, threads=threads)
-    return newest_run(folder)
-
-
-def train_for(
-    name: str, config: Path, overrides: Mapping[str, Any], minutes: float, *flags: object
-) -> Path:
-    """On one thread, for this much processor time, so that a busy machine changes little."""
-    folder = WORK / "runs" / name
-    settings = set_flags({**overrides, "output_path": folder, "num_threads": 1})
-    command = [*TTS, "train", "--config_path", str(config), *settings, *map(str, flags)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None and sum(process.cpu_times()[:2]) < 60 * minutes:
-        time.sleep(0.2)
-    process.terminate()
-    if process.wait():
-        raise SystemExit(f"{name} failed.")
-    run = newest_run(folder)
-    one_more = metrics(run, "train")[-1]["step"] + 1  # a run that ends by itself is evaluated
-    tts("train", "--continue_path", run, "--max_steps", one_more)
-    return run
-
-
-def evaluate(model: Path, *flags: object, threads: int | None = None) -> dict[str, Any]:
-    return json.loads(tts("evaluate", "--model_path", model, "--json", *flags, threads=threads))
-
-
 def metrics(run: Path, phase: str) -> list[dict[str, Any]]:
     rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     return [row for row in rows if row["phase"] == phase]
-
-
-def report(name: str, run: Path, result: dict[str, Any], step: int | None = None) -> None:
-    """One row: name, steps, CER, WER, stop rate and, for a run's end, its loss and verdict."""
-    line = f"{name}: step {step or metrics(run, 'train')[-1]['step']}, CER {result['cer']:.1%}, "
-    line += f"WER {result['wer']:.1%}, stopped {result['stop_rate']:.0%}, "
-    line += f"skips {result['skips']}, repeats {result['repeats']} of {len(result['sentences'])}"
-    if step is None:
-        last = metrics(run, "eval")[-1]
-        line += f", held-out loss {last['postnet_loss']:.3f}, {last['verdict']}"
-    print(line, *([result["floor"]] if "floor" in result else []), flush=True)
 
 
 def tiny_run(folder: Path, **keys: Any) -> Path:
@@ -109,3 +65,34 @@ def tiny_run(folder: Path, **keys: Any) -> Path:
     }
     (config := folder / "config.json").write_text(json.dumps(values | keys, default=str))
     return config
+
+
+def _coqui_python() -> Path:
+    """In `COQUI_ENV`, or in an environment that is made on first use with our version of torch."""
+    folder = Path(os.environ.get("COQUI_ENV") or WORK / "coqui")
+    python, same_torch = folder / "bin/python", f"torch=={version('torch').split('+')[0]}"
+    if not folder.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        install = [python, "-m", "pip", "install", "--quiet"]
+        subprocess.run([*install, same_torch, "coqui-tts==0.28.*", "six", "torchcodec"], check=True)
+        subprocess.run([*install, "--no-deps", "torchaudio"], check=True)
+        for library in folder.glob("lib/*/site-packages/torchaudio/lib/*.so"):
+            library.unlink()  # They need CUDA, and Tacotron2 does not need them.
+    return python
+
+
+@contextmanager
+def coqui() -> Iterator[Callable[..., dict[str, float]]]:
+    """Calls a task of coqui_side.py, and returns the `seconds` and `peak_mb` that it measured."""
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    command = [_coqui_python(), ROOT / "benchmarks/coqui_side.py"]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=env) as process:
+
+        def call(task: str, *arguments: Any) -> dict[str, float]:
+            assert process.stdin and process.stdout
+            print(json.dumps([task, *arguments]), file=process.stdin, flush=True)
+            if not (answer := process.stdout.readline()):
+                raise SystemExit("coqui-tts failed.")
+            return json.loads(answer)
+
+        yield call

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sides import side
+from common import coqui
 
 from TTS import Voice
 
@@ -43,43 +43,27 @@ CASES: dict[str, dict[str, Any]] = {
 }
 
 
+def mel_error(voice: Voice, tokens: list[int], expected: np.ndarray) -> float:
+    stream = voice.engine.start([tokens], [0], None, voice.r)
+    everywhere, no_dropout = np.ones((1, len(tokens)), bool), np.ones((2, 1, 256), np.float32)
+    groups = [stream.step(everywhere, no_dropout)[0][0] for _ in range(len(expected) // voice.r)]
+    return abs(voice.engine.refine([np.concatenate(groups)])[0] - expected).max()
+
+
 def main() -> int:
     failed = False
-    with side("coqui") as coqui:
+    with coqui() as call:
         for name, keys in CASES.items():
             with tempfile.TemporaryDirectory() as folder:
-                coqui("write", folder=folder, texts=TEXTS, keys=keys)
+                call("write", folder, TEXTS, keys)
                 theirs = dict(np.load(f"{folder}/results.npz"))
                 voice = Voice.load(next(Path(folder).glob("*.pth")))
-            ids = [next(voice.tokenizer.sentences(text, guarded=False))[0].tokens for text in TEXTS]
-            same = [ours == theirs[f"ids{index}"].tolist() for index, ours in enumerate(ids)]
-            for text, ours, equal in zip(TEXTS, range(len(ids)), same, strict=True):
-                if not equal:
-                    print(
-                        f"  {text}",
-                        *(
-                            "".join(voice.spec.symbols[i] for i in s)
-                            for s in (ids[ours], theirs[f"ids{ours}"])
-                        ),
-                        sep="\n    ",
-                    )
-            errors = []
-            for index, tokens in enumerate(ids):
-                expected = theirs[f"mel{index}"]
-                stream = voice.engine.start([tokens], [0], None, voice.r)
-                everywhere, no_dropout = (
-                    np.ones((1, len(tokens)), bool),
-                    np.ones((2, 1, 256), np.float32),
-                )
-                groups = [
-                    stream.step(everywhere, no_dropout)[0][0]
-                    for _ in range(len(expected) // voice.r)
-                ]
-                errors.append(
-                    abs(voice.engine.refine([np.concatenate(groups)])[0] - expected).max()
-                )
-            print(f"{name}: same ids for {sum(same)} of {len(same)}; mels within {max(errors):.1e}")
-            failed |= not all(same) or max(errors) > 1e-4
+            for index, text in enumerate(TEXTS):
+                tokens = next(voice.tokenizer.sentences(text, guarded=False))[0].tokens
+                same = tokens == theirs[f"ids{index}"].tolist()
+                error = mel_error(voice, tokens, theirs[f"mel{index}"])
+                print(f"{name}, {text!r}: {'same' if same else 'OTHER'} ids, mels {error:.1e} off")
+                failed |= not same or error > 1e-4
     return int(failed)
 
 

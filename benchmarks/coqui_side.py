@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,10 +44,8 @@ def trainer() -> tuple[Any, Callable[..., None]]:
     model = new_model()
     criterion, optimizer = model.get_criterion(), model.get_optimizer()
 
-    def update(batch: dict[str, Any], precision: str = "fp32") -> None:
-        with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
-            loss = model.train().train_step(batch, criterion)[1]["loss"]
-        loss.backward()
+    def update(batch: dict[str, Any]) -> None:
+        model.train().train_step(batch, criterion)[1]["loss"].backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
@@ -56,9 +53,7 @@ def trainer() -> tuple[Any, Callable[..., None]]:
     return model, update
 
 
-def step(
-    r: int, batch: int, tokens: int, frames: int, precision: str = "fp32"
-) -> Callable[[], object]:
+def step(r: int, batch: int, tokens: int, frames: int) -> Callable[[], object]:
     model, update = trainer()
     model.decoder.set_r(r)
     steps = math.ceil(frames / r)
@@ -70,30 +65,14 @@ def step(
         "stop_targets": (torch.arange(steps) == steps - 1).float().repeat(batch, 1),
         "stop_target_lengths": torch.full((batch,), steps),
     }
-    return lambda: update(clips, precision)
+    return lambda: update(clips)
 
 
-def epoch(corpus: str) -> Callable[[], object]:
-    """Phonemes are cached before the clock starts."""
-    model, update = trainer()
-    config, rows = model.config, Path(corpus, "metadata.csv").read_text("utf-8").splitlines()
-    model.decoder.set_r(2)
-    config.r, config.num_loader_workers, config.phoneme_cache_path = 2, 1, f"{corpus}/phonemes"
-    shared = {"speaker_name": "one", "root_path": corpus, "language": ""}
-    samples = [
-        shared
-        | {"text": text, "audio_file": f"{corpus}/wavs/{name}.wav", "audio_unique_name": name}
-        for name, text in (row.split("|") for row in rows)
-    ]
-    loader = model.get_data_loader(config, is_eval=False, samples=samples, verbose=False)
-    return lambda: [update(model.format_batch(batch)) for batch in loader]
-
-
-def speak(batch: int, tokens: int, frames: int) -> Callable[[], object]:
+def speak(r: int, tokens: int, frames: int) -> Callable[[], object]:
     model = trainer()[0].eval()
-    model.decoder.set_r(2)
-    model.decoder.stop_threshold, model.decoder.max_decoder_steps = 2, frames // 2
-    return lambda: [model.inference(text) for text in torch.randint(129, (batch, 1, tokens))]
+    model.decoder.set_r(r)
+    model.decoder.stop_threshold, model.decoder.max_decoder_steps = 2, frames // r
+    return lambda: model.inference(torch.randint(129, (1, tokens)))
 
 
 def write(folder: str, texts: list[str], keys: dict[str, Any]) -> Callable[[], object]:
@@ -114,17 +93,14 @@ def write(folder: str, texts: list[str], keys: dict[str, Any]) -> Callable[[], o
 
 def main() -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
-    tasks: dict[str, Any] = {"step": step, "epoch": epoch, "speak": speak, "write": write}
+    tasks: dict[str, Any] = {"step": step, "speak": speak, "write": write}
     for line in sys.stdin:
-        task = json.loads(line)
-        work, began = tasks[task.pop("task")](**task), time.perf_counter()
+        task, *arguments = json.loads(line)
+        work, began = tasks[task](*arguments), time.perf_counter()
         work()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(
-            json.dumps({"seconds": time.perf_counter() - began, "peak_mb": peak}),
-            file=answers,
-            flush=True,
-        )
+        measured = {"seconds": time.perf_counter() - began, "peak_mb": peak}
+        print(json.dumps(measured), file=answers, flush=True)
 
 
 if __name__ == "__main__":

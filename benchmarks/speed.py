@@ -1,250 +1,199 @@
-"""Our speed and memory beside coqui-tts 0.28, in turns. Run it on a quiet Linux machine.
+"""How fast we train and speak, each against its baseline in turns. Use a quiet Linux machine.
 
-    python benchmarks/speed.py [PART ...] [--rounds 3] [--clips 256]
+    python benchmarks/speed.py steps|memory|speak [--rounds 3]
+    python benchmarks/speed.py cores --dataset FOLDER [--set KEY=VALUE ...]
 
-The standard model has the options of Mozilla's 2020 config, dropout and the optimiser.
+    steps   train.py on the 2020 config in fp32, at r = 2 and 7, against coqui-tts 0.28's bare step
+    memory  the same on long clips at r = 1
+    speak   text to mel with the standard model, against coqui-tts
+    cores   the small model as `tts init` plans it: one core, two threads and two ranks
 
-    steps   a training step at r = 2 and r = 7, in fp32
-    bf16    the step at r = 2 in bf16, against coqui-tts in fp32 and under autocast
-    cores   the small model's step on two threads, on one, and beside a busy process
-    ranks   the same step on two ranks, as `tts build` runs it, against one core
-    paths   our compute paths in processor time on one thread, which a busy machine can measure
-    small   the small model's step against our plain path
-    speak, memory, epoch
-
-Only steps, bf16, speak, memory and epoch install coqui-tts.
+Our runs are real ones, with their loader and logs. Each is suspended while another has its turn.
 """
 
 import argparse
-import math
-import subprocess
 import sys
-from collections.abc import Callable
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from statistics import mean, median
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from subprocess import PIPE
+from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 import torch
-from common import ROOT, WORK, metrics, newest_run, set_flags, train, tts
-from sides import Side, side
+from common import ROOT, TTS, coqui, metrics, newest_run, set_flags, tts
 
+from TTS import Voice
 from TTS.audio.io import write_wav
 from TTS.config.load import load_config
-from TTS.data.corpus import read_corpus
-from TTS.data.sampler import training_steps
-from TTS.demo.corpus import make_corpus
-from TTS.demo.espeak_voice import EspeakVoice
-from TTS.demo.sentences import demo_sentences
-from TTS.diagnostics.report import describe_machine
-from TTS.system.precision import cpu_has_bf16
+from TTS.synthesis.decode import decode
+from TTS.synthesis.guard import Ending, Guard
+from TTS.system.processor import processor_name
+from TTS.tasks.timing import Workload
 
-CLIP = {"tokens": 70, "frames": 400}
-SMALL = {"size": "small", "r": 3, "batch": 16, "tokens": 65, "frames": 300}
-
-
-def in_turns(
-    rounds: int, *tasks: Callable[[], dict[str, float]], clock: str = "seconds"
-) -> list[float]:
-    """Median seconds, after one round to warm up."""
-    times = [[task()[clock] for task in tasks] for _ in range(1 + rounds)][1:]
-    return [median(column) for column in zip(*times, strict=True)]
+STEPS = [Workload("standard", 2, 32, 70, 400), Workload("standard", 7, 64, 70, 400)]
+LONG_CLIPS = Workload("standard", 1, 16, 150, 850)
+SMALL_STEPS_IN_A_TURN = 6
+ONLY_STEPS = {"print_step": 1, "run_eval": False, "eval_every_epochs": 1000, "device": "cpu"}
 
 
-def operations(r: int, batch: int, tokens: int, frames: int) -> float:
-    """In a step's matrix products, forward and backward, with convolutions done directly."""
-    per_token = 3 * 5 * 512**2 + 2 * 1024 * 768 + 512 * 128
-    attention = 1024 * 128 + tokens * (62 * 32 + 32 * 128 + 128 + 512)
-    per_step = 80 * 256 + 256**2 + 4096 * (1792 + 2560) + 560 * 1536 + attention
-    per_frame = 5 * (2 * 80 * 512 + 3 * 512**2)
-    return 6 * batch * (tokens * per_token + math.ceil(frames / r) * per_step + frames * per_frame)
+class Trainer(NamedTuple):
+    """A training run that is suspended between its turns."""
+
+    processes: list[psutil.Process]
+    step_lines: Iterator[str]
+
+    def turn(self, steps: int = 1) -> float:
+        """The seconds that so many further steps take."""
+        began = time.perf_counter()
+        for process in self.processes:
+            process.resume()
+        if len(list(islice(self.step_lines, steps))) < steps:
+            raise SystemExit("A run ended early.")
+        seconds = time.perf_counter() - began
+        for process in self.processes:
+            process.suspend()
+        return seconds
 
 
-def steps(ours: Side, theirs: Side, rounds: int) -> None:
-    for r, batch in ((2, 32), (7, 64)):
-        tasks = [partial(one, "step", r=r, batch=batch, **CLIP) for one in (ours, theirs)]
-        tasks += [partial(ours, "product", library=library) for library in ("torch", "onednn")]
-        us, them, *products = in_turns(rounds, *tasks)
-        rate, frames = 2 * 4096 * 2048 * 4096 / min(products), batch * CLIP["frames"]
-        print(
-            f"step, r = {r}, batch {batch}: {frames / us:.0f} against {frames / them:.0f} "
-            f"frames/s, {them / us:.2f}x; "
-            f"{operations(r, batch, **CLIP) / us / rate:.0%} of {rate / 1e9:.0f} GFLOP/s"
-        )
+@contextmanager
+def started(command: list[str], config: Path, keys: Mapping[str, Any]) -> Iterator[Trainer]:
+    flags = [f"--config_path={config}", *set_flags({**ONLY_STEPS, **keys})]
+    with psutil.Popen([*command, *flags], stdout=PIPE, text=True) as process:
+        step_lines = (line for line in process.stdout if "GLOBAL_STEP" in line)
+        next(step_lines)
+        trainer = Trainer([process, *process.children(recursive=True)], step_lines)
+        try:
+            trainer.turn(0)
+            yield trainer
+        finally:
+            for member in trainer.processes:
+                member.kill()
 
 
-def bf16(ours: Side, theirs: Side, rounds: int) -> None:
-    if not cpu_has_bf16():
-        print("bf16: this processor has no instructions for it")
-        return
-    tasks = [
-        partial(one, "step", r=2, batch=32, precision=precision, **CLIP)
-        for one, precision in ((ours, "bf16"), (theirs, "fp32"), (theirs, "bf16"))
-    ]
-    us, them, autocast = in_turns(rounds, *tasks)
+def in_turns(rounds: int, *timers: Callable[[], float]) -> np.ndarray:
+    """Seconds, with a row for each timer and a column for each round."""
+    return np.array([[timer() for timer in timers] for _ in range(rounds)]).T
+
+
+def gain(seconds: np.ndarray, baseline: np.ndarray) -> str:
+    ratios = baseline / seconds
+    return f"{baseline.sum() / seconds.sum():.2f}x (rounds: {min(ratios):.2f} to {max(ratios):.2f})"
+
+
+def noise_corpus(folder: Path, work: Workload, clips: int) -> dict[str, Any]:
+    """Writes clips of exactly that many tokens and frames, and returns the keys that read them."""
+    audio, random = load_config(ROOT / "config.json").audio, np.random.default_rng(0)
+    rows = []
+    for index in range(clips):
+        wave = random.uniform(-0.1, 0.1, (work.frames - 1) * audio.hop_length)
+        write_wav(folder / f"wavs/{index}.wav", wave, audio.sample_rate)
+        rows.append(f"{index}|{''.join(random.choice(list('aeioustn'), work.tokens))}")
+    (folder / "metadata.csv").write_text("\n".join(rows))
+    text = {"use_phonemes": False, "text_cleaner": "basic_cleaners", "enable_eos_bos_chars": False}
+    paths = {"datasets.0.path": folder, "output_path": folder / "runs", "cache_path": folder / "c"}
+    return text | paths | {"gradual_training": [[0, work.r, work.batch_size]]}
+
+
+def steps(work: Workload, folder: Path, rounds: int) -> None:
+    keys = noise_corpus(folder, work, work.batch_size * (rounds + 2))
+    train = [sys.executable, str(ROOT / "train.py")]
+    with started(train, ROOT / "config.json", keys) as ours, coqui() as theirs:
+        step = partial(theirs, "step", work.r, work.batch_size, work.tokens, work.frames)
+        their_peak = [step()["peak_mb"]]
+
+        def their_turn() -> float:
+            their_peak.append((measured := step())["peak_mb"])
+            return measured["seconds"]
+
+        us, them = in_turns(rounds, ours.turn, their_turn)
+        status = Path(f"/proc/{ours.processes[0].pid}/status").read_text()
+        peaks = int(status.split("VmHWM:")[1].split()[0]) / 1024, max(their_peak)
+    frames = work.batch_size * work.frames
     print(
-        f"step in bf16, r = 2, batch 32: {32 * CLIP['frames'] / us:.0f} frames/s, "
-        f"{them / us:.2f}x their fp32 and {autocast / us:.2f}x their autocast"
+        f"{work}: {frames / us.mean():.0f} against {frames / them.mean():.0f} frames/s, "
+        f"{gain(us, them)}; peak memory {peaks[0]:.0f} against {peaks[1]:.0f} MB"
     )
 
 
-def cores(rounds: int) -> None:
-    with side("our", threads=2) as two, side("our", threads=1) as one:
-        step = partial(two, "step", **SMALL)
-
-        def beside_a_busy_process() -> dict[str, float]:
-            with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
-                try:
-                    return step()
-                finally:
-                    busy.kill()
-
-        tasks = (step, partial(one, "step", **SMALL), beside_a_busy_process)
-        both, single, disturbed = in_turns(5 * rounds, *tasks)
-    print(
-        f"small model's step: {both:.3f} s on two threads, {single / both:.2f}x as fast as on one, "
-        f"and {disturbed / both:.2f}x as long beside one busy process"
-    )
-
-
-def ranks() -> None:
-    """Whole runs on the same batches, since ranks need the launcher."""
-    corpus, config = WORK / "ranks-corpus", ROOT / "TTS/config/recipes/small.json"
-    if not corpus.exists():
-        make_corpus(demo_sentences(128, 70), corpus, EspeakVoice(), minutes=10)
-    keys = {"datasets": [{"path": corpus}], "run_eval": False, "test_delay_epochs": 99}
-    keys |= {"num_threads": 1, "precision": "bf16" if cpu_has_bf16() else "fp32"}
-    whole_batch, seconds = load_config(config).training.batch_size, []
-    for count in (1, 2):
-        folder = WORK / "runs" / f"ranks-{count}"
-        flags = set_flags(keys | {"batch_size": whole_batch // count, "output_path": folder})
-        tts("distribute", "--config_path", config, "--nproc", count, "--max_steps", 28, *flags)
-        warm = metrics(newest_run(folder), "train")[4:]
-        seconds.append(mean(row["step_time"] for row in warm))
-    one, two = seconds
-    print(f"small model's step: {two:.3f} s on two ranks, {one / two:.2f}x as fast as on one core")
+def cores(dataset: Path, settings: list[str], folder: Path, rounds: int) -> None:
+    """All three train on the same batches."""
+    config, layouts = folder / "config.json", [(1, 1), (1, 2), (2, 1)]
+    tts("init", dataset, "--out_path", config, *(f"--set={setting}" for setting in settings))
+    batch = load_config(config).training.batch_size
+    with ExitStack() as stack:
+        timers = []
+        for ranks, threads in layouts:
+            keys = {"batch_size": batch // ranks, "num_threads": threads}
+            keys |= {"output_path": folder / f"{ranks}-{threads}"}
+            command = [*TTS, "distribute", f"--nproc={ranks}"]
+            trainer = stack.enter_context(started(command, config, keys))
+            timers.append(partial(trainer.turn, SMALL_STEPS_IN_A_TURN))
+        times = in_turns(rounds, *timers)
+    rows = metrics(newest_run(folder / "1-1"), "train")[1 : 1 + rounds * SMALL_STEPS_IN_A_TURN]
+    for (ranks, threads), seconds in zip(layouts, times, strict=True):
+        speed = sum(row["frames"] for row in rows) / seconds.sum()
+        print(f"{ranks} x {threads} threads: {speed:.0f} frames/s, {gain(seconds, times[0])}")
 
 
-def paths(rounds: int) -> None:
-    kinds = [("tuned", "fp32"), ("onednn", "fp32")] + [("onednn", "bf16")] * cpu_has_bf16()
-    with side("our", threads=1) as ours:
-        for label, load, count in (
-            ("standard, r = 2, batch 32", {"r": 2, "batch": 32, **CLIP}, rounds),
-            ("standard, r = 7, batch 64", {"r": 7, "batch": 64, **CLIP}, rounds),
-            ("small, r = 3, batch 16", SMALL, 4 * rounds),
-        ):
-            tasks = [partial(ours, "step", path=p, precision=t, **load) for p, t in kinds]
-            times = in_turns(count, *tasks, clock="cpu_seconds")
-            results = [
-                f"{path} in {precision} {seconds:.2f} s ({times[0] / seconds:.2f}x)"
-                for (path, precision), seconds in zip(kinds, times, strict=True)
-            ]
-            print(f"{label}:", ", ".join(results))
+def text_to_mel(voice: Voice, batch: int, work: Workload) -> float:
+    """Seconds for each sentence."""
+
+    class FixedLength(Guard):
+        def update(self, peak: int, says_stop: bool) -> Ending | None:
+            super().update(peak, says_stop)
+            return "limit" if self.steps == work.frames // work.r else None
+
+    texts = torch.randint(len(voice.spec.symbols), (batch, work.tokens)).tolist()
+    guards = [FixedLength(work.tokens, 3, has_stopnet=True, active=True) for _ in texts]
+    began = time.perf_counter()
+    stream = voice.engine.start(texts, [0] * batch, None, work.r)
+    decode(voice.engine, stream, guards, voice.spec.config.model, [0])
+    return (time.perf_counter() - began) / batch
 
 
-def small(rounds: int) -> None:
-    with side("our") as ours:
-        step = partial(ours, "step", **SMALL)
-        tuned, plain = in_turns(5 * rounds, step, partial(step, path="plain"))
-    print(f"small model's step: {tuned:.3f} against {plain:.3f} s plain, {plain / tuned:.2f}x")
-
-
-def speak(ours: Side, theirs: Side, rounds: int) -> None:
-    kinds = {
-        "one sentence": (1, "torch"),
-        "32 sentences": (32, "torch"),
-        "ONNX": (1, "onnx"),
-        "int8": (1, "int8"),
-    }
-    tasks = [
-        partial(ours, "speak", batch=batch, kind=kind, **CLIP) for batch, kind in kinds.values()
-    ]
-    them, *times = in_turns(rounds, partial(theirs, "speak", batch=1, **CLIP), *tasks)
-    for (name, (batch, _)), us in zip(kinds.items(), times, strict=True):
-        print(
-            f"text to mel, {name}: {400 * batch / us:.0f} against {400 / them:.0f} frames/s, "
-            f"{batch * them / us:.2f}x"
-        )
-
-
-def memory() -> None:
-    peaks = []
-    for name in ("our", "coqui"):
-        with side(name) as fresh:
-            peaks.append(
-                [fresh("step", r=1, batch=16, tokens=150, frames=850) for _ in range(2)][1][
-                    "peak_mb"
-                ]
-            )
-    print(f"peak memory: {peaks[0]:.0f} against {peaks[1]:.0f} MB, {peaks[0] / peaks[1]:.0%}")
-
-
-def padding(frames: np.ndarray) -> float:
-    plan = training_steps(frames, seed=0, epoch=0, batch_size=32, ranks=1)
-    return 1 - frames.sum() / sum(len(shard) * frames[shard].max() for (shard,) in plan)
-
-
-def epoch(theirs: Side, clips: int) -> None:
-    folder, voice = WORK / f"epoch-{clips}", EspeakVoice()
-    if not (folder / "metadata.csv").exists():
-        words, rows = " ".join(demo_sentences(4 * clips, 80)).split(), []
-        for index, seconds in enumerate(np.linspace(1, 10, clips)):
-            text = " ".join(words[25 * index :][: round(2.6 * seconds)]).rstrip(",.?") + "."
-            write_wav(
-                folder / f"wavs/{index}.wav", np.resize(voice(text), int(seconds * 22050)), 22050
-            )
-            rows.append(f"{index}|{text}")
-        (folder / "metadata.csv").write_text("\n".join(rows), "utf-8")
-    keys = {
-        "datasets.0.path": folder,
-        "gradual_training": [[0, 2, 32]],
-        "epochs": 1,
-        "run_eval": False,
-    }
-    keys |= {"test_delay_epochs": 9, "enable_eos_bos_chars": False, "num_loader_workers": 1}
-    run = train("epoch", ROOT / "config.json", keys, threads=0)
-    busy, waiting = (
-        sum(row[key] for row in metrics(run, "train")) for key in ("step_time", "loader_time")
-    )
-    them = theirs("epoch", corpus=folder)["seconds"]
-    frames = np.array(
-        [clip.mel.frames for clip in read_corpus(load_config(run / "config.json")).train]
-    )
-    print(
-        f"epoch of {clips} clips: {busy + waiting:.0f} against {them:.0f} s, "
-        f"{them / (busy + waiting):.2f}x; "
-        f"waiting {waiting / (busy + waiting):.2%}; padding {padding(frames):.1%}, and "
-        f"{padding(np.resize(frames, 13100)):.1%} for 13,100 such clips"
-    )
+def speak(folder: Path, rounds: int) -> None:
+    work = STEPS[0]
+    keys = noise_corpus(folder, work, 2) | ONLY_STEPS
+    tts("train", "--config_path", ROOT / "config.json", "--max_steps=1", *set_flags(keys))
+    run = newest_run(folder / "runs")
+    kinds = {"one sentence": (Voice.load(run), 1), "32 sentences": (Voice.load(run), 32)}
+    for name, flags in (("onnx", []), ("int8", ["--int8"])):
+        tts("export", "--model_path", run, "--format=onnx", "--out_path", folder / name, *flags)
+        kinds[name] = (Voice.load(folder / name), 1)
+    with coqui() as theirs:
+        timers = [lambda: theirs("speak", work.r, work.tokens, work.frames)["seconds"]]
+        timers += [partial(text_to_mel, *kind, work) for kind in kinds.values()]
+        them, *times = in_turns(1 + rounds, *timers)[:, 1:]
+    print(f"coqui-tts: {work.frames / median(them):.0f} frames/s")
+    for name, us in zip(kinds, times, strict=True):
+        print(f"{name}: {work.frames / median(us):.0f} frames/s, {gain(us, them)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    usual = ["steps", "bf16", "cores", "ranks", "paths", "small", "speak", "memory", "epoch"]
-    parser.add_argument("parts", nargs="*", default=usual)
+    parser.add_argument("part", choices=("steps", "memory", "speak", "cores"))
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--clips", type=int, default=256)
+    parser.add_argument("--dataset", type=Path)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
-    WORK.mkdir(exist_ok=True)
-    print(
-        "{processor}, {instructions}, torch {torch}".format(**describe_machine(torch.device("cpu")))
-    )
-    alone = {"cores": cores, "paths": paths, "small": small}
-    beside_coqui = {"steps": steps, "bf16": bf16, "speak": speak}
-    for part in args.parts:
-        if part in alone:
-            alone[part](args.rounds)
-        elif part in beside_coqui:
-            with side("our") as ours, side("coqui") as theirs:
-                beside_coqui[part](ours, theirs, args.rounds)
-        elif part == "epoch":
-            with side("coqui") as theirs:
-                epoch(theirs, args.clips)
-        elif part == "ranks":
-            ranks()
-        elif part == "memory":
-            memory()
+    if (args.part == "cores") != (args.dataset is not None) or (args.set and not args.dataset):
+        parser.error("cores needs --dataset, and only cores takes that and --set")
+    print(f"{processor_name()}, torch {torch.__version__}")
+    with tempfile.TemporaryDirectory() as name:
+        if args.part == "cores":
+            cores(args.dataset, args.set, Path(name), args.rounds)
+        elif args.part == "speak":
+            speak(Path(name), args.rounds)
         else:
-            parser.error(f"{part} is not one of {', '.join(usual)}")
+            for work in STEPS if args.part == "steps" else [LONG_CLIPS]:
+                steps(work, Path(name, f"r{work.r}"), args.rounds)
 
 
 if __name__ == "__main__":

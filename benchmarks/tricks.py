@@ -13,19 +13,24 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import our_side
 import torch
 from scipy import stats
 
+from TTS.config.load import parse, parse_config
+from TTS.config.schema import Config
+from TTS.config.syntax import read_recipe
+from TTS.distributed.group import Ranks
 from TTS.model import decoder, encoder, layers
 from TTS.model.tuned import products, winograd
 from TTS.system import onednn
 from TTS.system.tuning import tuned_process
+from TTS.tasks.tacotron.losses import Totals
+from TTS.tasks.tacotron.step import Stepper
+from TTS.tasks.timing import Workload, new_model
 
 
 def torchs_lstm(lstm: Any, x: Any, padding: Any, _products: Any) -> Any:
@@ -53,10 +58,14 @@ def one_round(work: Callable[[], object]) -> dict[str, float]:
     return seconds
 
 
-def report(label: str, work: Callable[[], object], count: int) -> None:
-    work()
-    rounds = [one_round(work) for _ in range(count)]
-    print(f"{label}, {count} rounds")
+def report(config: Config, work: Workload, count: int) -> None:
+    cpu, batch = torch.device("cpu"), work.batch(config.audio.num_mels)
+    batch.token_lengths.copy_(torch.linspace(work.tokens, 0.8 * work.tokens, len(batch)))
+    totals = Totals.of(batch.frame_lengths.numpy(), batch.token_lengths.numpy(), work.r)
+    stepper = Stepper(new_model(config, cpu), config, Ranks(), cpu)
+    stepper.step(batch, work.r, totals, 1)
+    rounds = [one_round(lambda: stepper.step(batch, work.r, totals, 1)) for _ in range(count)]
+    print(f"{work} in {config.training.precision}, {count} rounds")
     for name in list(OFF)[1:]:
         costs = np.array([seconds[name] / seconds["nothing"] - 1 for seconds in rounds])
         margin = stats.t.ppf(0.975, count - 1) * stats.sem(costs)
@@ -68,11 +77,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=6)
     rounds = parser.parse_args().rounds
-    step = partial(our_side.step, path="onednn", shortest_text=0.8)
+    keys = {"compute_path": "onednn"}
     with tuned_process(1):
-        report("standard, r = 2, batch 32, 20 tokens, 80 frames", step(2, 32, 20, 80), rounds)
-        small = step(3, 16, 65, 300, "small")
-        report("small, r = 3, batch 16, 65 tokens, 300 frames", small, 2 * rounds)
+        report(parse_config(keys), Workload("standard", 2, 32, 20, 80), rounds)
+        small = parse(Config, read_recipe("small"), keys).config
+        report(small, Workload("small", 3, 16, 65, 300), 2 * rounds)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ _BYTES_FOR_A_RANK = 2**30
 _WORTHWHILE = 1.1  # a layout must be so many times as fast as the best that takes less
 
 
-class Layout(NamedTuple):
+class CpuLayout(NamedTuple):
     ranks: int
     threads: int  # of each rank
     frames_per_second: float
@@ -54,7 +54,7 @@ def with_measured_cores(machine: Machine, config: Config, max_minutes: float | N
     work = [config.model.widths, training.batch_size, training.precision]
     key = digest([processor_name(), machine.cores, str(torch.__version__), *work])
     with Journal(cache_folder(config.data) / "cpu-layouts.jsonl") as journal:
-        layouts = [Layout(*row) for row in journal.values.get(key, [])]
+        layouts = [CpuLayout(*row) for row in journal.values.get(key, [])]
         if not layouts and (max_minutes is None or max_minutes >= _LEAST_MINUTES):
             layouts = _measure(counts, config, machine)
             with suppress(DataError):  # With a read-only cache, each build measures.
@@ -83,10 +83,10 @@ def _fits_in_memory(ranks: int) -> bool:
     return ranks <= max(USUAL_CPU_RANKS, free // _BYTES_FOR_A_RANK)
 
 
-def _measure(counts: list[int], config: Config, machine: Machine) -> list[Layout]:
+def _measure(counts: list[int], config: Config, machine: Machine) -> list[CpuLayout]:
     """The first is two ranks of one thread. A failure leaves those that were timed before it."""
     log.info("Timing a few ways to use %s, once for this machine.", machine)
-    began, layouts = time.monotonic(), list[Layout]()
+    began, layouts = time.monotonic(), list[CpuLayout]()
     for ranks in filter(_fits_in_memory, counts):
         if time.monotonic() - began > _LAST_START_SECONDS:
             break
@@ -100,5 +100,5 @@ def _measure(counts: list[int], config: Config, machine: Machine) -> list[Layout
         except TTSError as error:
             log.warning("%d ranks could not be timed. %s", ranks, error)
             break
-        layouts += [Layout(ranks, *pair) for pair in zip(threads, speeds, strict=True)]
+        layouts += [CpuLayout(ranks, *pair) for pair in zip(threads, speeds, strict=True)]
     return layouts
