@@ -51,7 +51,8 @@ def export_voice(
     checkpoint = replace(checkpoint, spec=replace(checkpoint.spec, lexicon=entries))
     vocoder = _vocoder(source, vocoder_path, checkpoint.spec.config.audio)
     if kind == "safetensors":
-        slim = SlimVocoder(vocoder.stored.card(), vocoder.stored.weights) if vocoder else None
+        stored = vocoder.stored if vocoder else None
+        slim = SlimVocoder(stored.card(), stored.weights) if stored else None
         save_slim(checkpoint, out, slim)
         files = [out]
     elif kind == "onnx":
