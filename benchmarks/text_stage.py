@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -23,6 +24,18 @@ from TTS.text.frontend import transcribe
 
 ROOT = Path(__file__).resolve().parents[1]
 HOSTILE = ("1", ".", "1,", "1.", "a", "a ", "A. ", "$1 ", "*a", "[", "1-", "a@", "{", " ", "妈")
+HOSTILE_MARKUP = (
+    "<think>a. ",
+    "```a\n",
+    "`a ",
+    "<a b=",
+    "<!--",
+    "$a ",
+    "$$a",
+    "\\[",
+    "a[1]",
+    "😀 ",
+)
 
 
 def timed(texts: list[str], language: str, use_phonemes: bool) -> dict[str, Any]:
@@ -102,6 +115,30 @@ def growth(language: str) -> None:
         print(f"{unit!r:7} 5,000 characters: {seconds[0]:.3f} s; 20,000: {seconds[1]:.3f} s")
 
 
+def growth_of_asides(language: str) -> None:
+    """The same for leaving out asides, from a whole text and from one that comes in pieces."""
+    from TTS.text.arriving import ArrivingText
+    from TTS.text.asides import without_asides
+
+    def whole(text: str) -> None:
+        without_asides(text, language, lambda _: False, verbatim=False)
+
+    def in_pieces(text: str) -> None:
+        arriving = ArrivingText(language, 2048, verbatim=False)
+        for start in range(0, len(text), 16):
+            arriving.add(text[start : start + 16])
+            arriving.take_finished()
+
+    whole("$1-1$ 😀")
+    for unit in HOSTILE_MARKUP:
+        figures = []
+        for run, length in product((whole, in_pieces), (5_000, 20_000)):
+            start = time.process_time()
+            run(unit * (length // len(unit)))
+            figures.append(f"{run.__name__} {length:,}: {time.process_time() - start:.3f} s")
+        print(f"{unit!r:12} " + "; ".join(figures))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("language")
@@ -115,6 +152,7 @@ def main() -> None:
         return
     if not args.lists:
         growth(args.language)
+        growth_of_asides(args.language)
         return
     rows = [line for path in args.lists for line in path.read_text("utf-8").splitlines()]
     texts = [row.split("|")[1] for row in rows]

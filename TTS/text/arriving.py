@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left
 
+import regex
+
 from TTS.text.aside_blocks import BlockFilter
 from TTS.text.asides import blanked
 from TTS.text.left_out import LeftOut
@@ -10,6 +12,7 @@ from TTS.text.punctuation import tidy_unicode
 from TTS.text.sentences import PARAGRAPH_BREAK, split_sentences
 
 _GROWTH = 64  # the text is split again once it has grown by one part in this many: linear time
+_MAY_END = regex.compile(r"[\p{Sentence_Terminal}…;\n]")  # the semicolon asks, in Greek
 _PAIRS = (("<!--", "-->"), ("[", "]"), ("【", "】"), ("\\(", "\\)"), ("\\begin{", "\\end{"))
 _EMPHASIS_OPENER = re.compile(r"(?<![\w*])(?:\*+|_+)(?=[^\s*_])")
 _EMPHASIS_CLOSER = re.compile(r"(?<=[^\s*_])(?:\*+|_+)(?![\w*])")
@@ -37,7 +40,7 @@ class ArrivingText:
         text = self.waiting
         if len(text) - self._length_when_split <= len(text) // _GROWTH:
             return ""
-        end = _end_of_finished(text, self._language)
+        end = _end_of_finished(text, self._language) if _MAY_END.search(text) else 0
         if len(text) < self._patience and _ends_inside_markup(text[:end]):
             end = 0
         self.waiting = text[end:]

@@ -34,8 +34,10 @@ _CITATION = (
     rf"|(?P<numbers>(?:\[{_NUMBERS}\]){{1,20}})"
 )
 _TILDE_FENCE = r"(?<![^\n])~~~\r?\n(?:(?!~~~)[^\r\n]{1,200}\r?\n){1,100}~~~"
+_BEFORE_LABELS = words("see in by from of reference option step press")  # the number is a word then
+_VARIABLES = words("args argv arr array items list lst nums")
 _BEFORE_LISTS = words(
-    "is are be was = of to in as and or like get gives returns prints list array vector interval "
+    "is are be was to as and or like get gives returns prints list array vector interval "
     "range set input output"
 )
 
@@ -97,10 +99,12 @@ def _is_citation(found: "regex.Match[str]") -> bool:
         return False
     if re.search(r"(?:(?<![\w'’])[a-z]{1,2}|[_(]\w+|\])$", before):
         return before.split()[-1] in ("it", "us", "up", "so", "on")
+    previous = "".join(before.lower().split()[-1:])
+    if previous in (_BEFORE_LABELS if before.endswith(" ") else _VARIABLES):
+        return False
     if "," not in found[0]:
         return True
     numbers = [int(number) for number in re.findall(r"\d+", found[0])]
-    previous = "".join(before.lower().split()[-1:])
     is_announced = previous in _BEFORE_LISTS or previous.endswith(":")
     return numbers == sorted(set(numbers)) and not is_announced
 

@@ -39,7 +39,10 @@ _BRACKETS = re.compile(r'[<>()\[\]{}"]')
 _HYPHEN_BUT_FRENCH_T = re.compile(r"-(?!t-[ieo])(?<!-t-)")
 _LOOSE_HYPHEN = re.compile(r"-(?:(?<![^\W\d]-)|(?![^\W\d]))")
 # espeak-ng takes a lone A for the article, also among other letters and after a word.
-_LETTER_A = re.compile(r"A(?:(?<=\w A)(?<!\bI A)(?![\w'-])|(?<!\wA)(?= [B-HJ-Z]\b(?![-'])))")
+_DIGIT = " (?:zero|one|two|three|four|five|six|seven|eight|nine)"
+_LETTER_A = re.compile(
+    rf"A(?:(?<=\w A)(?<!\bI A)(?![\w'-])|(?<!\wA)(?=(?:{_DIGIT}){{0,9}} [B-HJ-Z]\b(?![-'])))"
+)
 
 
 def language_of(config: TextConfig) -> str:

@@ -13,8 +13,15 @@ from TTS.text.languages import get_language
 from TTS.text.languages.base import Language
 from TTS.text.punctuation import plain_typography, tidy_unicode
 from TTS.text.reading import Reading, Span
+from TTS.text.rules.program_text import program_text_rules
 from TTS.text.rules.rule import HIDDEN, Place, Rule
-from TTS.text.rules.words import Abbreviations, address_rules, letter_rules, sign_rules
+from TTS.text.rules.words import (
+    Abbreviations,
+    address_rules,
+    letter_rules,
+    sign_rules,
+    stammer_rules,
+)
 
 Claim = tuple[int, Span]  # a span, and where it starts in the written text
 Finder = Callable[[str, str], Iterator[Claim]]  # given the text and the language's code
@@ -26,6 +33,8 @@ _HAS_ADDRESS = re.compile(r"\.[a-z]{2}|://")
 _HAS_NUMBER = re.compile(r"[\d¼-¾⅐-⅞]")
 _HAS_LETTERS = re.compile(r"\.[^.]|[IVX](?![a-df-z'])")
 _HAS_SIGN = re.compile(r"[&=@%×÷±§№°+<>#~/]")
+_HAS_PROGRAM_TEXT = re.compile(r"[(\[{<>=](?<=\S.)|[<>=]=|::|\.\w")
+_HAS_STAMMER = re.compile(r"(?i)-(?:(?<=\b(\w)-)\1|(?<=\b(\w\w)-)\2|(?<=\b(\w{3})-)\3)")
 _MARKS_AS_SPACES = bytes.maketrans(b".,;:!?\"'()[]/-", b" " * 14)
 
 
@@ -65,6 +74,10 @@ class _Rules:
     def needed_for(self, text: str) -> Iterator[Rule]:
         if _HAS_ADDRESS.search(text):
             yield from self._addresses
+        if _HAS_PROGRAM_TEXT.search(text):
+            yield from self._program_text
+        if _HAS_STAMMER.search(text):
+            yield from self._stammers
         if _HAS_NUMBER.search(text):
             yield from self._numbers
         has_letters = _HAS_LETTERS.search(text)
@@ -83,14 +96,24 @@ class _Rules:
         return address_rules(self.language)
 
     @cached_property
+    def _program_text(self) -> list[Rule]:
+        return program_text_rules(self.language)
+
+    @cached_property
+    def _stammers(self) -> list[Rule]:
+        return stammer_rules(self.language)
+
+    @cached_property
     def _numbers(self) -> list[Rule]:
+        from TTS.text.rules.codes import Codes
         from TTS.text.rules.dates import date_rules, time_rules
         from TTS.text.rules.quantities import Quantities
 
         language, quantities = self.language, Quantities(self.language)
         return [
             *date_rules(language),
-            *quantities.codes(),
+            *Codes(language).rules(),
+            *quantities.versions(),
             *language.number_rules(),
             *time_rules(language),
             *quantities.rules(),

@@ -93,7 +93,7 @@ def _time(text: str, language: Language) -> str | None:
 
 
 def _telephone(text: str, language: Language) -> str | None:
-    from TTS.text.rules.quantities import telephone
+    from TTS.text.rules.codes import telephone
 
     return telephone(language, text) if re.fullmatch(r"\+?[\d ()./-]+", text) else None
 

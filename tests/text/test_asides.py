@@ -49,7 +49,7 @@ PLAIN = [
     "3 < 5 and 7 > 2, a<b and c>d, <3, List<String>, <your name>.",
     "It is $5 or $10, $5-$10, US$5, 5$ or 6$, $$ here and $$ there, $HOME/$PATH.",
     "Take x[0], a[1], items[2] = 3, f(items[1]), [0, 1], [3, 1] and [sic] in [2020].",
-    "The list is [1, 2, 3].",
+    "The list is [1, 2, 3], and arr[1] is 2. See [4] for more.",
     "Acme™ © 2020, #1, 5 m², C♯, 3 * 4 → 12.",
 ]
 

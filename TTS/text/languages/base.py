@@ -55,6 +55,14 @@ class Language:
     centuries: frozenset[str] = frozenset()  # nouns that a Roman numeral precedes
     after_pronoun: frozenset[str] = frozenset()  # words which show that "I" is no numeral
 
+    # Patterns for the words which show that digits are read one by one.
+    code_names = "code|pin"  # as in "your code is 4829"
+    copulas = "="
+    dialling = "tel"  # as in "call 555-1200"
+    emergency_numbers: frozenset[str] = frozenset()  # only where they are said digit by digit
+
+    operators: Mapping[str, str] = {}  # of program code, such as `!=`
+    lettered: frozenset[str] = frozenset()  # words such as "D-Day", which are no stammer
     letter_names: Mapping[str, str] = {}  # for letters that would be taken for a word
 
     units: Mapping[str, str] = {}  # symbols beyond CLDR's, with CLDR's names for their units
@@ -100,6 +108,14 @@ class Language:
             return ""  # as in "Pennsylvania Ave. NW"
         begins = word[:1].isupper() and (not names_follow or word.lower() in self.openers)
         return "." if place.is_last or begins else ""
+
+    def counts(self, place: Place) -> bool:
+        """Whether the next word is surely a noun that the number counts."""
+        return False
+
+    def stammer(self, word: str, place: Place) -> str | None:
+        """What is said for a false start of the word, or None if its letter is part of a name."""
+        return ""
 
     def spell(self, number: int, kind: str = "cardinal", **grammar: object) -> str:
         from num2words import num2words

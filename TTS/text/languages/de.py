@@ -58,6 +58,10 @@ class German(Language):
         "max.=maximal, mind.=mindestens, "
         "S.=Seite, Abs.=Absatz, Art.=Artikel, Abb.=Abbildung, Kap.=Kapitel, Bd.=Band"
     )
+    code_names = r"\w*code|pin|tan|passwort|kennwort|plz|postleitzahl|\w{3,}nummer"
+    copulas = "ist|lautet|war"
+    dialling = r"tel|telefon|\w*ruf\w*|wähl\w*"
+    emergency_numbers = words("110 112 911")
     openers = words(
         "der die das den dem ein eine er sie es wir ich du ihr man dann danach da doch aber und "
         "im in am an auf mit nach bei von für wenn als was wie wer wo warum dort hier heute so "

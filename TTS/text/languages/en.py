@@ -14,6 +14,25 @@ _SAINTS = words(
     "martin mary michael nicholas patrick paul peter petersburg thomas"
 )
 _BEFORE_YEARS = words("in since by until from of the during before after year circa and to")
+# Before a plural, these show a year only from 1500 on: "his 1992 novels", but "his 1234 readers".
+_BEFORE_DATED_THINGS = re.compile(
+    r"his|her|its|their|my|our|your|whose|\w+'s|th[eo]se|early|mid|late|spring|summer|fall|autumn|"
+    r"winter|classic|famous|original|best|old|new|many|several|both|two|three"
+)
+_ALWAYS_COUNTED = words("people men women feet miles meters metres times years words pages dollars")
+_ALSO_BEFORE_COUNTS = words("from of the and to")
+_NO_PLURALS = words("does always perhaps sometimes towards afterwards")
+_AFTER_YEARS = words(
+    "brings marks looks seems begins ends elections results models taxes novels films movies "
+    "albums memoirs riots floods"
+)
+_BEFORE_SECONDS = words("for in after every each within wait waited took takes lasts lasted last")
+_AFTER_SECONDS = words("left remaining ago later long each timer timeout delay break rest flat")
+_NO_NOUNS = words("and then or to before after at on in with until if so please")
+_BEFORE_DECADES = words("the his her their my our your early mid late")
+_OPERATORS = {"!=": "is not equal to", "<=": "is at most", ">=": "is at least"}
+# The letters whose sound a stammer repeats. A soft c or g and a silent letter have none.
+_ONSET = re.compile(r"[cstp]h|[bdfjlmnrstvyz]|p(?![sn])|w(?!r)|k(?!n)|[cg](?![eiyn])|h(?!our|on)")
 
 
 class English(Language):
@@ -43,6 +62,7 @@ class English(Language):
     )
     before_numbers = table(
         "no.=number, nos.=numbers, p.=page, pp.=pages, vol.=volume, fig.=figure, "
+        "vols.=volumes, pt.=part, bk.=book, chap.=chapter, sect.=section, "
         "ch.=chapter, sec.=section, apt.=apartment, ext.=extension, tel.=telephone, ca.=circa, "
         "c.=circa, est.=established, Art.=article, Jan.=January, Mar.=March"
     )
@@ -60,6 +80,17 @@ class English(Language):
         "paul pius leo benedict gregory peter alexander nicholas frederick napoleon catherine"
     )
     after_pronoun = words("am was have had will would do did think know said can could don")
+
+    code_names = (
+        r"(?:pass|zip|post)?code|pin|otp|password|zip|id|extension|ext|cvv|dial|"
+        r"(?:account|booking|card|case|confirmation|emergency|invoice|order|phone|pin|policy|"
+        r"reference|serial|ticket|tracking)(?: number| no|(?= ?#))"
+    )
+    copulas = "is|was"
+    dialling = r"tel|(?:tele)?phoned?|call\w*|dial\w*|ring|rang|text|fax|contact"
+    emergency_numbers = words("101 111 112 211 311 411 511 811 911 988 999")
+    operators = _OPERATORS
+    lettered = words("b-ball b-boy c-clamp c-class c-corp d-day d-dimer s-shaped t-test t-tests")
 
     units = table(
         "lbs=mass-pound, hrs=duration-hour, mins=duration-minute, secs=duration-second, "
@@ -85,6 +116,12 @@ class English(Language):
             ),
             Rule(rf"(?<![\d.:])(?P<hour>[01]?\d)(?:[:.]{MINUTE})?{half_day}", self._twelve_hours),
             Rule(rf"{_GROUPED}(?i:st|nd|rd|th)\b", self._ordinal),
+            Rule(
+                r"(?<![\w.,])(?:(?P<hour>\d{1,3})h ?)?(?P<minute>\d{1,3})m(?:in)?"
+                r"(?: ?(?P<second>\d\d?)s)?\b",
+                self._duration,
+            ),
+            Rule(r"(?<![\w.,'])(\d{1,3})(?:\.(\d{1,6}))?s\b", self._seconds),
             Rule(r"(?:'|(?<![\d.,]))(\d{1,3}0)'?s\b(?!\. ?\d)", self._decade),
             Rule(r"""(?<![\d.])(\d)['′] ?(\d\d?)(?:["″]|'')""", self._height),
             Rule(r"(?<![\d.,])(\d\d?) ?ft\.? (\d\d?) ?in\b(?:\.(?= [a-z]|,))?", self._feet),
@@ -102,11 +139,34 @@ class English(Language):
     def year(self, number: int) -> str:
         return self.spell(number, "year")
 
+    def counts(self, place: Place) -> bool:
+        noun = place.next_as_written
+        is_plural = re.fullmatch(r"[a-z]{2,}[^siua]s", noun) and noun not in _NO_PLURALS
+        return bool(is_plural) or noun in _ALWAYS_COUNTED
+
+    def stammer(self, word: str, place: Place) -> str | None:
+        if place.previous in ("a", "an", "the"):
+            return None  # as in "the p-position"
+        if word == "I" or word.startswith("I'"):
+            return "I,"
+        if re.match(r"(?i)th(?:e|at|is|ose|ough)", word):
+            return "the"
+        onset = _ONSET.match(word.lower())
+        return f"{onset[0]}uh" if onset else ""
+
     def bare_number(self, number: int, place: Place) -> str:
-        counts = re.fullmatch(r"people|men|women|feet|\w{2,}[^siua]s", place.next_as_written)
-        is_count = counts and counts[0].islower() and place.previous not in _BEFORE_YEARS
         is_year = 1100 <= number < 2100 or (1000 < number < 1100 and place.previous == "in")
-        return self.year(number) if is_year and not is_count else self.cardinal(number)
+        if is_year and self.counts(place):
+            is_year = self._dates_a_plural(number, place)
+        return self.year(number) if is_year else self.cardinal(number)
+
+    def _dates_a_plural(self, number: int, place: Place) -> bool:
+        """Whether this is as in "his 1992 novels", and not as in "up to 1250 people"."""
+        if place.next in _ALWAYS_COUNTED:
+            ends_years = re.search(r"\b(?:1[5-9]|20)\d\d (?:to|and) $", place.before)
+            return bool(ends_years) or place.previous in _BEFORE_YEARS - _ALSO_BEFORE_COUNTS
+        is_dated = _BEFORE_DATED_THINGS.fullmatch(place.previous) or place.next in _AFTER_YEARS
+        return place.previous in _BEFORE_YEARS or (bool(is_dated) and number >= 1500)
 
     def decimals(self, digits: str) -> str:
         return self.digits(digits)
@@ -162,6 +222,32 @@ class English(Language):
 
     def _ordinal(self, match: Match, place: Place) -> str:
         return self.ordinal(int(match[1].replace(",", "")))
+
+    def _duration(self, match: Match, place: Place) -> str | None:
+        """An m alone is a metre, unless the sentence is about a timer."""
+        parts = {unit: count for unit, count in match.groupdict().items() if count}
+        if len(parts) == 1 and not re.search(r"(?i)\b(?:timer|timeout|wait)\b[^.]*$", place.before):
+            return None
+        return " ".join(
+            self.counted(Number(str(int(count))), self.cldr.unit(f"duration-{unit}"))
+            for unit, count in parts.items()
+        )
+
+    def _seconds(self, match: Match, place: Place) -> str | None:
+        """30s is also a decade, an age and a plural, so the words around it must show a time."""
+        before_range = Place(re.sub(r"\d+s?(?:-| to )$", "", place.before))
+        is_round = match[1].endswith("0")
+        is_announced = before_range.previous in _BEFORE_SECONDS and (
+            not is_round or not place.next or place.next in _NO_NOUNS  # but "for 80s music"
+        )
+        is_timer = re.search(r"(?i)\b(?:timer|timeout|delay)\b[^.]*$", place.before)
+        is_followed = place.next in _AFTER_SECONDS and place.previous not in _BEFORE_DECADES
+        is_name = re.search(r"(?:\bthe|[A-Z]\w*) $", place.before)  # "the 45s", "iPhone 11s"
+        is_odd = len(match[1]) == 2 and not is_round and not is_name
+        is_weather = re.search(r"(?i)\b(?:temperatures?|highs?|lows?) in $", place.before)
+        if is_weather or not (match[2] or is_announced or is_timer or is_followed or is_odd):
+            return None
+        return self.counted(Number(match[1], match[2] or ""), self.cldr.unit("duration-second"))
 
     def _decade(self, match: Match, place: Place) -> str:
         return ending(self.bare_number(int(match[1]), ALONE), "y", "ie") + "s"

@@ -32,6 +32,9 @@ class Spanish(Romance):
         "n.º=número, nº=número, n°=número, No.=número, p.=página, art.=artículo, cap.=capítulo, "
         "tel.=teléfono, vol.=volumen"
     )
+    code_names = "código|pin|clave|contraseña"
+    copulas = "es|era"
+    dialling = r"tel|teléfono|llam\w+|marque"
     openers = words("el la los las un una él ella yo no es en pero y luego después se por")
     numbered = words("siglo siglos capítulo tomo acto artículo volumen página número")
     rulers = words("carlos felipe alfonso fernando juan pablo isabel luis enrique benedicto")

@@ -31,6 +31,9 @@ class French(Romance):
     before_numbers = table(
         "p.=page, pp.=pages, art.=article, vol.=volume, chap.=chapitre, n°=numéro, nº=numéro"
     )
+    code_names = "code|pin|mot de passe"
+    copulas = "est|était"
+    dialling = r"tél|téléphone|appel\w*|composez"
     openers = words("le la les l un une il elle ils elles je j nous vous on ce c mais et puis en")
     numbered = words("chapitre tome acte scène article livre titre page numéro")
     rulers = words("louis henri charles françois napoléon philippe paul jean élisabeth benoît")

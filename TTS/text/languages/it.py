@@ -28,6 +28,9 @@ class Italian(Romance):
         "n.=numero, n°=numero, nº=numero, nr.=numero, p.=pagina, pag.=pagina, pagg.=pagine, "
         "art.=articolo, cap.=capitolo, vol.=volume, tel.=telefono"
     )
+    code_names = "codice|pin|password"
+    copulas = "è|era"
+    dialling = r"tel|telefono|chiam\w+"
     openers = words("il lo la i gli le l un una lui lei io non è in ma e poi dopo si per")
     numbered = words("capitolo atto canto articolo volume secolo pagina numero")
     rulers = words("carlo emanuele umberto federico enrico luigi paolo pio giovanni elisabetta")

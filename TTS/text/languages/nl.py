@@ -32,6 +32,10 @@ class Dutch(Language):
     before_numbers = table(
         "p.=pagina, pag.=pagina, art.=artikel, tel.=telefoon, nr=nummer, max.=maximaal"
     )
+    code_names = r"\w*code|pin|wachtwoord|\w{3,}nummer"
+    copulas = "is|was|luidt"
+    dialling = "tel|telefoon|bel|belt|belde"
+    emergency_numbers = words("112 113 911")
     openers = words("de het een hij zij ze we wij ik je u dat dit die er daar dan maar en in op")
     numbered = words("deel hoofdstuk wereldoorlog artikel fase klasse type")
     rulers = words("willem karel lodewijk filips hendrik leopold albert elizabeth paulus napoleon")

@@ -102,6 +102,9 @@ class Polish(Slavic):
         "br.=bieżącego roku, tys.=tysięcy, cdn.=ciąg dalszy nastąpi"
     )
     before_numbers = table("ok.=około, str.=strona, s.=strona, tel.=telefon, art.=artykuł")
+    code_names = "kod|pin|hasło"
+    copulas = "to|jest"
+    dialling = r"tel|telefon|\w*dzwo\w+"
     openers = words("on ona oni my ja to ale a i w na potem nie tam wtedy")
     numbered = words("rozdział tom część numer nr strona str.")
     centuries = words("wojna wojny wojnie wojnę wojną")

@@ -30,6 +30,9 @@ class Portuguese(Romance):
         "n.º=número, nº=número, n°=número, n.=número, p.=página, art.=artigo, cap.=capítulo, "
         "tel.=telefone, vol.=volume, ap.=apartamento, apto.=apartamento"
     )
+    code_names = "código|pin|senha"
+    copulas = "é|era"
+    dialling = r"tel|telefone|lig[au]\w*"
     openers = words("o a os as um uma ele ela eu não é em no na mas e depois por")
     numbered = words("século séculos séc. capítulo tomo ato artigo volume página número")
     rulers = words("pedro joão afonso manuel carlos luís henrique paulo maria isabel bento")

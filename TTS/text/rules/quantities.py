@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import partial
 
 from TTS.text.cldr import CURRENCY_CODES, Noun
-from TTS.text.languages.base import LONGEST_NUMBER, MANY, Language, Number
+from TTS.text.languages.base import ALONE, LONGEST_NUMBER, MANY, Language, Number
 from TTS.text.rules.rule import HIDDEN, LETTER, Match, Place, Rule, any_of, join
 
 VULGAR_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
@@ -14,7 +15,10 @@ _ONE_LETTER_UNITS = set("mghlLstVWмгчлтВ")  # other single letters are mor
 _ALSO_WORDS = {"ha", "mi", "W", "В"}  # "nel 2020 ha vinto" has no hectares
 _MONEY_SCALES = {"k": 3, "K": 3, "m": 6, "M": 6, "B": 9}
 _END_OF_SYMBOL = rf"(?![\w²³]|['-]{LETTER})"
-_NUMBER_BEFORE = re.compile(r"(?<![\d.,-])(\d[\d.,:]*)(?:%|°| ?[ap]\.?m\.?)? ?$")
+_NUMBER_BEFORE = re.compile(r"(?i)(?<![\d.,-])(\d[\d.,:]*)(?:%|°| ?[ap]\.?m\.?)? ?$")
+_SUFFIXED_BEFORE = re.compile(rf"(?<![\w.,-])\d[\d.,]*( ?°?{LETTER}{{1,4}}) ?$")
+_ORDINAL_SUFFIX = "st|nd|rd|th"
+_BEFORE_DECADES = {"los", "años", "anos", "années", "anni", "die", "den", "de", "os", "les", "gli"}
 _NUMBER_AFTER = re.compile(r" ?[$€£]?(\d[\d.,:]*)(?![\d.,:]|-\d)")
 
 
@@ -37,10 +41,13 @@ def parse_number(match: Match) -> Number:
     return Number(re.sub(r"\D", "", match["whole"]), match["fraction"] or "")
 
 
-def telephone(language: Language, text: str) -> str:
-    """Digit by digit, with a pause after each group."""
-    groups = ", ".join(map(language.digits, re.findall(r"\d+", text)))
-    return join(language.signs.get("+", "+") if text.startswith("+") else "", groups)
+def _have_one_suffix(place: Place) -> bool:
+    """Whether the numbers on both sides end alike, as in 5kg-10kg, $10k-$20k and 1st-3rd."""
+    first = _SUFFIXED_BEFORE.search(place.before)
+    if not first:
+        return False
+    suffix = _ORDINAL_SUFFIX if re.fullmatch(_ORDINAL_SUFFIX, first[1]) else first[1]
+    return bool(re.match(rf" ?[$€£]?\d[\d.,]*(?:{suffix})(?![\w-])", place.after))
 
 
 class Quantities:
@@ -61,25 +68,10 @@ class Quantities:
             names.append(self._cldr.scale(power, "short")(MANY).rstrip("."))
             self._scales |= {name: power for name in names if len(name) > 1 and " " not in name}
 
-    def codes(self) -> list[Rule]:
-        """Digits in groups that are not read as one number."""
-        if not self._language.has_grammar:
-            return []
-        telephones = (
-            r"\+\d{1,3}(?:[ .-]\(?\d{1,4}\)?){2,6}\d{0,6}",
-            r"\+\d{9,15}",
-            r"\(\d{2,3}\) ?\d{4,5}-\d{4}",
-            r"0\d{1,4}[ /-]\d{5,8}|0\d{2,4}(?:[ -]\d{2,4}){2,3}",
-            r"(?:1-)?(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}",
-            r"\d{3}-(?!\d\d00)\d{4}",
-        )
-        return [
-            Rule(
-                rf"(?<![\w-])(?:{'|'.join(telephones)})(?![\d-])",
-                lambda match, _: telephone(self._language, match[0]),
-            ),
-            Rule(r"(?<![\d.])\d+(?:\.\d+){2,}", self._version),
-        ]
+    def versions(self) -> list[Rule]:
+        """They come before a language's own rules, which would take them for dates or ordinals."""
+        rule = Rule(r"(?<![\d.])\d+(?:\.\d+){2,}", self._version)
+        return [rule] if self._language.has_grammar else []
 
     def rules(self) -> list[Rule]:
         currency = rf"(?P<currency>{any_of([*self._signs, *CURRENCY_CODES])})"
@@ -88,13 +80,20 @@ class Quantities:
         amount = rf"{self._number}(?:[,.]--?(?!\w))?"  # 12,- is twelve and no cents
         unit = rf"(?P<space> ?)(?P<unit>{any_of(self._units).replace('°', '[°º] ?')})"
         rules = [Rule(r"-(?=[$€£]? ?\d|\.\d)|\+(?=\d)", self._sign)]
+        price = Rule(rf"(?<!\w){currency} ?(?P<minus>-)?{amount}{scale}(?!\w)", self._money)
         if self._language.has_grammar:
+            ends = rf"\d(?:[\d.,]{{0,18}}\d)?(?: ?{any_of([*self._scales, *_MONEY_SCALES])})?"
             rules = [
-                Rule(rf"(?P<currency>[$€£])(?P<low>\d{{1,3}})-{amount}{scale}(?!\w)", self._money),
+                Rule(
+                    rf"(?<!\w)(?P<currency>{any_of(self._signs)}|{any_of(CURRENCY_CODES)}) ?"
+                    rf"(?P<low>{ends})(?P<link> ?[-—] ?| {self._language.range_word} )"
+                    rf"(?P<high>{ends})(?![\w%]|[.,:/-]\d)",
+                    partial(self._money_range, price.pattern),
+                ),
                 Rule(r"(?<!-)[-—](?!-)", self._dash),
                 *rules,
                 Rule(r"(?<=\d):(?=\d)", lambda *_: self._language.ratio_word),
-                Rule(r"(?<=\d)(?: ?[x*] ?(?=\d)|x\b)", lambda *_: self._language.signs["×"]),
+                Rule(r"(?<=\d)(?: ?[x*] ?(?=\d)|x\b)", self._times),
                 Rule(
                     rf"(?<![\d/.,])(?:(?P<whole>\d{{1,4}})(?:[ -]|(?=[{VULGAR_FRACTIONS}])))?"
                     rf"(?P<part>\d\d?[/⁄]\d{{1,3}}(?![\d/])|[{VULGAR_FRACTIONS}])"
@@ -105,7 +104,7 @@ class Quantities:
         if self._cldr.is_known:
             rules += [
                 Rule(r"(?<![\d.,])(?P<whole>\d+)(?P<currency>€)(?P<fraction>\d\d)\b", self._money),
-                Rule(rf"(?<!\w){currency} ?(?P<minus>-)?{amount}{scale}(?!\w)", self._money),
+                price,
                 Rule(rf"{amount}{scale} ?{currency}(?!\w)(?P<dot>\.)?", self._money),
                 Rule(rf"{currency}(?<!{LETTER}){amount}", self._money),
                 Rule(
@@ -130,13 +129,19 @@ class Quantities:
         """A range if it stands between two numbers, but not in a chain such as 1-2-3."""
         first, second = _NUMBER_BEFORE.search(place.before), _NUMBER_AFTER.match(place.after)
         spaced = place.before.endswith(" ")
-        if not first or not second or spaced != place.after.startswith(" "):
+        if not second or spaced != place.after.startswith(" "):
             return None
+        if not first:
+            return self._language.range_word if _have_one_suffix(place) else None
         if re.match(r"[\d., ]+=", place.after):
             return self._language.signs["-"]
         if re.match(r"\d/\d", place.after) or first[1][0] == second[1][0] == "0":
             return None  # 1-1/2, or a code such as 06-012
         return self._language.range_word or None
+
+    def _times(self, match: Match, place: Place) -> str | None:
+        is_name = re.search(r"[A-Za-wyz]\d+$", place.before) and not place.after[:1].isdigit()
+        return None if is_name else self._language.signs["×"]
 
     def _sign(self, match: Match, place: Place) -> str | None:
         if place.before[-1:] not in ' (["«»=:/' or place.after.startswith(" "):
@@ -191,7 +196,10 @@ class Quantities:
 
     def _measure(self, match: Match, place: Place) -> str | None:
         symbol = re.sub("[°º] ?", "°", match["unit"])  # Some keyboards have only the ordinal sign.
-        if symbol in ("s", "t") and not match["space"]:
+        # English has a rule of its own for seconds, and other languages borrow its decades.
+        may_be_decade = self._language.code == "en" or place.previous in _BEFORE_DECADES
+        is_plural = symbol == "s" and (may_be_decade or len(match["whole"]) > 3)
+        if (is_plural or symbol == "t") and not match["space"]:
             return None  # the 1960s, or a label such as 5t
         if place.before[-1:].isalpha() and symbol.isalpha() and place.before[-1] != "x":
             return None  # part of a name, such as A4h
@@ -220,10 +228,21 @@ class Quantities:
         else:
             words = self._amount(match, noun, place)
         minus = language.signs.get("-", "-") if groups.get("minus") else ""
-        if groups.get("low"):  # as in $3-5 million
-            words = join(language.integer(match["low"]), language.range_word, words)
         last = sign if groups.get("dot") else groups.get("scale") or ""
         return join(minus, words) + self._closing(match, place, last)
+
+    def _money_range(self, price: re.Pattern[str], match: Match, place: Place) -> str | None:
+        """In $1,000-2,000 and $3-5 million, the currency is said once, at the end."""
+        low, high = (price.fullmatch(match["currency"] + match[end]) for end in ("low", "high"))
+        if not low or not high:
+            return None
+        rises = parse_number(low).value < parse_number(high).value or low["scale"] != high["scale"]
+        # In "$5 to 10 people" the second number has a noun of its own.
+        if not rises or (" " in match["link"] and self._language.counts(place)):
+            return None
+        has_cents = low["fraction"] and not (low["scale"] or high["scale"])
+        first = self._money(low, ALONE) if has_cents else self._amount(low, None, ALONE)
+        return join(first, self._language.range_word, self._money(high, place))
 
     def _rate(self, match: Match, place: Place) -> str | None:
         unit = self._cldr.unit(self._units[match[1]])(Decimal(1))

@@ -1,6 +1,7 @@
-"""Addresses, abbreviations, initials, Roman numerals and signs."""
+"""Addresses, abbreviations, initials, Roman numerals, stammers and signs."""
 
 import re
+from decimal import Decimal
 
 from TTS.text.languages.base import Language
 from TTS.text.rules.rule import HIDDEN, LETTER, Match, Place, Rule, any_of, join
@@ -13,9 +14,21 @@ _ADDRESS = (
     rf"|(?:[A-Za-z0-9-]{{2,63}}\.){{1,4}}(?:{'|'.join(_DOMAINS)}|pdf|txt|html|json|csv|py)\b"
     r")(?:/[\w./?=&%#~+-]{0,300}[\w/]|/)?"
 )
+_VOWEL = "(?i)[aeiouyà-æè-ïò-öù-üąęаеёиоуыэюя]"
 _ROMAN = r"(?=[IVXL])(?:XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
+_PERIODS = "second minute hour day week month year".split()
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50}
 _ALSO_LETTERS = {"I", "V", "X", "L", "IV", "XL", "XXX", "LI", "LV", "LX", "VI", "XI", "LIV"}
+_AFTER_FIRST_PART = {
+    "of",
+    "and",
+    "to",
+    "in",
+    "is",
+    "has",
+    "contains",
+    "covers",
+}  # no pronoun's verbs
 ROMAN_NUMERAL = rf"(?<![\w'-])(?P<roman>{_ROMAN})"
 
 
@@ -59,6 +72,19 @@ class Abbreviations:
             rf"(?<![\w'])(?<!\b{LETTER}\.)(?i:{choices})(?:(?<=[./])|(?![\w'])\.?)", self._read
         )
 
+    def _has_number(self, key: str, place: Place) -> bool:
+        """A Roman numeral counts after a word such as "Vol.", but "No. I" begins a sentence."""
+        if re.match(r" ?\d", place.after):
+            return True
+        roman = re.match(rf" {ROMAN_NUMERAL}(?![\w'])", place.after)
+        if not roman or not roman["roman"]:
+            return False
+        is_label = self._before_numbers[key].lower() in self._language.numbered
+        if roman["roman"] == "I" and self._language.code == "en":
+            following = Place(after=place.after[roman.end() :]).next
+            return is_label and (not following or following in _AFTER_FIRST_PART)
+        return is_label or roman["roman"] not in _ALSO_LETTERS
+
     def _read(self, match: Match, place: Place) -> str | None:
         written, language = match[0].replace(" ", ""), self._language
         exact = [written, written.rstrip(".")]
@@ -67,10 +93,9 @@ class Abbreviations:
         follows_name = place.after.lstrip(" -")[:1].isupper()
         are_initials = follows_name and re.fullmatch(r"(?:[A-Z]\.){2,}", written)
         any_case = [] if is_acronym or are_initials else [key.lower() for key in exact]
-        if re.match(r" ?\d", place.after):
-            for key in (*exact, *any_case):
-                if key in self._before_numbers:
-                    return self._before_numbers[key]
+        for key in (*exact, *any_case):
+            if key in self._before_numbers and self._has_number(key, place):
+                return self._before_numbers[key]
         if written[0].isupper() and len(written) == 2 and re.search(r"\b[A-Z]\. ?$", place.before):
             return None  # one of several initials
         for key in (*exact, *any_case):
@@ -84,11 +109,15 @@ class Abbreviations:
 
 def letter_rules(language: Language) -> list[Rule]:
     """Roman numerals, and the dots of `U.S.` and of initials."""
+    labels = {key.lower(): label.lower() for key, label in language.before_numbers.items()}
 
     def roman(match: Match, place: Place) -> str | None:
         numeral = match["roman"]
         is_announced = place.previous in language.numbered or place.previous in language.rulers
-        if numeral == "I" and language.code == "en":
+        if label := labels.get(place.previous):
+            is_first = numeral != "I" or not place.next or place.next in _AFTER_FIRST_PART
+            is_announced = label in language.numbered and (is_first or language.code != "en")
+        elif numeral == "I" and language.code == "en":
             # "the part I like" has no capital, and "told Henry I was" goes on with a verb.
             has_capital = is_announced and not place.before.split()[-1].islower()
             is_announced = has_capital and place.next not in language.after_pronoun
@@ -125,6 +154,32 @@ def letter_rules(language: Language) -> list[Rule]:
     return rules
 
 
+def stammer_rules(language: Language) -> list[Rule]:
+    """`W-wait`, `b-b-but` and `Th-that`, whose false starts espeak-ng would spell."""
+
+    def read(match: Match, place: Place) -> str | None:
+        start, word = match["start"], match["word"]
+        if (len(word) == len(start) and word != "I") or (
+            len(start) > 1 and re.search(_VOWEL, start)
+        ):
+            return None  # a pair as in fr-FR, or a prefix as in "re-read"
+        if f"{start}-{word}".lower() in language.lettered:
+            return None
+        opens_clause = not re.search(r"\w $", place.before)
+        is_name = word[0].isupper() and word.split("'")[0] != "I"
+        is_called = opens_clause and re.match("[?!,…]|[.]{3}", place.after)
+        is_sure = start.islower() or start == "I" or (is_called if is_name else opens_clause)
+        repeats = match[0].count("-")
+        sound = language.stammer(word, Place() if repeats > 1 else place)
+        if sound is None or not (is_sure or repeats > 1):
+            return None
+        return join(*[sound] * repeats, word)
+
+    starts = rf"(?<![\w'-])(?P<start>{LETTER}{{1,3}})-(?:(?P=start)-){{0,5}}(?=(?P=start))"
+    rule = Rule(rf"(?i){starts}(?P<word>{LETTER}+(?:'{LETTER}+)?)(?![\w-])", read)
+    return [rule] if language.has_grammar else []
+
+
 def sign_rules(language: Language) -> list[Rule]:
     if not language.has_grammar:
         return []
@@ -132,8 +187,19 @@ def sign_rules(language: Language) -> list[Rule]:
     def slash(match: Match, place: Place) -> str:
         if re.search(r"\d $", place.before) and re.match(r" \d", place.after):
             return language.signs["÷"]
-        is_rate = re.search(r"\d[ \w$€£]{0,8}$", place.before) and place.after[:1].islower()
-        return language.per_word if is_rate and place.previous != language.and_word else " "
+        amount = re.search(rf"\d ?([$€£%]|{LETTER}{{0,12}})$", place.before)
+        is_rate = amount and place.after[:1].islower() and is_per(amount[1], place)
+        return language.per_word if is_rate else " "
+
+    def is_per(counted: str, place: Place) -> bool:
+        """As in "$5/seat", "5 mg/dose" and "3 times/week", but not in "2 yes/no questions"."""
+        cldr = language.cldr
+        if not counted.isalpha() or counted in (*cldr.unit_symbols, *language.currencies):
+            return True
+        periods = (cldr.unit(f"duration-{period}")(Decimal(1)).lower() for period in _PERIODS)
+        if place.next in periods or place.next in cldr.unit_symbols:
+            return True
+        return language.counts(Place(after=counted)) and not language.counts(place)
 
     def sign(match: Match, place: Place) -> str | None:
         return language.signs.get(match[0])
