@@ -30,7 +30,7 @@ class BlockFilter:
         self._left_out = left_out
         self._before = self._held = ""  # the last of what was decided, and what may be a marker
         self._closer: re.Pattern[str] | None = None  # of the open block
-        self._has_met_marker = False
+        self._has_met_reasoning = False
 
     def feed(self, piece: str, *, is_last: bool = False) -> str:
         text, place = self._before + self._held + piece, len(self._before)
@@ -49,18 +49,18 @@ class BlockFilter:
     def _pass(self, marker: re.Match[str], kept: list[str]) -> None:
         if self._closer is not None:
             self._closer = None
-        elif _is_mentioned(marker) or (marker["unopened"] and self._has_met_marker):
+            return
+        is_code = bool(marker["code"] or marker["fence"])
+        if _is_mentioned(marker) or (marker["unopened"] and self._has_met_reasoning):
             kept.append(marker[0])
         elif marker["unopened"]:  # Some servers put the opening tag into the prompt.
             self._left_out.add("reasoning", marker[0])
             kept.clear()
         else:
-            self._left_out.add(
-                "code" if marker["code"] or marker["fence"] else "reasoning", marker[0]
-            )
+            self._left_out.add("code" if is_code else "reasoning", marker[0])
             self._closer = _closer_of(marker)
             kept.append(" ")
-        self._has_met_marker = True
+        self._has_met_reasoning |= not is_code
 
 
 def _decided_end(text: str, start: int, *, is_last: bool) -> int:

@@ -86,6 +86,10 @@ def test_inline_code_scene_breaks_and_known_emoji_stay():
     assert spoken("One.\n\n~~~\n\nTwo.\n\n~~~\n\nI ❤ it") == ("One. | Two. | I ❤ it", [])
 
 
+def test_reasoning_without_its_opening_tag_may_hold_code():
+    assert spoken("Hm.\n```\nls\n```\nNo.\n</think>\nIt is.")[0] == "It is."
+
+
 def test_verbatim_keeps_all_but_the_tags():
     said, (warning,) = spoken("<think>Hm.</think> Yes ✅ $a^2$ [1]\n```\nls\n```", verbatim=True)
     assert said == "Hm. Yes ✅ $a^2$ [1] | ls" and "tags (2)" in warning

@@ -95,12 +95,13 @@ class Codes:
             has_label = any(
                 run.isupper() and run not in (*units, "X", "AM", "PM") for run in letters
             )
-            is_serial = _MIXED.search(text) and (has_label or re.fullmatch(r"[\da-f-]{7,}", text))
+            is_hexadecimal = bool(re.fullmatch(r"[\da-f-]{7,}", text))
+            is_serial = bool(_MIXED.search(text)) and (has_label or is_hexadecimal)
         else:
-            takes_turns = _MIXED.search(text) and len(re.findall(r"\d+", text)) > 1
+            takes_turns = bool(_MIXED.search(text)) and len(re.findall(r"\d+", text)) > 1
             is_currency = letters[0] in self._language.cldr.currency_signs.values()
             is_label = letters[0].isupper() and not is_currency
-            is_serial = takes_turns or (is_label and re.search(rf"\d{{{_LONG_CODE}}}", text))
+            is_serial = takes_turns or (is_label and bool(re.search(rf"\d{{{_LONG_CODE}}}", text)))
         if not is_serial or len(text) < _LONG_CODE:
             return None
         return ", ".join(" ".join(map(self._name, group.upper())) for group in text.split("-"))
