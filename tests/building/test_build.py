@@ -195,6 +195,20 @@ def test_a_stop_while_scoring_is_told_by_the_status(corpus, voice, cli, monkeypa
 
 
 @slow
+@pytest.mark.parametrize("sentences", [2, 12])
+def test_an_error_rate_is_given_only_for_enough_text(
+    built, corpus, voice, cli, monkeypatch, sentences
+):
+    (voice / "scores.json").unlink()
+    heard = built.scores().as_json | {"cer": 0.9, "wer": 1.0, "not_scored": []}
+    monkeypatch.setattr(scoring, "score_voice", lambda *_: heard)
+    monkeypatch.setattr(scoring, "sentences_to_score", lambda _: sentences)
+    monkeypatch.setattr(scoring, "HELD_OUT_CLIPS", 0)
+    printed = cli(*command(corpus, voice, *AT_ONCE), status=FAILED).out
+    assert ("90.0%" in printed) == (sentences == 12) == ("a figure needs" not in printed)
+
+
+@slow
 def test_without_a_limit_it_ends_when_the_voice_stops_improving(
     own_corpus, one_rank, cli, tmp_path
 ):

@@ -201,7 +201,9 @@ def test_however_it_ends_no_process_is_left(config, tmp_path, victim, name, stat
     tree = psutil.Process(launcher.pid).children(recursive=True)
     connections = [c for p in (psutil.Process(launcher.pid), *tree) for c in p.net_connections()]
     (rank_process(launcher, 1) if victim == "rank" else launcher).send_signal(number)
-    assert message in finish(launcher, status)
+    printed = finish(launcher, status)
+    assert message in printed
+    assert status or f"Go on with: tts distribute --continue_path {run} --nproc 2" in printed
     wait_for(lambda: not any(map(alive, tree)))
     assert len(tree) == 4
     assert connections and all(ipaddress.ip_address(c.laddr.ip).is_loopback for c in connections)
