@@ -39,7 +39,7 @@ def describe(corpus: Corpus, config: Config, *, list_problems: bool = True) -> N
             f"The recordings of {', '.join(echoing[:8])} have a strong echo or noise: the level "
             "never falls quickly. A voice learns that too, and will be hard to understand. Use the "
             "recordings from before any effect, or record in a room with less echo. See "
-            "docs/evaluation.md#a-voice-that-speaks-and-is-not-understood."
+            "docs/evaluation.md#error-rates."
         )
     log.info("Sample rates: %s", ", ".join(f"{r} Hz ({n})" for r, n in sorted(rates.items())))
     for rate, count in sorted(rates.items()):

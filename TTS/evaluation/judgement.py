@@ -26,7 +26,7 @@ _HOPELESS_CER = 0.5  # this tells even on a few sentences
 _GOOD_STOP_RATE, _FAILED_STOP_RATE = 0.95, 0.5
 _GOOD_SHARE_OF_SLIPS = 0.1  # of the sentences, with a skip or a repeat
 _GOOD_DISTILL_MOS = 3.8  # the predicted score of clean recordings is above 4.3
-_GOOD_LIKENESS_GAP = 0.05  # below the recordings' own; a stranger's is 0.2 or more
+_GOOD_LIKENESS_GAP = 0.05  # below the recordings' own; another person's is about 0.2 or more
 _GOOD_TIMES_THE_PITCH_SPREAD, _GOOD_TIMES_THE_RATE = 1.33, 1.25  # the recordings', or their inverse
 # Minutes of speech that a good voice needs, and under which one from nothing mostly babbles.
 _ENOUGH_MINUTES, _ENOUGH_MINUTES_TO_FINE_TUNE, _FEWEST_MINUTES = 30, 5, 10
@@ -105,10 +105,7 @@ def judge(
     elif grade == "failed":
         step, command = "Look for clips whose text does not fit their sound:", _ranking_command(run)
     elif scores.cer is None and not _sentence_rates(scores):
-        step = "Score it in full:"
-        command = command_line(
-            "tts", "evaluate", "--model_path", run, "--naturalness", "--likeness"
-        )
+        step, command = "Score it in full:", scoring_command(run)
     else:
         step = "Have it say something:"
         words = ["--text", "Hello there.", "--out_path", "hello.wav"]
@@ -217,6 +214,10 @@ def _causes(scores: Evaluation, run: Path, facts: BuildFacts | None) -> list[tup
 
 def _sentence_rates(scores: Evaluation) -> list[float]:
     return [sentence.cer for sentence in scores.sentences if sentence.cer is not None]
+
+
+def scoring_command(run: Path) -> str:
+    return command_line("tts", "evaluate", "--model_path", run, "--naturalness", "--likeness")
 
 
 def _ranking_command(run: Path) -> str:

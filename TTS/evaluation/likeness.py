@@ -16,7 +16,7 @@ from TTS.evaluation.delivery import pitch_spread, speaking_rate
 from TTS.evaluation.prompts import Prompt, spread
 from TTS.evaluation.speaker_encoder import SpeakerEncoder
 
-FEWEST_RECORDINGS = 6  # of a speaker; one clip's likeness varies by about 0.03
+FEWEST_RECORDINGS = 6  # of a speaker; one clip's likeness varies by about 0.025
 _CENTRE_CLIPS, _FEWEST_CENTRE_CLIPS = 40, 10  # for all speakers together, and for each
 
 Figures = dict[str, float]

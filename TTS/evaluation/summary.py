@@ -15,15 +15,16 @@ _ERROR_RATES = (
 )
 _LIKENESS = (
     "Likeness is how near a speaker-recognition model puts the speech to the speaker's other "
-    "recordings. The recordings' own is the most to expect, and a stranger gets about 0.6."
+    "recordings. The recordings' own is the most to expect, and others get about 0.6 or 0.7."
 )
 _DELIVERY = (
     "Pitch spread is how far the pitch moves within a sentence, in semitones, and speaking rate is "
     "in letters per second. Both are best when they match the recordings'."
 )
 _COPIES = (
-    "A copy is a recording that was reduced to what the voice predicts, its mel spectrogram, and "
-    "made into sound again. It shows the best that the voice could reach that way."
+    "A copy is a recording that was reduced to what the voice predicts, a mel spectrogram (how "
+    "loud each band of frequencies is over time), and made into sound again. It shows the best "
+    "that the voice could reach that way."
 )
 
 # Each score's key, name and number format.
@@ -74,7 +75,7 @@ def score_notes(scores: Mapping[str, Any]) -> list[str]:
         scale += f" and {counted(scores['floor']['clips'], 'recording')}"
     notes = [
         f"{scale}, heard by {scores['recognizer']}." if "recognizer" in scores else f"{scale}.",
-        f"Stopped by themselves: {scores['stop_rate']:.0%}. "
+        f"Sentences that stopped by themselves: {scores['stop_rate']:.0%}. "
         f"With a skip: {scores['skips']}. With a repeat: {scores['repeats']}.",
     ]
     if "cer" in scores:

@@ -22,7 +22,7 @@ _VOCODER_CORE_SECONDS_PER_SPEECH_MINUTE = 0.7
 
 # The final scores take a sentence for each minute of the limit, within these bounds.
 _FEWEST_SENTENCES, _MOST_SENTENCES = 12, 32
-_SCORING_SECONDS = 22  # to load the judges and the recogniser, and to draw the report
+_SCORING_SECONDS = 24  # to load the judges and the recogniser, for the likeness and the report
 _CORE_SECONDS_PER_SENTENCE, _CORE_SECONDS_PER_WHISPER_SENTENCE = 3.0, 24.0  # with its recording
 _MOST_SCORING_CORES = 4
 MOST_SCORING_SHARE = 0.25  # of the limit; a score that takes longer is left out

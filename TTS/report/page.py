@@ -14,7 +14,7 @@ import jinja2
 from TTS.checkpoint.metrics import read_metrics
 from TTS.config.syntax import read_document
 from TTS.errors import ConfigError, DataError, TTSError
-from TTS.evaluation.judgement import SCORES_FILE, judge_run
+from TTS.evaluation.judgement import SCORES_FILE, judge_run, scoring_command
 from TTS.evaluation.summary import score_notes, score_tables
 from TTS.evaluation.verdict import MEANINGS
 from TTS.files import read_json, read_text, write_text
@@ -111,6 +111,7 @@ class Report:
         self._values: dict[str, Any] = {
             "name": run.resolve().name,
             "run": view,
+            "scoring_command": scoring_command(run),
             "learning_charts": view.learning_charts(),
             "resource_charts": view.resource_charts(),
         }
@@ -161,11 +162,9 @@ def _scores(file: Path, rows: Sequence[Row]) -> dict[str, Any]:
     except (TTSError, AttributeError, KeyError, TypeError, ValueError):
         problem = f"{file} does not hold the output of `tts evaluate --json`, so it is left out."
         log.warning(problem)
-        return {"tables": [], "notes": [problem]}
+        return {"tables": [], "notes": [problem], "are_stale": False}
     last_step_time = max((row["time"] for row in rows if row["phase"] == "train"), default=0)
-    if last_step_time > file.stat().st_mtime:
-        notes.append("Training has gone on since these were measured.")
-    return {"tables": tables, "notes": notes}
+    return {"tables": tables, "notes": notes, "are_stale": last_step_time > file.stat().st_mtime}
 
 
 def _held_out(

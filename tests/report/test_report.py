@@ -86,6 +86,11 @@ def test_the_report_stands_alone_and_shows_markup_as_text(
     )
     assert len(seconds) == 4 + 2 + 1 and all(seconds)
 
+    assert texts(browser, ".command")[0].split()[:2] == ["tts", "check"]
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    assert browser.execute_script("return document.documentElement.scrollWidth") == 390
+
     browser.get(vocoder_page.as_uri())
     assert not texts(browser, ".verdict, #held-out") and "Mel loss" in texts(browser, "figcaption")
 
@@ -98,7 +103,7 @@ def test_a_report_is_written_when_the_data_has_moved(config, own_corpus, cli, tm
     cli("report", run)
     page = (run / "report.html").read_text("utf-8")
     assert "cannot be played" in page and "datasets.0.path" in page and "Postnet loss" in page
-    assert "scores.json does not hold" in page
+    assert "scores.json does not hold" in page and "<span>--likeness</span>" in page
     cli("report", run, "--clips", 1, "--set", f"datasets.0.path={moved}")
     assert (run / "report.html").read_text("utf-8").count("<audio") == 2
 
