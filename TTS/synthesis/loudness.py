@@ -12,8 +12,9 @@ import soxr
 from loudness import integrated_loudness
 from numpy.lib.stride_tricks import sliding_window_view
 
-# The highest true peak, in dB from full scale. Lossy codecs overshoot into the room above it.
-CEILING_DB = -2.0
+# The highest true peak, in dB from full scale. Lossy codecs overshoot into the room above it:
+# Vorbis by 2.1 dB, on speech that is limited as far as we go.
+CEILING_DB = -2.5
 
 _FULL_SCALE_DB = -0.01  # rounding cannot take a sample from here to beyond 1
 _MOST_GAIN_DB = 45.0  # what needs more is a room's noise, and must not become as loud as speech
