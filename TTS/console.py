@@ -123,6 +123,25 @@ def level(threshold: int) -> Iterator[None]:
 
 
 @contextmanager
+def prefixed(prefix: str) -> Iterator[None]:
+    """Begin each message with a prefix, such as the place in a file that it is about."""
+
+    def add_prefix(record: logging.LogRecord) -> bool:
+        if not (message := record.getMessage()).startswith(prefix):  # Handlers share the record.
+            record.msg, record.args = prefix + message, ()
+        return True
+
+    handlers = list(logger.handlers)
+    for handler in handlers:
+        handler.addFilter(add_prefix)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(add_prefix)
+
+
+@contextmanager
 def printing(*, to_stderr: bool = False) -> Iterator[None]:
     """Print messages, unless the caller has already given the `TTS` logger a handler."""
     if logger.handlers:

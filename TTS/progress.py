@@ -3,11 +3,9 @@
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
+from importlib.util import find_spec
 from typing import TypeVar
-
-from rich.console import Console
-from rich.progress import track
 
 from TTS import console
 
@@ -17,11 +15,14 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 15
 
 
-def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+def progress(items: Iterable[T], total: int, label: str) -> Generator[T, None, None]:
     """Yield the items, and show how far they have come."""
     if total == 0 or not log.isEnabledFor(logging.INFO):
         yield from items
-    elif console.may_draw_a_bar(sys.stderr):
+    elif console.may_draw_a_bar(sys.stderr) and find_spec("rich"):  # The speaking install lacks it.
+        from rich.console import Console
+        from rich.progress import track
+
         yield from track(items, label, total, console=Console(stderr=True), transient=True)
     else:
         log.info("%s: %d to do", label, total)

@@ -5,19 +5,22 @@ import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from TTS.cli.flags import Parser, load_voice, manner
-from TTS.errors import ConfigError, DataError, require_trainer
+from TTS.errors import ConfigError, DataError, SetupError, require_trainer
 from TTS.files import MAX_TEXT_BYTES, decode_text, read_text, refuse_existing, write_text
-from TTS.synthesis.options import LOUDNESS
+from TTS.synthesis.options import LOUDNESS, SpeakOptions
 
 if TYPE_CHECKING:
     from TTS.synthesis.speech import Speech
     from TTS.synthesis.voice import Voice
 
 log = logging.getLogger(__name__)
+
+_LONGEST_IN_MEMORY = 5000  # characters, or about five minutes; more is written as it is spoken
 
 
 class _Task(NamedTuple):
@@ -34,9 +37,14 @@ def add_flags(parser: Parser) -> None:
         "text_file", "each non-empty line becomes a wav; - is standard input", metavar="FILE"
     )
     parser.flag(
+        "document",
+        "a whole text, Markdown file or EPUB becomes one file; - is standard input",
+        metavar="FILE",
+    )
+    parser.flag(
         "out_path",
-        "a .wav, .mp3, .flac, .ogg or .opus file; a folder for --text_file; "
-        "- streams WAV to standard output",
+        "a .wav, .mp3, .flac, .ogg or .opus file; for --document also .m4b, with chapters; "
+        "a folder for --text_file; - streams WAV to standard output",
         required=True,
     )
     parser.flag("plot", "also draw the alignment, as a .png beside the wav", action="store_true")
@@ -60,9 +68,12 @@ def run(args: Namespace) -> None:
         raise ConfigError(
             "Pictures, subtitles and timings go beside a file. Name it in --out_path."
         )
+    if args.document:
+        _speak_document(args, SpeakOptions(**options), side_files)
+        return
     if args.plot:
         require_trainer("--plot", ["matplotlib"])
-    out = Path(args.out_path) if args.text_file else _audio_path(Path(args.out_path))
+    out = _folder_for_lines(args) if args.text_file else _audio_path(Path(args.out_path))
     piped = _piped_input(args)
     voice = load_voice(args)
     tasks = _tasks(args, piped, out, voice.spec.config.text.phoneme_language)
@@ -72,10 +83,15 @@ def run(args: Namespace) -> None:
         return
     if not args.overwrite:
         beside = (task.audio.with_suffix(suffix) for task in tasks for suffix in side_files)
-        remedy = "Choose another --out_path, or pass --overwrite."
-        refuse_existing(*(task.audio for task in tasks), *beside, remedy=remedy)
+        _require_new(*(task.audio for task in tasks), *beside)
     sourced = [(task.source, task.text) for task in tasks]
     voice.require_speakable(sourced, options["ssml"], verbatim=args.verbatim)
+    if not (args.text_file or args.plot or args.no_guards) and len(texts[0]) > _LONGEST_IN_MEMORY:
+        from TTS.documents.run import Destination, speak_long_text
+
+        files = Destination(out, [out.with_suffix(each) for each in side_files], args.overwrite)
+        speak_long_text(voice, texts[0], tasks[0].source, SpeakOptions(**options), files)
+        return
     for task, speech in zip(tasks, voice.speak_each(texts, **options), strict=True):
         speech.save(task.audio)
         log.info("%s (%.1f s)", task.audio, len(speech.wave) / speech.sample_rate)
@@ -83,6 +99,50 @@ def run(args: Namespace) -> None:
             _write_side_file(speech, task.audio.with_suffix(suffix))
         if args.no_guards and not speech.stopped:
             log.warning("%s: the voice did not stop by itself, and was cut off.", task.source)
+
+
+def _speak_document(args: Namespace, options: SpeakOptions, side_files: list[str]) -> None:
+    from TTS.documents.opening import open_document, parse_document
+    from TTS.documents.run import Destination, speak_document
+
+    for flag in ("text", "text_file", "plot", "no_guards", "ssml"):
+        if getattr(args, flag) not in (None, False):
+            raise ConfigError(f"--{flag} does not go with --document. Leave one of them out.")
+    source, destination = Path(args.document), None
+    if args.out_path != "-":
+        out = _audio_path(Path(args.out_path), is_document=True)
+        beside = [out.with_suffix(suffix) for suffix in side_files]
+        for path in (out, *beside):
+            if path.exists() and source.exists() and path.samefile(source):
+                raise ConfigError(f"{path} is the document itself. Choose another --out_path.")
+        if not args.overwrite:
+            _require_new(out, *beside)
+        destination = Destination(out, beside, args.overwrite)
+    piped = _standard_input() if args.document == "-" else None
+    voice = load_voice(args)
+    language = voice.spec.config.text.phoneme_language
+    if piped is None:
+        document = open_document(source, language)
+    else:
+        document = parse_document(piped, "standard input", language)
+    speak_document(voice, document, options, destination)
+
+
+def _require_new(*paths: Path) -> None:
+    refuse_existing(*paths, remedy="Choose another --out_path, or pass --overwrite.")
+
+
+def _folder_for_lines(args: Namespace) -> Path:
+    from TTS.synthesis.audio_files import format_of
+
+    out = Path(args.out_path)
+    names_audio = out.suffix.lower() == f".{format_of(out)}" and not out.is_dir()
+    if names_audio or args.text_file.lower().endswith(".epub"):
+        raise ConfigError(
+            "--text_file makes a folder, with a WAV for each line. To read a whole text or book "
+            "into one file, give it to --document instead."
+        )
+    return out
 
 
 def _piped_input(args: Namespace) -> bytes | None:
@@ -117,14 +177,20 @@ def _tasks(args: Namespace, piped: bytes | None, out: Path, language: str) -> li
     ]
 
 
-def _audio_path(out: Path) -> Path:
-    from TTS.synthesis.audio_files import FORMATS
+def _audio_path(out: Path, *, is_document: bool = False) -> Path:
+    from TTS.synthesis.audio_files import AUDIOBOOK_FORMATS, FORMATS
 
     if out.is_dir() or not out.suffix:
         return out / "speech.wav"
-    if out.suffix.lower().removeprefix(".") not in FORMATS:
-        endings = ", ".join(f".{kind}" for kind in FORMATS)
-        raise ConfigError(f"--out_path: {out} is to hold audio. End it in one of {endings}.")
+    kind = out.suffix.lower().removeprefix(".")
+    if kind not in FORMATS and not (is_document and kind in AUDIOBOOK_FORMATS):
+        endings = ", ".join(f".{each}" for each in FORMATS)
+        raise ConfigError(
+            f"--out_path: {out} is to hold audio. End it in one of {endings}, "
+            "or with --document in .m4b or .m4a."
+        )
+    if kind in AUDIOBOOK_FORMATS and not find_spec("av"):
+        raise SetupError(f".{kind} needs PyAV. Choose .mp3 or .opus, or run: pip install av")
     return out
 
 
@@ -151,7 +217,9 @@ def _standard_input() -> bytes:
             f"Standard input is over the limit of {MAX_TEXT_BYTES >> 20} MB. Send it in parts."
         )
     if not raw.strip():
-        raise ConfigError("Give --text or --text_file, or pipe text into standard input.")
+        raise ConfigError(
+            "Give --text, --text_file or --document, or pipe text into standard input."
+        )
     return raw
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import regex
 
+from TTS.documents.plain_text import compounds_in, mend_broken_words
 from TTS.errors import DataError
 from TTS.files import read_text
 from TTS.preparation.sources import MARKDOWN_EXTENSIONS, SUBTITLE_EXTENSIONS
@@ -29,7 +30,6 @@ _FOOTNOTE_MARK = regex.compile(
 )
 _EMPHASIS = regex.compile(r"(?<![\p{L}\p{N}])[_*]+|[_*]+(?![\p{L}\p{N}])")
 _ASIDE = regex.compile(r"(\[[^\[\]]{1,1000}\]\p{P}*)")
-_BROKEN_WORD = regex.compile(r"\b(\p{L}+)-\n[ \t]*(\p{Ll}+)")
 _CUE_TIME = regex.compile(r"\s*(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)\s*-->")
 _CUE_TAG = regex.compile(r"</?(?:[biucv]|font|lang|ruby|rt|\d+:\d+)\b[^<>]*>|\{\\[^{}]*\}")
 # A dash, arrows or a name for a new speaker, and descriptions of sounds.
@@ -132,21 +132,13 @@ def text_digest(path: Path, language: str) -> str:
 def _passages(text: str, *, is_markdown: bool) -> Iterator[str]:
     """Paragraphs, headings and asides in square brackets, any of which a reader may pass over."""
     text = _FOOTNOTE_MARK.sub("", text)
-    text = strip_markdown(text) if is_markdown else _EMPHASIS.sub("", _mend_broken_words(text))
+    if is_markdown:
+        text = strip_markdown(text)
+    else:
+        text = _EMPHASIS.sub("", mend_broken_words(text, compounds_in(text)))
     for paragraph in regex.split(r"\n\s*\n", text):
         for block in _blocks(paragraph.split("\n")):
             yield from filter(str.strip, _ASIDE.split(block))
-
-
-def _mend_broken_words(text: str) -> str:
-    """A hyphen at the end of a line stays only if the text has the same word with it elsewhere."""
-    compounds = set(regex.findall(r"\b\p{L}+-\p{Ll}+", text.lower()))
-
-    def mended(broken: regex.Match[str]) -> str:
-        compound = f"{broken[1]}-{broken[2]}"
-        return compound if compound.lower() in compounds else broken[1] + broken[2]
-
-    return _BROKEN_WORD.sub(mended, text)
 
 
 def _blocks(lines: list[str]) -> Iterator[str]:

@@ -10,10 +10,9 @@ import soxr
 
 from TTS.audio.io import pcm16
 from TTS.server.limits import Refusal
-from TTS.synthesis.audio_files import MP3_RATES, encode_file, nearest_rate, wav_header
+from TTS.synthesis.audio_files import AAC_RATES, MP3_RATES, encode_file, nearest_rate, wav_header
 
 OPENAI_PCM_RATE = 24000
-_AAC_RATES = (*MP3_RATES, 64000, 88200, 96000)
 _BIT_RATE = 64000  # constant, so that a player can tell a stream's length from its size
 
 
@@ -124,7 +123,7 @@ FORMATS = {
     "pcm": AudioFormat("audio/pcm", partial(Pcm, wanted_rate=OPENAI_PCM_RATE)),
     "mp3": AudioFormat("audio/mpeg", partial(Compressed, "mp3", "libmp3lame", MP3_RATES)),
     "opus": AudioFormat("audio/ogg", partial(Compressed, "ogg", "libopus", (48000,))),
-    "aac": AudioFormat("audio/aac", partial(Compressed, "adts", "aac", _AAC_RATES)),
+    "aac": AudioFormat("audio/aac", partial(Compressed, "adts", "aac", AAC_RATES)),
     # Common readers of these formats, libsndfile among them, need the length in the header.
     "flac": AudioFormat("audio/flac", partial(WholeFile, "flac")),
     "aiff": AudioFormat("audio/x-aiff", partial(WholeFile, "aiff")),

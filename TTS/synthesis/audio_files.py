@@ -13,6 +13,7 @@ from TTS.audio.io import pcm16
 from TTS.errors import ConfigError
 
 MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+AAC_RATES = (*MP3_RATES, 64000, 88200, 96000)
 OPUS_RATES = (8000, 12000, 16000, 24000, 48000)
 
 _QUIETEST_PEAK = 0.01  # quieter audio is taken for silence, and is not raised to full scale
@@ -35,7 +36,8 @@ FORMATS = {
     "ogg": FileFormat("OGG", "VORBIS", peak=0.85),
     "opus": FileFormat("OGG", "OPUS", OPUS_RATES, peak=0.85),
 }
-_UNWRITTEN_FORMATS = ("aac", "m4a", "m4b", "mp4", "webm", "wma")
+AUDIOBOOK_FORMATS = ("m4b", "m4a")  # only a document is written in these
+_UNWRITTEN_FORMATS = ("aac", "mp4", "webm", "wma", *AUDIOBOOK_FORMATS)
 
 
 def format_of(name: str | Path) -> str:

@@ -14,9 +14,10 @@ from TTS.errors import DataError, require_trainer
 from TTS.files import atomic_write, remedy_for
 from TTS.synthesis.alignment import durations
 from TTS.synthesis.audio_files import at_full_scale, encode_file, format_of
+from TTS.synthesis.cues import Caption, Pacer, cut_to_fit
 from TTS.synthesis.decode import Decoding
 from TTS.synthesis.loudness import limited_to_full_scale, peak_of
-from TTS.synthesis.subtitles import Caption, format_subtitles
+from TTS.synthesis.subtitles import format_subtitles
 
 
 class Word(NamedTuple):
@@ -41,6 +42,11 @@ class SpokenPiece:
         passed = np.r_[0, durations(alignment, frames // len(alignment), frames).cumsum()]
         times = (self.start + passed / frames * (self.end - self.start)).round(3).tolist()
         return (Word(text, times[first], times[end]) for text, first, end in self.word_tokens())
+
+    def captions(self) -> list[Caption]:
+        """Its text in parts that each fit a subtitle."""
+        whole = Caption(self.text, self.start, self.end)
+        return cut_to_fit(whole, lambda: map(Caption._make, self.words()))
 
 
 @dataclass(frozen=True)
@@ -133,5 +139,6 @@ class Speech:
 
     def subtitles(self, kind: str = "srt") -> str:
         """SubRip or, with "vtt", WebVTT."""
-        captions = (Caption(piece.text, piece.start, piece.end) for piece in self.pieces)
-        return format_subtitles(captions, kind)
+        pacer = Pacer()
+        cues = [cue for piece in self.pieces for cue in pacer.add(piece.captions())]
+        return format_subtitles(cues + pacer.finish(len(self.wave) / self.sample_rate), kind)

@@ -3,25 +3,22 @@
 import html
 import unicodedata
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from TTS.errors import ConfigError
+from TTS.synthesis.cues import Caption, in_lines
 
 # SubRip has no escapes. Players take <i>, {\an8} and \N for markup, so look-alikes stand in.
 _SRT_LOOK_ALIKES = str.maketrans("<>{}\\", "‹›｛｝＼")
 
 
-class Caption(NamedTuple):
-    text: str
-    start: float  # seconds
-    end: float
-
-
-def format_subtitles(captions: Iterable[Caption], kind: str) -> str:
+def format_subtitles(captions: Iterable[Caption], kind: str, first_number: int = 1) -> str:
+    """A file, or with a later `first_number` the cues that follow in one."""
     if kind not in ("srt", "vtt"):
         raise ConfigError(f'Subtitles are "srt" or "vtt", not {kind!r}.')
     blocks = ["WEBVTT\n"] if kind == "vtt" else []
-    for number, (text, start, end) in enumerate(captions, 1):
+    if first_number > 1:
+        blocks = [""]
+    for number, (text, start, end) in enumerate(captions, first_number):
         times = f"{_clock(start, kind)} --> {_clock(end, kind)}"
         blocks.append(f"{number}\n{times}\n{_as_plain_text(text, kind)}\n")
     return "\n".join(blocks)
@@ -38,4 +35,5 @@ def _clock(time: float, kind: str) -> str:
 def _as_plain_text(text: str, kind: str) -> str:
     without_controls = "".join(" " if unicodedata.category(c) == "Cc" else c for c in text)
     line = " ".join(without_controls.split())
-    return html.escape(line, quote=False) if kind == "vtt" else line.translate(_SRT_LOOK_ALIKES)
+    lines = "\n".join(in_lines(line) or [line])
+    return html.escape(lines, quote=False) if kind == "vtt" else lines.translate(_SRT_LOOK_ALIKES)

@@ -209,6 +209,11 @@ class Voice:
 
         return clauses()
 
+    def speak_segments(self, segments: Iterable[Segment], options: SpeakOptions) -> list[Speech]:
+        """A speech for each segment, with its pause and no lead-in. They are decoded together."""
+        alone = [[segment] for segment in segments]
+        return self._synthesize(alone, self._checked(options), opens=False, closes=False)
+
     def require_speakable(
         self, texts: Sequence[tuple[str, str]], ssml: bool | None = None, *, verbatim: bool = False
     ) -> None:

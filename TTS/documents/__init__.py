@@ -1,0 +1,1 @@
+"""Reading a whole text, Markdown file or EPUB aloud into one file."""
