@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
+import psutil
 from piper import PiperVoice
 from server_process import HOST, Server
 
@@ -36,7 +37,8 @@ def cold_command(command: list[str]) -> Timing:
 def our_first_audio(server: Server) -> Timing:
     def processor_seconds() -> float:
         """Linux counts each thread's time in nanoseconds here, and elsewhere only in ticks."""
-        threads = Path(f"/proc/{server.process.pid}/task").glob("*/schedstat")
+        family = [server.process, *psutil.Process(server.process.pid).children()]
+        threads = (path for p in family for path in Path(f"/proc/{p.pid}/task").glob("*/schedstat"))
         return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
 
     connection = http.client.HTTPConnection(HOST, server.port)

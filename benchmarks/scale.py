@@ -25,7 +25,8 @@ def launch(config: Path, steps: int) -> tuple[float, float, list[float]]:
         next(reached)
         seconds, trainer = time.monotonic() - began, process.memory_info().rss / 2**20
         for _ in zip(range(steps), reached, strict=False):
-            private.append(process.children()[0].memory_full_info().uss / 2**20)
+            worker = next(p for p in process.children() if "TTS.data.worker_main" in p.cmdline())
+            private.append(worker.memory_full_info().uss / 2**20)
         process.kill()
     return seconds, trainer, private
 

@@ -1,10 +1,10 @@
-"""What does the text stage drop or leave unread, and how much CPU time does it take?
+"""What does the text stage drop or leave unread, and how long does it take?
 
     python benchmarks/text_stage.py LANGUAGE LIST... [--against CHECKOUT]
 
 Each LIST has lines of `id|text`. `--against` also times another checkout of this project on the
 same texts, and counts the transcriptions that differ. Without a LIST, the time is measured on
-hostile texts of growing length.
+hostile texts of growing length. Times are by the wall clock, as espeak-ng has its own process.
 """
 
 import argparse
@@ -43,9 +43,9 @@ def timed(texts: list[str], language: str, use_phonemes: bool) -> dict[str, Any]
     config = TextConfig(phoneme_language=language, use_phonemes=use_phonemes)
     times = []
     for _ in range(3):  # the best of these leaves out what is loaded only once
-        start = time.process_time()
+        start = time.perf_counter()
         results = [transcribe(text, config) for text in texts]
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     return {"seconds": min(times), "results": results}
 
 
@@ -109,9 +109,9 @@ def growth(language: str) -> None:
     for unit in HOSTILE:
         seconds = []
         for length in (5_000, 20_000):
-            start = time.process_time()
+            start = time.perf_counter()
             list(tokenizer.sentences("So " + unit * (length // len(unit))))
-            seconds.append(time.process_time() - start)
+            seconds.append(time.perf_counter() - start)
         print(f"{unit!r:7} 5,000 characters: {seconds[0]:.3f} s; 20,000: {seconds[1]:.3f} s")
 
 
@@ -160,7 +160,7 @@ def main() -> None:
         ours = timed_in(ROOT, texts, args.language, use_phonemes)
         if use_phonemes:
             count_faults(texts, ours["results"], args.language)
-        print(f"{mode}: {ours['seconds']:.3f} CPU-seconds")
+        print(f"{mode}: {ours['seconds']:.3f} seconds")
         if args.against:
             theirs = timed_in(args.against, texts, args.language, use_phonemes)
             differing = sum(a != b for a, b in zip(ours["results"], theirs["results"], strict=True))

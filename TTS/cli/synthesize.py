@@ -79,7 +79,7 @@ def run(args: Namespace) -> None:
     tasks = _tasks(args, piped, out, voice.spec.config.text.phoneme_language)
     texts = [task.text for task in tasks]
     if is_streaming:
-        _stream(voice, texts, options)
+        _stream(voice, tasks, options)
         return
     if not args.overwrite:
         beside = (task.audio.with_suffix(suffix) for task in tasks for suffix in side_files)
@@ -223,18 +223,22 @@ def _standard_input() -> bytes:
     return raw
 
 
-def _stream(voice: "Voice", texts: Iterable[str], options: dict[str, Any]) -> None:
+def _stream(voice: "Voice", tasks: Iterable[_Task], options: dict[str, Any]) -> None:
     """Write one WAV of open length to standard output, a sentence at a time."""
     from TTS.audio.io import pcm16
     from TTS.synthesis.audio_files import wav_header
+    from TTS.text.espeak import UnreadableText
 
     options = options | {"loudness": options["loudness"] or LOUDNESS}
     header = wav_header(voice.sample_rate)
-    for text in texts:
-        for speech in voice.stream(text, **options):
-            sys.stdout.buffer.write(header + pcm16(speech.wave).tobytes())
-            sys.stdout.buffer.flush()
-            header = b""
+    for task in tasks:
+        try:
+            for speech in voice.stream(task.text, **options):
+                sys.stdout.buffer.write(header + pcm16(speech.wave).tobytes())
+                sys.stdout.buffer.flush()
+                header = b""
+        except UnreadableText as error:
+            raise UnreadableText(f"{task.source}: {error}") from None
 
 
 def _write_side_file(speech: "Speech", path: Path) -> None:

@@ -26,6 +26,7 @@ from TTS.errors import TrainingError
 from TTS.files import atomic_write
 from TTS.progress import progress
 from TTS.text import frontend
+from TTS.text.espeak import UnreadableText
 
 log = logging.getLogger(__name__)
 
@@ -39,16 +40,22 @@ def cache_folder(config: DataConfig) -> Path:
     return Path(config.cache_path or Path(home) / "tacotron2-trainer").absolute()
 
 
-def transcriptions(texts: Sequence[str], text: TextConfig, data: DataConfig) -> list[str]:
+def transcriptions(
+    texts: Sequence[str], text: TextConfig, data: DataConfig
+) -> list[str | UnreadableText]:
     """Strings, not ids, are stored, so the symbol table may change."""
     settings = asdict(text) | {"characters": None, "add_blank": None, "enable_eos_bos_chars": None}
     key = digest([frontend.VERSION, frontend.espeak_version(text), settings])
     folder = Path(data.phoneme_cache_path or cache_folder(data))
+    failures = {}  # These are not stored, since a busy machine can pass for a hang.
     with Journal(folder / f"phonemes-{key}.jsonl") as journal:
         new = [t for t in dict.fromkeys(texts) if t not in journal.values]
         for sentence in progress(new, len(new), "Phonemes" if text.use_phonemes else "Text"):
-            journal.add(sentence, frontend.transcribe(sentence, text))
-        return [journal.values[t] for t in texts]
+            try:
+                journal.add(sentence, frontend.transcribe(sentence, text))
+            except UnreadableText as error:
+                failures[sentence] = error
+        return [failures.get(t) or journal.values[t] for t in texts]
 
 
 class Mel(NamedTuple):

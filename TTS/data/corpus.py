@@ -16,6 +16,7 @@ from TTS.data.clips import Entry, Problem
 from TTS.data.readers import read_dataset
 from TTS.data.speaker_vectors import SpeakerVectors
 from TTS.errors import ConfigError, DataError, counted, listing
+from TTS.text.espeak import UnreadableText
 from TTS.text.frontend import is_speakable
 
 _CHECKSUM_LENGTH = 10
@@ -158,6 +159,8 @@ def _clips(
     for entry, text, mel in zip(entries, texts, mels, strict=True):
         if isinstance(mel, str):
             corpus.bad.append(Problem.at(entry, f"{entry.audio} {mel}"))
+        elif isinstance(text, UnreadableText):
+            corpus.bad.append(Problem.at(entry, str(text)))
         elif not is_speakable(text):
             corpus.bad.append(Problem.at(entry, f"{entry.text!r} has nothing to say. Correct it."))
         elif limit := _limit(

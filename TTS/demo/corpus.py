@@ -15,6 +15,7 @@ from TTS.data.writer import METADATA, clip_path, write_metadata
 from TTS.errors import DataError
 from TTS.files import refuse_existing
 from TTS.progress import progress
+from TTS.text.espeak import UnreadableText
 from TTS.text.frontend import is_speakable
 from TTS.text.sentences import split_long
 
@@ -56,7 +57,11 @@ def make_corpus(sentences: Sequence[str], folder: Path, reader: Reader, minutes:
     for text in progress(texts, likely, f"Reading aloud with {reader.name}"):
         name = hashlib.sha256(f"{reader.name}|{text}".encode()).hexdigest()[:16]
         path = clip_path(folder, name)
-        wave = soundfile.read(path)[0] if path.exists() else reader(text)
+        try:
+            wave = soundfile.read(path)[0] if path.exists() else reader(text)
+        except UnreadableText as error:
+            log.warning("A sentence is left out: %s", error)
+            continue
         if seconds + len(wave) / reader.sample_rate > minutes * 60:
             break
         if not path.exists():

@@ -13,6 +13,7 @@ from TTS.config.schema import AudioConfig
 from TTS.errors import ConfigError, require_trainer
 from TTS.synthesis.engine import Engine
 from TTS.synthesis.onnx_engine import CARD, open_onnx
+from TTS.text.frontend import start_espeak
 from TTS.vocoders.loading import Vocoder, load_vocoder
 
 log = logging.getLogger(__name__)
@@ -68,6 +69,7 @@ def open_engine(
     if config_path and not checkpoint.spec.config.text.is_imported:
         log.info("%s holds its own config, so --config_path is not used; --set changes keys.", path)
     checkpoint = replace(checkpoint, spec=_overridden(checkpoint.spec, overrides))
+    start_espeak(checkpoint.spec.config.text)
     place, spec = choose_device(device), checkpoint.spec
     engine = TorchEngine.frozen(checkpoint.speaking_model().to(place))
     vocoder = stored.own_vocoder(path, spec.config.audio, place) if own_vocoder else None

@@ -9,6 +9,7 @@ import numpy as np
 from TTS.checkpoint.spec import CARD, VoiceSpec, require_version
 from TTS.errors import CheckpointError, ConfigError
 from TTS.files import read_json
+from TTS.text.frontend import start_espeak
 from TTS.vocoders.onnx import ExportedVocoder, open_session
 
 FORMAT_VERSION = 1
@@ -80,6 +81,7 @@ def open_onnx(
     spec = VoiceSpec.from_dict(card, folder / CARD)
     if "r" not in card or "styles" not in card:
         raise CheckpointError(f"{folder / CARD} is incomplete. Export the voice again.")
+    start_espeak(spec.config.text)
     engine = OnnxEngine(folder, card, spec.config.model.widths.postnet_layers > 0)
     has_vocoder = own_vocoder and card.get("vocoder")
     return (

@@ -4,7 +4,7 @@ import difflib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Protocol
 
 from TTS.config.schema import Config
@@ -88,10 +88,10 @@ class Tokenizer:
         return self._speakable(self._split(parts) if guarded else self._whole(parts), written)
 
     def says(self, text: str) -> bool:
-        """Whether there is anything to say, at the cost of the first word that there is."""
+        """Whether there is anything to say. It reads to the end, to meet any `UnreadableText`."""
         frontend.require_within_limit(len(text))
-        words = self.without_markup(text).split()
-        return any(is_speakable(self._lexicon.transcribe(word, self._config)) for word in words)
+        utterances = chain.from_iterable(self._split([self.without_markup(text)]))
+        return sum(is_speakable("".join(each.symbols + each.missing)) for each in utterances) > 0
 
     @property
     def takes_raw_text(self) -> bool:
@@ -116,6 +116,7 @@ class Tokenizer:
     ) -> Iterator[list[Utterance]]:
         said = False
         for utterances in sentences:
+            _warn_of_losses(utterances)
             if utterances := [
                 utterance for utterance in utterances if is_speakable("".join(utterance.symbols))
             ]:
@@ -150,11 +151,8 @@ class Tokenizer:
         if closing and not is_closed(spoken):
             spoken = spoken.rstrip() + closing
         symbols = split_symbols(spoken)
-        if missing := self._table.missing(symbols):
-            log.warning("The voice has no symbol for %s in %r.", " ".join(missing), text)
+        missing = self._table.missing(symbols)
         doubts = doubts_about(reading, self._config)
-        for doubt in doubts:
-            log.warning("In %r: %s", text, doubt)
         known = tuple(symbol for symbol in symbols if symbol not in missing)
         tokens = self._table.encode(known)
         return Utterance(
@@ -189,6 +187,14 @@ class Tokenizer:
                     end -= 1  # a pause after the word is not part of it
                 spans.append((text, start, end))
         return spans
+
+
+def _warn_of_losses(utterances: list[Utterance]) -> None:
+    for utterance in utterances:
+        if missing := " ".join(utterance.missing):
+            log.warning("The voice has no symbol for %s in %r.", missing, utterance.text)
+        for doubt in utterance.doubts:
+            log.warning("In %r: %s", utterance.text, doubt)
 
 
 def _paragraphs(parts: Sequence[str | Span]) -> Iterator[list[str | Span]]:

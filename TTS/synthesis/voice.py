@@ -23,6 +23,7 @@ from TTS.synthesis.speech import Speech
 from TTS.synthesis.ssml import is_ssml
 from TTS.synthesis.tokenizer import Tokenizer
 from TTS.text import frontend
+from TTS.text.espeak import UnreadableText
 from TTS.text.lexicon import Lexicon
 from TTS.vocoders.griffin_lim import GriffinLim
 from TTS.vocoders.loading import Vocoder
@@ -198,7 +199,8 @@ class Voice:
         `cancelled` is asked at every decoder step. Once it says yes, `Cancelled` is raised.
         """
         checked = self._checked(options, cancelled)
-        segments = chain.from_iterable(self._sentences(text, options))
+        # The whole text is read first, since a server cannot refuse it once audio has gone out.
+        segments = list(chain.from_iterable(self._sentences(text, options)))
 
         def clauses() -> Iterator[SpokenClause]:
             for index, (segment, following) in enumerate(pairwise(chain(segments, [None]))):
@@ -218,11 +220,15 @@ class Voice:
         self, texts: Sequence[tuple[str, str]], ssml: bool | None = None, *, verbatim: bool = False
     ) -> None:
         """Check (where, text) pairs before any is spoken."""
-        silent = [
-            f"{where}: {text[:80]!r}"
-            for where, text in texts
-            if not self._says(text, ssml, verbatim)
-        ]
+        silent, unreadable = [], []
+        for where, text in texts:
+            try:
+                if not self._says(text, ssml, verbatim):
+                    silent.append(f"{where}: {text[:80]!r}")
+            except UnreadableText as error:
+                unreadable.append(f"{where}: {error}")
+        if unreadable:
+            raise UnreadableText(listing("This cannot be read:", unreadable))
         if silent:
             raise DataError(
                 listing("There is nothing to say here. Add words, or remove it:", silent)
@@ -235,8 +241,8 @@ class Voice:
             if left_out and not says:
                 log.warning("%s", " ".join(left_out))
             return says
-        sentences = self._sentences(text, SpeakOptions(ssml=True))
-        return not next(sentences)[0].is_placeholder
+        first, *_ = self._sentences(text, SpeakOptions(ssml=True))
+        return not first[0].is_placeholder
 
     def _sentences(self, text: str, options: SpeakOptions) -> Iterator[list[Segment]]:
         return segments_by_sentence(text, self.tokenizer, self.spec.config.text, options)

@@ -117,4 +117,7 @@ def _is_lost(character: str, config: TextConfig) -> bool:
     def phonemes(text: str) -> str:
         return espeak.phonemize(text, config.phoneme_language, stress=False).replace(" ", "")
 
-    return phonemes(f"1 {tidied} 2") == phonemes("1 ( 2").replace("(", "")
+    try:
+        return phonemes(f"1 {tidied} 2") == phonemes("1 ( 2").replace("(", "")
+    except espeak.UnreadableText:  # The user's own text has been read, and is not to be refused.
+        return False

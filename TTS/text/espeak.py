@@ -1,167 +1,68 @@
-"""Finding espeak-ng, and phonemes from it."""
+"""Phonemes and speech from espeak-ng. Some texts crash it, so it runs in a process of its own."""
 
-import ctypes
-import logging
-import os
-import shutil
-import sys
-import threading
+import base64
 from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from TTS.errors import ConfigError, SetupError
+from TTS.errors import DataError
+from TTS.text.espeak_process import EspeakProcess, NoAnswer
 
-if TYPE_CHECKING:  # phonemizer is slow to import, and character mode does without it
-    from phonemizer.backend import EspeakBackend
-
-_LOCK = threading.Lock()  # espeak-ng keeps global state
-_QUIET = logging.Logger("phonemizer", logging.ERROR)  # it warns of every changed word count
-_PROBE = "2 3 4"  # digits are read in the voice's own language, whatever its script
-_LONGEST_WINDOWS_PATH = 32_768
+PROCESS = EspeakProcess()
+_LONGEST_QUOTE = 300  # characters
 
 
-def _beside_program() -> list[Path]:
-    program = shutil.which("espeak-ng")
-    if program is None:
-        return []
-    folder = Path(program).resolve().parent
-    patterns = ("libespeak-ng.*", "../lib*/libespeak-ng.*", "../lib/*/libespeak-ng.*")
-    return [path for p in patterns for path in sorted(folder.glob(p)) if path.suffix != ".a"]
+class UnreadableText(DataError):
+    """espeak-ng crashes or hangs on a text. Other texts can still be read."""
+
+
+def start(language: str, *, stress: bool) -> None:
+    """Load a language while the caller does other work. Any fault shows when it is first used."""
+    PROCESS.start("phonemize", "", language, stress, False)
 
 
 @cache
 def locate() -> tuple[str, str | None]:
     """The library and, if it cannot find that itself, its data folder. The system's comes first."""
-    from phonemizer.backend import EspeakBackend
-    from phonemizer.backend.espeak.wrapper import EspeakWrapper
-
-    if EspeakBackend.is_available():
-        return str(EspeakWrapper.library()), os.environ.get("PHONEMIZER_ESPEAK_DATA_PATH")
-    for library in _beside_program():
-        EspeakWrapper.set_library(str(library))
-        if EspeakBackend.is_available():
-            return str(library), None
-    try:
-        import espeakng_loader
-    except ImportError:
-        raise SetupError(
-            "Phonemes need espeak-ng, which was not found. Install it (`apt install espeak-ng`, "
-            "`brew install espeak-ng`) or its bundled library (`pip install espeakng-loader`), "
-            'or train on characters with "use_phonemes": false.'
-        ) from None
-    bundled, data = espeakng_loader.get_library_path(), espeakng_loader.get_data_path()
-    EspeakWrapper.set_library(bundled)
-    # A library that cannot find its data ends the process.
-    if sys.platform == "win32" and not data.isascii():
-        data = _ascii_path_on_windows(data)
-        os.environ["ESPEAK_DATA_PATH"] = data  # `set_data_path` would restore the long name.
-    else:
-        EspeakWrapper.set_data_path(data)
-    return bundled, data
-
-
-def _ascii_path_on_windows(folder: str) -> str:
-    """The folder's short name. espeak-ng misreads the UTF-8 in which phonemizer passes a path."""
-    short = ctypes.create_unicode_buffer(_LONGEST_WINDOWS_PATH)
-    if sys.platform == "win32":
-        ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short))
-    if not short.value or not short.value.isascii():
-        raise SetupError(
-            f"espeak-ng cannot open {folder}, as the path has letters beyond A to Z. Make the "
-            "Python environment in a folder without them, such as C:\\tts."
-        )
-    return short.value
+    library, data = PROCESS.call("locate")
+    return library, data
 
 
 @cache
 def version() -> str:
-    from phonemizer.backend import EspeakBackend
-
-    locate()
-    return ".".join(map(str, EspeakBackend.version()))
-
-
-class _Phonemizer:
-    """One copy of espeak-ng, whose reading of a text does not depend on the texts before it.
-
-    Some characters, such as Cherokee letters or the football emoji in French, leave espeak-ng in
-    another language's table of phonemes. Version 1.52 then garbles the rest of the clause, and
-    1.51 all later calls too.
-    """
-
-    def __init__(self, backend: "EspeakBackend") -> None:
-        self._backend = backend
-        # phonemizer has no public way to set the voice again quickly, so its version is bounded.
-        self._wrapper = backend._espeak
-        self._true_probe = self._wrapper.text_to_phonemes(_PROBE)
-        # The probe's first word may be run together with the character before it.
-        self._true_ending = self._true_probe.partition(" ")[2]
-        self._derails: dict[str, bool] = {}
-
-    def read(self, text: str) -> str:
-        harmless = "".join(character for character in text if not self.derails(character))
-        pieces = self._backend.phonemize([harmless], strip=True)
-        self._recover()  # A sequence of characters may do what none of them does alone.
-        return " ".join(" ".join(pieces).split())
-
-    def derails(self, character: str) -> bool:
-        if character.isascii():
-            return False
-        if character not in self._derails:
-            reading = self._wrapper.text_to_phonemes(f"1 {character} {_PROBE}")
-            self._derails[character] = self._recover() or not reading.endswith(self._true_ending)
-        return self._derails[character]
-
-    def _recover(self) -> bool:
-        """Set the voice again if espeak-ng has been derailed, and say whether it had."""
-        if self._wrapper.text_to_phonemes(_PROBE) == self._true_probe:
-            return False
-        # The wrapper's own `set_voice` lists all voices first, which takes 100 times as long.
-        self._wrapper._espeak.set_voice_by_name(self._wrapper.voice.identifier.encode())
-        return True
-
-
-@cache
-def _phonemizer(language: str, stress: bool, keep_flags: bool) -> _Phonemizer:
-    from phonemizer.backend import EspeakBackend
-
-    locate()
-    try:
-        backend = EspeakBackend(
-            language,
-            preserve_punctuation=True,
-            with_stress=stress,
-            language_switch="keep-flags" if keep_flags else "remove-flags",
-            logger=_QUIET,
-        )
-    except RuntimeError:
-        like = [name for name in EspeakBackend.supported_languages() if name[:2] == language[:2]]
-        raise ConfigError(
-            f"phoneme_language: espeak-ng has no language {language!r}. "
-            + (f"Use one of {', '.join(like)}." if like else "`espeak-ng --voices` lists them.")
-        ) from None
-    return _Phonemizer(backend)
+    return PROCESS.call("version")
 
 
 def voice_name(language: str) -> str:
     """The name of the language's voice file, such as `en` for en-gb. Piper selects by that."""
-    from phonemizer.backend.espeak.wrapper import EspeakWrapper
-
-    with _LOCK:
-        _phonemizer(language, True, False)  # it refuses a language that espeak-ng lacks
-        voices = EspeakWrapper().available_voices()
-    identifier = next(voice.identifier for voice in voices if voice.language == language)
-    return Path(identifier).name.lower()
+    return PROCESS.call("voice_name", language)
 
 
 def derails(character: str, language: str) -> bool:
     """Whether the character would make espeak-ng garble what follows it."""
-    with _LOCK:
-        return _phonemizer(language, False, False).derails(character)
+    return _call_with_text("derails", character, language)
 
 
 def phonemize(text: str, language: str, *, stress: bool, keep_flags: bool = False) -> str:
     """Characters that derail espeak-ng are left out."""
-    with _LOCK:
-        return _phonemizer(language, stress, keep_flags).read(text)
+    return _call_with_text("phonemize", text, language, stress, keep_flags)
+
+
+def sample_rate() -> int:
+    return PROCESS.call("sample_rate")
+
+
+def speak(text: str, voice: str) -> bytes:
+    """espeak-ng's own voice, as 16-bit samples."""
+    return base64.b64decode(_call_with_text("speak", text, voice))
+
+
+def _call_with_text(name: str, text: str, *settings: object) -> Any:
+    try:
+        return PROCESS.call(name, text, *settings)
+    except NoAnswer:
+        PROCESS.call(name, "a", *settings)  # If this fails too, the text is not to blame.
+        quote = repr(text[:_LONGEST_QUOTE]) + "..." * (len(text) > _LONGEST_QUOTE)
+        raise UnreadableText(
+            f"espeak-ng crashes or hangs on {quote}. Respell its unusual words, or remove its "
+            "unusual signs."
+        ) from None

@@ -25,8 +25,18 @@ _SPACE_AHEAD = re.compile(r"[^\w\s{}]{0,7}[\s-]")
 _MARKS = re.compile(r" ?([.,:;!?][.,:;!? ]*)")
 
 
+def _uses_espeak(config: TextConfig) -> bool:
+    return config.use_phonemes and not config.phoneme_input
+
+
+def start_espeak(config: TextConfig) -> None:
+    """It gets ready while the caller loads a model."""
+    if _uses_espeak(config):
+        espeak.start(config.phoneme_language, stress=config.phoneme_stress)
+
+
 def espeak_version(config: TextConfig) -> str | None:
-    return espeak.version() if config.use_phonemes and not config.phoneme_input else None
+    return espeak.version() if _uses_espeak(config) else None
 
 
 def require_within_limit(characters: int) -> None:

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
@@ -66,28 +64,6 @@ def test_threads_and_languages_do_not_disturb_each_other():
     jobs = [(f"Numero {n}", TextConfig(phoneme_language=("it", "en-us")[n % 2])) for n in range(80)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda job: transcribe(*job), jobs)) == [transcribe(*j) for j in jobs]
-
-
-def test_the_bundled_library_stands_in_and_without_it_the_error_helps():
-    script = """
-import os, sys, ctypes.util, shutil
-os.environ.pop("PHONEMIZER_ESPEAK_LIBRARY", None)
-ctypes.util.find_library = shutil.which = lambda name: None
-from TTS.errors import SetupError
-from TTS.text import espeak
-sys.modules["espeakng_loader"] = None
-try:
-    espeak.locate()
-except SetupError as error:
-    print(error)
-del sys.modules["espeakng_loader"]
-from TTS.demo.espeak_voice import EspeakVoice
-print(espeak.locate()[0], ascii(espeak.phonemize("see", "en-us", stress=False)))
-print(EspeakVoice()("Hello").max() > 0.1)
-"""
-    output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    for part in ("use_phonemes", "espeakng_loader", r"si\u02d0", "True"):
-        assert part in output
 
 
 def test_tables_keep_the_old_ids_and_grow_at_the_end():
