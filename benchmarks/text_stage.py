@@ -19,7 +19,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from TTS.config.schema import TextConfig
+from TTS.config.schema import Config, TextConfig
 from TTS.text.frontend import transcribe
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -64,7 +64,8 @@ def timed_in(checkout: Path, texts: list[str], language: str, use_phonemes: bool
 def count_faults(texts: list[str], phonemes: list[str], language: str) -> None:
     from TTS.text.doubts import doubts
     from TTS.text.frontend import is_speakable, read_transcript
-    from TTS.text.sentences import lines_of, sentences_of
+    from TTS.text.phrasing import lines_of
+    from TTS.text.sentences import sentences_of
 
     config = TextConfig(phoneme_language=language)
     counts: Counter[str] = Counter()
@@ -102,7 +103,11 @@ def growth(language: str) -> None:
     logging.disable(logging.WARNING)
     config = TextConfig(phoneme_language=language)
     spec: Any = SimpleNamespace(
-        config=SimpleNamespace(text=config), table=SymbolTable.default(config), longest_text=100
+        config=Config(text=config),
+        table=SymbolTable.default(config),
+        longest_text=100,
+        unlearned_marks="",
+        questions=0,
     )
     tokenizer = Tokenizer(spec, Lexicon({"word": "ward"}))
     list(tokenizer.sentences("*Dr.* A, 1."))

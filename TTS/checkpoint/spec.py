@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 CARD = "voice.json"  # the file that holds the spec in an ONNX export
 _PLAIN = ("espeak_version", "longest_text", "frames_per_token", "speaker_dim")
+_OPTIONAL = ("unlearned_marks", "questions")  # older voices do not have these
 
 
 def require_version(stored: Any, newest: int, name: object) -> None:
@@ -38,6 +39,8 @@ class VoiceSpec:
     frames_per_token: float  # the voice's pace
     speaker_dim: int = 0  # of speaker vectors that come from a file
     lexicon: tuple[tuple[str, str], ...] = ()  # the words and pronunciations that an export holds
+    unlearned_marks: str = ""  # too rare in the transcripts: synthesis gives their stand-ins
+    questions: int = 0  # the yes/no questions among the transcripts
 
     @property
     def table(self) -> SymbolTable:
@@ -67,7 +70,7 @@ class VoiceSpec:
             "speakers": list(self.speakers),
             "statistics": bands and {"mean": list(bands.mean), "std": list(bands.std)},
             **({"lexicon": dict(self.lexicon)} if self.lexicon else {}),
-            **{key: getattr(self, key) for key in _PLAIN},
+            **{key: getattr(self, key) for key in (*_PLAIN, *_OPTIONAL)},
         }
 
     @classmethod
@@ -81,6 +84,7 @@ class VoiceSpec:
                 statistics=bands and Statistics(tuple(bands["mean"]), tuple(bands["std"])),
                 lexicon=_entries(stored.get("lexicon", {})),
                 **{key: stored[key] for key in _PLAIN},
+                **{key: stored[key] for key in _OPTIONAL if key in stored},
             )
         except (KeyError, TypeError) as error:
             raise CheckpointError(f"{name} is incomplete ({error}). Use another one.") from None

@@ -50,6 +50,8 @@ def run(args: Namespace) -> None:
     doubtful = doubts(corpus, config, thorough=True)
     clips = _clips(corpus, config)
     result = {"clips": clips, "problems": [asdict(problem) for problem in unused + doubtful]}
+    if clips:
+        result["coverage"] = _coverage(corpus, config)
     if checkpoint and clips:
         result["ranking"] = rank_clips(teacher_force(checkpoint, corpus))
     if args.plot and clips:
@@ -59,6 +61,7 @@ def run(args: Namespace) -> None:
     else:
         lines = review.histogram([clip["seconds"] for clip in clips], "seconds")
         lines += review.histogram([len(clip["text"]) for clip in clips], "characters")
+        lines += _gaps(result["coverage"], config) if clips else []
         lines += [*map(str, unused), *grouped(doubtful), *_suspects(result.get("ranking", []))]
         lines.append(
             f"{len(corpus.bad)} bad and skipped, {len(corpus.filtered)} left out by limits, "
@@ -83,6 +86,38 @@ def _clips(corpus: "Corpus", config: "Config") -> list[dict[str, Any]]:
         }
         for clip in corpus.clips
     ]
+
+
+def _coverage(corpus: "Corpus", config: "Config") -> dict[str, Any]:
+    from TTS.data.review import coverage_of
+
+    coverage = coverage_of(corpus, config)
+    return {
+        "rare_marks": coverage.rare_marks(config.text),
+        "rare_sounds": coverage.rare_sounds(config.text),
+        "yes_no_questions": coverage.questions,
+    }
+
+
+def _gaps(coverage: dict[str, Any], config: "Config") -> list[str]:
+    from TTS.synthesis.tokenizer import questions_rise_by_rule
+    from TTS.text.coverage import FEWEST_TO_LEARN
+
+    sounds = "Sounds" if config.text.use_phonemes else "Letters"
+    lines = [
+        f"{kind} that the transcripts have under {FEWEST_TO_LEARN} times, too few to learn: "
+        + " ".join(f"{symbol} ({count})" for symbol, count in rare.items())
+        for kind, rare in (("Marks", coverage["rare_marks"]), (sounds, coverage["rare_sounds"]))
+        if rare
+    ]
+    if lines:
+        lines.append("Record some sentences that have them.")
+    if questions_rise_by_rule(config, questions := coverage["yes_no_questions"]):
+        lines.append(
+            f"Yes/no questions in the transcripts: {questions}. They will rise by a rule, "
+            "once the voice has its own vocoder."
+        )
+    return lines
 
 
 def _open_other_files(corpus: "Corpus", config: "Config") -> None:

@@ -28,6 +28,8 @@ class _Untrained(NamedTuple):
     table: "SymbolTable"
     longest_text: int
     lexicon: tuple[tuple[str, str], ...] = ()
+    unlearned_marks: str = ""
+    questions: int = 0
 
 
 def add_flags(parser: Parser) -> None:
@@ -111,6 +113,7 @@ def _stages(tokenizer: "Tokenizer", utterance: "Utterance") -> dict[str, Any]:
             for word, start, end in tokenizer.word_symbols(utterance)
         ],
         "tokens": utterance.tokens,
+        "rises": utterance.rises,
         "missing": list(utterance.missing),
         "doubts": list(utterance.doubts),
     }
@@ -127,6 +130,7 @@ def _rows(stages: dict[str, Any]) -> list[str]:
         _row("  Symbols", stages["symbols"]),
         _row("  By word", "  ".join(words)),
         _row("  Tokens", " ".join(map(str, stages["tokens"]))),
+        *[_row("  Tune", "rises, as a yes/no question")] * stages["rises"],
     ]
 
 

@@ -54,7 +54,10 @@ class Batch:
 
 
 class Dataset:
-    """Clips with their tokens. It stays in the trainer: workers are told only what to read."""
+    """Examples with their tokens. It stays in the trainer: workers are told only what to read.
+
+    The first examples are the single clips. After them come the `chains` of clips, each joined.
+    """
 
     def __init__(
         self,
@@ -62,20 +65,24 @@ class Dataset:
         symbols: SymbolTable,
         speakers: Sequence[str],
         vectors: SpeakerVectors | None = None,
+        chains: Sequence[Sequence[int]] = (),
     ) -> None:
         self.clips = clips
-        self.tokens = [
-            np.array(symbols.encode(split_symbols(clip.transcription)), np.int32) for clip in clips
-        ]
+        self.examples = [[clip] for clip in clips] + [[clips[i] for i in chain] for chain in chains]
+        texts = (" ".join(clip.transcription for clip in example) for example in self.examples)
+        self.tokens = [np.array(symbols.encode(split_symbols(text)), np.int32) for text in texts]
         self.token_lengths = np.array([len(tokens) for tokens in self.tokens], np.int64)
-        self.frames = np.array([clip.mel.frames for clip in clips], np.int64)
+        self.frames = np.array(
+            [sum(c.mel.frames for c in each) for each in self.examples], np.int64
+        )
         ids = {name: index for index, name in enumerate(speakers)}
         if len(ids) > 1 and (unknown := {clip.entry.speaker for clip in clips} - ids.keys()):
             raise DataError(
                 listing("The voice lacks these speakers. Leave them out:", sorted(unknown))
             )
-        self.speaker_ids = np.array([ids.get(clip.entry.speaker, 0) for clip in clips], np.int64)
-        self.speakers = vectors.of([c.entry for c in clips]) if vectors else self.speaker_ids
+        entries = [example[0].entry for example in self.examples]
+        self.speaker_ids = np.array([ids.get(entry.speaker, 0) for entry in entries], np.int64)
+        self.speakers = vectors.of(entries) if vectors else self.speaker_ids
 
 
 class Loader:
@@ -90,7 +97,7 @@ class Loader:
             worker.close()
 
     def batches(self, dataset: Dataset, shards: Iterable[np.ndarray]) -> Iterator[Batch]:
-        """A batch for each array of clip numbers, in order. Each worker stays one batch ahead."""
+        """A batch for each array of example numbers, in order. Each worker stays one ahead."""
         ahead: deque[Future[Batch]] = deque()
         for count, indices in enumerate(shards):
             worker = self._workers[count % len(self._workers)]
@@ -101,11 +108,14 @@ class Loader:
             yield ahead.popleft().result()
 
     def _load(self, worker: LoaderWorker, dataset: Dataset, indices: np.ndarray) -> Batch:
-        keys = [dataset.clips[index].mel.key for index in indices]
+        examples = [dataset.examples[index] for index in indices]
+        keys = [clip.mel.key for example in examples for clip in example]
         mels, damaged = worker.load(MelRequest(list(map(self._cache.file, keys)), self._normalizer))
         for row in damaged:
             mel = self._cache.rebuild(keys[row])
             mels[row, : len(mel)] = self._normalizer.normalize(mel)
+        if len(keys) > len(examples):
+            mels = _end_to_end(mels, examples)
         tokens = [torch.from_numpy(dataset.tokens[index].astype(np.int64)) for index in indices]
         tensors = {
             "tokens": pad_sequence(tokens, batch_first=True),
@@ -117,3 +127,10 @@ class Loader:
         if self._pin:
             tensors = {name: tensor.pin_memory() for name, tensor in tensors.items()}
         return Batch(**tensors)
+
+
+def _end_to_end(mels: np.ndarray, examples: Sequence[Sequence[Clip]]) -> np.ndarray:
+    """From a padded row for each clip to a padded row for each example."""
+    rows = iter(mels)
+    joined = [np.concatenate([next(rows)[: clip.mel.frames] for clip in each]) for each in examples]
+    return pad_sequence([torch.from_numpy(mel) for mel in joined], batch_first=True).numpy()

@@ -15,6 +15,7 @@ from TTS.data.doubts import doubts, grouped
 from TTS.data.echo import echoing_speakers
 from TTS.errors import counted, listing
 from TTS.files import atomic_write
+from TTS.text.coverage import Coverage
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,11 @@ def describe(corpus: Corpus, config: Config, *, list_problems: bool = True) -> N
         log.warning(
             listing("These clips are used, but check them; `tts check` lists all:", doubtful, 5)
         )
+
+
+def coverage_of(corpus: Corpus, config: Config) -> Coverage:
+    texts = (clip.entry.text for clip in corpus.train)
+    return Coverage.of(texts, (clip.transcription for clip in corpus.train), config.text)
 
 
 def _warn_of_like_names(speakers: Iterable[str]) -> None:

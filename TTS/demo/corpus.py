@@ -17,7 +17,7 @@ from TTS.files import refuse_existing
 from TTS.progress import progress
 from TTS.text.espeak import UnreadableText
 from TTS.text.frontend import is_speakable
-from TTS.text.sentences import split_long
+from TTS.text.phrasing import split_long
 
 log = logging.getLogger(__name__)
 

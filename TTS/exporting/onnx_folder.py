@@ -97,6 +97,7 @@ def _vocoder_graph(vocoder: SourceFilter, bands: int) -> onnx.ModelProto:
         "log_mel": torch.zeros(_LENGTH, bands),
         "speed": torch.tensor(1.0),
         "semitones": torch.tensor(0.0),
+        "accent": torch.tensor(0.0),
     }
     axes = {"log_mel": {0: "frames"}, "wave": {0: "samples"}}
     return tracing.trace(lambda *given: [vocoder.speak(*given)], inputs, ["wave"], axes, vocoder)

@@ -43,6 +43,11 @@ class Decoding:
         }
         return [name for name, present in found.items() if present]
 
+    def frame_of(self, token: int) -> int:
+        """The frame at which attention first reaches a token."""
+        furthest = np.maximum.accumulate(self.alignment.argmax(1))
+        return int((furthest < token).sum()) * len(self.mel) // len(furthest)
+
 
 def speaking_dropout(config: ModelConfig) -> float:
     """The rate of the prenet's dropout while speaking."""

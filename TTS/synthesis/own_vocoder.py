@@ -1,6 +1,7 @@
 """Finding and opening the vocoder that `tts train-vocoder` has made for a voice."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -56,7 +57,9 @@ def open_trained_vocoder(path: Path, audio: AudioConfig, device: torch.device) -
 
 def _stored(envelope: Envelope, name: Path) -> StoredVocoder:
     config = parse(VocoderRunConfig, envelope.config, name=f"The config in {name}").config
-    return StoredVocoder(envelope.description["mels"], config.vocoder, envelope.speaking_weights)
+    # The checkpoint has the fitted share. Vocoders from before that key speak with none.
+    as_fitted = replace(config.vocoder, aspiration=envelope.description.get("aspiration", 0.0))
+    return StoredVocoder(envelope.description["mels"], as_fitted, envelope.speaking_weights)
 
 
 def _is_our_checkpoint(path: Path) -> bool:

@@ -15,6 +15,7 @@ import soxr
 
 from TTS.audio.mel_scale import band_centres
 from TTS.config.schema import AudioConfig
+from TTS.vocoders import NO_RISE
 
 # The width (sigma) of the smoothing that leaves the envelope. It removes the harmonics of a pitch
 # of up to about 300 Hz, and keeps the formants apart.
@@ -35,8 +36,13 @@ class Prosody:
 class ProsodicVocoder(Protocol):
     """A vocoder that changes speed and pitch by itself."""
 
-    def render(self, log_mel: np.ndarray, *, speed: float, semitones: float) -> np.ndarray:
-        """Turn (T, M) into about T * hop_length / speed samples, at the recordings' level."""
+    def render(
+        self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE
+    ) -> np.ndarray:
+        """Turn (T, M) into about T * hop_length / speed samples, at the recordings' level.
+
+        The pitch rises as a question's does, from the frame `accent` on.
+        """
 
 
 def vocode_with(
@@ -44,12 +50,17 @@ def vocode_with(
     vocoder: Callable[[np.ndarray], np.ndarray],
     log_mel: np.ndarray,
     audio: AudioConfig,
+    accent: int = NO_RISE,
 ) -> np.ndarray:
-    """The wave of a log mel (T, M) at the given speed and pitch. The volume is not applied."""
+    """The wave of a log mel (T, M) at the given speed and pitch. The volume is not applied.
+
+    Only a `ProsodicVocoder` can make a question rise from the frame `accent`.
+    """
+    if isinstance(vocoder, ProsodicVocoder):
+        speed, semitones = prosody.speed, prosody.semitones
+        return vocoder.render(log_mel, speed=speed, semitones=semitones, accent=accent)
     if prosody.speed == 1 and prosody.semitones == 0:
         return vocoder(log_mel)
-    if isinstance(vocoder, ProsodicVocoder):
-        return vocoder.render(log_mel, speed=prosody.speed, semitones=prosody.semitones)
     if prosody.semitones == 0:
         return vocoder(_stretched(log_mel, 1 / prosody.speed))
     ratio = 2 ** (prosody.semitones / 12)

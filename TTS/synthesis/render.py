@@ -11,10 +11,11 @@ from TTS.checkpoint.spec import VoiceSpec
 from TTS.errors import DataError
 from TTS.synthesis.decode import Decoding
 from TTS.synthesis.loudness import Levelled, at_loudness, limited_to_full_scale, peak_of
-from TTS.synthesis.prosody import vocode_with
+from TTS.synthesis.prosody import Prosody, vocode_with
 from TTS.synthesis.segments import Segment
 from TTS.synthesis.speech import Speech, SpokenPiece
-from TTS.synthesis.tokenizer import Tokenizer
+from TTS.synthesis.tokenizer import Tokenizer, Utterance
+from TTS.vocoders import NO_RISE
 
 # Models trained on trimmed clips speak from their first sample. Players, sound cards and
 # recognisers all miss a start as sudden as that.
@@ -56,7 +57,7 @@ class Renderer:
         for segment in segments:
             if segment.utterance is not None:
                 decoding = next(decodings)
-                plain = self._wave(segment, segment.utterance.text, decoding)
+                plain = self._wave(segment.utterance, segment.prosody, decoding)
                 wave, shortfall = self._at_volume(plain, segment.prosody.volume)
                 waves.append(wave)
                 if shortfall > _AUDIBLE_LU:
@@ -82,11 +83,14 @@ class Renderer:
             return Levelled(limited_to_full_scale(plain * volume, rate), 0.0)
         return at_loudness(plain, rate, self.loudness + 20 * math.log10(volume))
 
-    def _wave(self, segment: Segment, text: str, decoding: Decoding) -> np.ndarray:
+    def _wave(self, utterance: Utterance, prosody: Prosody, decoding: Decoding) -> np.ndarray:
+        text, accent = utterance.text, NO_RISE
+        if utterance.rises:
+            accent = decoding.frame_of(self.tokenizer.accent_token(utterance))
         if not np.isfinite(decoding.mel).all():
             raise VoiceFailure(f"The model's output for {text!r} is not finite.")
         audio, log_mel = self.spec.config.audio, self.spec.normalizer.denormalize(decoding.mel)
-        wave = vocode_with(segment.prosody, self.vocoder, log_mel, audio)
+        wave = vocode_with(prosody, self.vocoder, log_mel, audio, accent)
         if not np.isfinite(wave).all():
             raise VoiceFailure(f"The vocoder's output for {text!r} is not finite.")
         wave = _faded(wave, round(FADE * audio.sample_rate))

@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 from typing import Protocol
 
@@ -11,13 +11,17 @@ from TTS.config.schema import Config
 from TTS.errors import DataError
 from TTS.text import frontend
 from TTS.text.asides import Spoken, without_asides
+from TTS.text.cleaners import language_of
+from TTS.text.coverage import STAND_INS
 from TTS.text.doubts import doubts_about
 from TTS.text.frontend import is_speakable, split_symbols
 from TTS.text.lexicon import Lexicon
 from TTS.text.markup import strip_markdown
+from TTS.text.phrasing import lines_of
 from TTS.text.punctuation import is_closed
+from TTS.text.questions import has_rising_questions, is_yes_no_question, questions_apart
 from TTS.text.reading import Reading, Span
-from TTS.text.sentences import PARAGRAPH_BREAK, lines_of, sentences_of
+from TTS.text.sentences import PARAGRAPH_BREAK, sentences_of
 from TTS.text.symbols import SymbolTable
 
 log = logging.getLogger(__name__)
@@ -28,6 +32,8 @@ MAX_UNGUARDED = 5000  # characters: unsplit, time and memory grow with their squ
 _SHORTEST_LIMIT = (
     40  # characters in an utterance, even for a voice that was trained on single words
 )
+ACCENT = "ˈ"  # the mark of a main stress
+_ENOUGH_QUESTIONS = 100  # for a model to learn their tune
 CLAUSE_PAUSE, _PARAGRAPH_PAUSE = 1 / 6, 2.0  # of the pause between sentences
 
 
@@ -40,11 +46,22 @@ class TextSpec(Protocol):
     def table(self) -> SymbolTable: ...
     @property
     def longest_text(self) -> int: ...
+    @property
+    def unlearned_marks(self) -> str: ...
+    @property
+    def questions(self) -> int: ...
 
 
 def longest_utterance(spec: TextSpec) -> int:
     """The most characters that the voice is given in one go."""
     return max(_SHORTEST_LIMIT, spec.longest_text)
+
+
+def questions_rise_by_rule(config: Config, learned_questions: int) -> bool:
+    """Otherwise the tune of a question is left to the model."""
+    tune = config.model.question_tune
+    is_wanted = tune == "rule" or (tune == "auto" and learned_questions < _ENOUGH_QUESTIONS)
+    return is_wanted and has_rising_questions(language_of(config.text))
 
 
 class NothingToSay(DataError):
@@ -63,6 +80,7 @@ class Utterance:
     missing: tuple[str, ...] = ()  # symbols that the voice lacks, which were left out
     doubts: tuple[str, ...] = ()  # messages on what else is lost or misread
     reading: Reading = field(default=Reading([]), compare=False, repr=False)
+    rises: bool = False  # it ends a yes/no question, whose tune the vocoder is to make
 
 
 class Tokenizer:
@@ -70,7 +88,9 @@ class Tokenizer:
 
     def __init__(self, spec: TextSpec, lexicon: Lexicon) -> None:
         self._config, self._table, self._lexicon = spec.config.text, spec.table, lexicon
-        self._longest = longest_utterance(spec)
+        self._longest, self._language = longest_utterance(spec), language_of(self._config)
+        self._stand_ins = {mark: STAND_INS[mark] for mark in spec.unlearned_marks}
+        self._questions_rise = questions_rise_by_rule(spec.config, spec.questions)
 
     def sentences(
         self, text: Text, *, guarded: bool = True, markdown: bool = True
@@ -135,13 +155,19 @@ class Tokenizer:
         for paragraph in _paragraphs(parts):
             sentences = sentences_of(self._read(paragraph))
             for number, sentence in enumerate(sentences, 1):
-                shouted = frontend.is_shouted(sentence.written)
-                *early, last = lines_of(sentence, self._longest)
                 pause = _PARAGRAPH_PAUSE if number == len(sentences) else 1.0
-                utterances = [
-                    self._utterance(piece, ",", CLAUSE_PAUSE, shouted=shouted) for piece in early
-                ]
-                yield [*utterances, self._utterance(last, ".", pause, shouted=shouted)]
+                *early, last = self._utterances(sentence)
+                yield [*early, replace(last, pause=pause)]
+
+    def _utterances(self, sentence: Reading) -> Iterator[Utterance]:
+        """A tune comes at the end of an utterance, so a question inside a sentence ends one."""
+        shouted, language = frontend.is_shouted(sentence.written), self._language
+        for part in questions_apart(sentence, language) if self._questions_rise else [sentence]:
+            *early, last = lines_of(part, self._longest, language)
+            for line in early:
+                yield self._utterance(line, ",", CLAUSE_PAUSE, shouted=shouted)
+            rises = self._questions_rise and is_yes_no_question(part.spoken, language)
+            yield replace(self._utterance(last, ".", CLAUSE_PAUSE, shouted=shouted), rises=rises)
 
     def _utterance(
         self, reading: Reading, closing: str, pause: float, *, shouted: bool
@@ -150,7 +176,7 @@ class Tokenizer:
         spoken = frontend.pronounce(reading, self._config, lower=shouted)
         if closing and not is_closed(spoken):
             spoken = spoken.rstrip() + closing
-        symbols = split_symbols(spoken)
+        symbols = [self._stand_ins.get(symbol, symbol) for symbol in split_symbols(spoken)]
         missing = self._table.missing(symbols)
         doubts = doubts_about(reading, self._config)
         known = tuple(symbol for symbol in symbols if symbol not in missing)
@@ -159,13 +185,20 @@ class Tokenizer:
             text, known, tokens, pause, shouted, tuple(missing), tuple(doubts), reading
         )
 
+    def accent_token(self, utterance: Utterance) -> int:
+        """The last main stress, or for a voice without stress marks the last word's start."""
+        symbols = "".join(symbol[0] for symbol in utterance.symbols)
+        return self._token_at(max(0, symbols.rfind(ACCENT if ACCENT in symbols else " ")))
+
     def word_tokens(self, utterance: Utterance) -> list[tuple[str, int, int]]:
         """Each written word, its first token, and the token after its last."""
-        first, stride = int(self._table.add_marks), 2 if self._config.add_blank else 1
         return [
-            (word, first + stride * start, first + stride * end)
+            (word, self._token_at(start), self._token_at(end))
             for word, start, end in self.word_symbols(utterance)
         ]
+
+    def _token_at(self, symbol: int) -> int:
+        return int(self._table.add_marks) + (2 if self._config.add_blank else 1) * symbol
 
     def word_symbols(self, utterance: Utterance) -> list[tuple[str, int, int]]:
         """Each written word, its first symbol, and the symbol after its last.

@@ -1,1 +1,3 @@
 """Mel spectrograms to waves."""
+
+NO_RISE = -1  # in place of the frame from which a question's pitch rises

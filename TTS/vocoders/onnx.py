@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from TTS.errors import CheckpointError, missing_extra
+from TTS.vocoders import NO_RISE
 
 
 def open_session(path: Path) -> Any:
@@ -59,6 +60,10 @@ class ExportedVocoder:
     def __call__(self, log_mel: np.ndarray) -> np.ndarray:
         return self.render(log_mel, speed=1.0, semitones=0.0)
 
-    def render(self, log_mel: np.ndarray, *, speed: float, semitones: float) -> np.ndarray:
-        given = {"log_mel": log_mel, "speed": speed, "semitones": semitones}
-        return self._session.run(None, {k: np.asarray(v, np.float32) for k, v in given.items()})[0]
+    def render(
+        self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE
+    ) -> np.ndarray:
+        """An older export has no input for the accent, and its questions do not rise."""
+        given = {"log_mel": log_mel, "speed": speed, "semitones": semitones, "accent": accent}
+        taken = {x.name: np.asarray(given[x.name], np.float32) for x in self._session.get_inputs()}
+        return self._session.run(None, taken)[0]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -114,7 +115,10 @@ def test_a_model_gone_wild_is_neither_clipped_nor_nan(trained, tiny_vocoder, tmp
 
 
 def pieces_in_piper(spec, text):
-    """The graph's first steps, run in torch on Piper's own ids: each piece's tokens and pause."""
+    """The graph's first steps, run in torch on Piper's own ids: each piece as a tuple.
+
+    It has the tokens, the pause, and the token from which a question rises, if it does.
+    """
     alphabet = alphabet_of(spec)
     piper = PiperVoice(None, PiperConfig.from_dict(settings_of(spec, alphabet)))
     pieces, found = Pieces(spec, alphabet), []
@@ -122,9 +126,11 @@ def pieces_in_piper(spec, text):
         ids = torch.tensor([piper.phonemes_to_ids(phonemes)])
         values = pieces.start(ids, torch.tensor([ids.shape[1]]))
         while values["has_more"]:
-            values = pieces.next_piece(values["rest"])
+            values = pieces.next_piece(values["rest"], values["opening"])
             assert values["tokens"].numel() <= pieces.most_tokens
-            found.append((values["tokens"][0].tolist(), pytest.approx(values["pause"].item())))
+            accent = values["accent_token"].item() if values["rises"] else None
+            pause = pytest.approx(values["pause"].item())
+            found.append((values["tokens"][0].tolist(), pause, accent))
     return found
 
 
@@ -137,6 +143,7 @@ def pieces_in_piper(spec, text):
         ({"phoneme_language": "de"}, "Ich bin nicht hier."),  # Piper takes the ç apart
         ({"phoneme_language": "de", "phoneme_format": "piper", "more_symbols": "\u0327"}, "Ich."),
         ({}, "He trimmed the wick of the lamp, then looked out over the water."),
+        ({"described": {"unlearned_marks": "?!"}, "add_blank": True}, "Is it red? Go!"),
         ({"phoneme_input": True}, "həlˈoʊ ðˈɛɹ"),
         (CHARACTERS | {"more_symbols": "éü"}, 'Été; "Über"  well-read! Yes? Go'),
         (CHARACTERS | {"text_cleaner": "english_cleaners"}, "It’s a CAFÉ."),
@@ -144,13 +151,51 @@ def pieces_in_piper(spec, text):
 )
 def test_the_model_gets_the_tokens_that_it_would_get_from_us(trained, tmp_path, keys, text):
     spec = open_checkpoint(variant(trained, tmp_path / "a.pth.tar", **keys)).spec
-    lines = [line for sentence in Tokenizer(spec, Lexicon({})).sentences(text) for line in sentence]
-    assert pieces_in_piper(spec, text) == [(line.tokens, min(line.pause, 1)) for line in lines]
+    tokenizer = Tokenizer(spec, Lexicon({}))
+    assert pieces_in_piper(spec, text) == [
+        (line.tokens, min(line.pause, 1), tokenizer.accent_token(line) if line.rises else None)
+        for sentence in tokenizer.sentences(text)
+        for line in sentence
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "rising", "falling"),
+    [
+        (
+            "en-us",
+            "Were you? Do you know who? Is the old house by the river at the end of town for sale?",
+            "What is it? What's that? And who? In which year? Tell me, how are you? "
+            "Why is the old house by the river at the end of town for sale? It is.",
+        ),
+        ("de", "Wohnst du hier? Werden sie kommen?", "Wo wohnst du? Mit wem? Wer ist das?"),
+    ],
+)
+def test_only_yes_no_questions_rise(trained, tmp_path, language, rising, falling):
+    keys = {"phoneme_language": language, "phoneme_format": "piper"}
+    spec = open_checkpoint(variant(trained, tmp_path / "a.pth.tar", **keys)).spec
+
+    def rises(text):
+        return sum(accent is not None for *_, accent in pieces_in_piper(spec, text))
+
+    assert (rises(rising), rises(falling)) == (rising.count("?"), 0)
+
+
+def test_no_piece_ends_in_an_article_or_a_preposition(trained):
+    text = "They stopped on the top of the hill and looked across a bay at the horizon for an hour"
+    for longest in range(40, 70, 3):
+        spec = replace(open_checkpoint(trained.path).spec, longest_text=longest)
+        *early, _ = ("".join(spec.symbols[t] for t in x[0]) for x in pieces_in_piper(spec, text))
+        assert early and all(
+            x.endswith(("hˈɪl,", "lˈʊkt,", "bˈeɪ,", "zən,", "tˈɑːp,")) for x in early
+        )
 
 
 def test_a_long_sentence_is_cut_between_words_and_loses_none(trained):
     spec = open_checkpoint(trained.path).spec
-    pieces = ["".join(spec.symbols[t] for t in ids) for ids, _ in pieces_in_piper(spec, "go " * 99)]
+    pieces = [
+        "".join(spec.symbols[t] for t in ids) for ids, *_ in pieces_in_piper(spec, "go " * 99)
+    ]
     assert all(20 < len(piece) <= 47 for piece in pieces)
     assert "".join(piece[-1] for piece in pieces) == "," * (len(pieces) - 1) + "."
     assert " ".join(piece[:-1] for piece in pieces).split() == ["ɡˌoʊ"] * 98 + ["ɡˈoʊ"]

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from TTS.config.schema import TextConfig
+from TTS.config.load import parse_config
+from TTS.config.schema import Config, TextConfig
 from TTS.errors import DataError
 from TTS.synthesis.tokenizer import NothingToSay, Tokenizer
 from TTS.text.doubts import doubts
@@ -26,7 +27,9 @@ ENTRIES = {"SQL": "sequel", "nguyen": "/wˈɪn/", "café": "kaffay, please"}
 def tokenizer_for(entries=None, **keys):
     config = TextConfig(**keys)
     table = SymbolTable.default(config)
-    spec = SimpleNamespace(config=SimpleNamespace(text=config), table=table, longest_text=56)
+    spec = SimpleNamespace(
+        config=Config(text=config), table=table, longest_text=56, unlearned_marks="", questions=0
+    )
     return Tokenizer(spec, Lexicon(entries or {}))
 
 
@@ -293,3 +296,26 @@ def test_plain_words_load_no_library_for_numbers_or_markup():
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert not loaded & {"babel", "num2words", "markdown_it", "phonemizer", "torch", "scipy"}
+
+
+def tunes(text, *, questions=0, question_tune="auto", unlearned_marks=""):
+    config = parse_config({"question_tune": question_tune, "use_phonemes": False})
+    table = SymbolTable.default(config.text)
+    learned = {"longest_text": 56, "questions": questions, "unlearned_marks": unlearned_marks}
+    tokenizer = Tokenizer(
+        SimpleNamespace(config=config, table=table, lexicon=(), **learned), Lexicon({})
+    )
+    return [("".join(x.symbols), x.rises) for lines in tokenizer.sentences(text) for x in lines]
+
+
+@pytest.mark.config_key("question_tune")
+def test_a_question_rises_by_rule_unless_the_model_has_learned_enough_of_them():
+    assert tunes("Is it? Why? Yes.") == [("Is it?", True), ("Why?", False), ("Yes.", False)]
+    assert tunes("Is it?", questions=100) == tunes("Is it?", question_tune="model")
+    assert tunes("Is it?", questions=100) == [("Is it?", False)]
+    assert tunes("Is it?", questions=100, question_tune="rule") == [("Is it?", True)]
+
+
+def test_a_quoted_question_rises_where_it_ends_and_an_unlearned_mark_gets_its_stand_in():
+    spoken = tunes('"Is it?" she asked!', unlearned_marks="?")
+    assert spoken == [("Is it.", True), ("she asked!", False)]

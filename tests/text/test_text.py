@@ -9,7 +9,8 @@ from TTS.config.schema import Characters, Cleaner, TextConfig
 from TTS.errors import ConfigError
 from TTS.text.cleaners import clean
 from TTS.text.frontend import split_symbols, transcribe
-from TTS.text.sentences import split_long, split_sentences
+from TTS.text.phrasing import split_long
+from TTS.text.sentences import split_sentences
 from TTS.text.symbols import SymbolTable
 
 

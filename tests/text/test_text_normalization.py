@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from TTS.errors import ConfigError, DataError
 from TTS.text.markup import strip_markdown
 from TTS.text.normalization import read, write_out
+from TTS.text.phrasing import lines_of
 from TTS.text.say_as import say_as
-from TTS.text.sentences import lines_of, sentences_of, split_sentences
+from TTS.text.sentences import sentences_of, split_sentences
 
 LANGUAGES = "en-us en-gb de fr-fr es it nl pt pt-br pl ru".split()
 ROWS = Path(__file__).with_name("readings.txt").read_text("utf-8").splitlines()

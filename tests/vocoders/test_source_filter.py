@@ -13,6 +13,7 @@ from TTS.config.sections.vocoder import VocoderConfig
 from TTS.tasks.vocoder.spectra import Spectra, _Magnitudes
 from TTS.tasks.vocoder.texture import grain, texture_distance
 from TTS.vocoders import pitch
+from TTS.vocoders.periodicity import correlations
 from TTS.vocoders.source_filter import pitch_classes
 from TTS.vocoders.source_filter.model import SourceFilter
 from TTS.vocoders.source_filter.speaking import TrainedVocoder
@@ -143,6 +144,28 @@ def test_denoising_lowers_the_valleys_and_leaves_a_loud_formant():
     assert abs(decibels[40]) < 1 and decibels[60] < -8
 
 
+def periodicity(wave, rate, hertz):
+    times = np.arange(0.1, len(wave) / rate - 0.1, 0.01)
+    return np.mean(correlations(wave, rate, times, np.full(len(times), hertz)))
+
+
+@pytest.mark.config_key("vocoder.aspiration")
+@pytest.mark.parametrize("hertz", [100, 220])
+def test_aspiration_makes_the_upper_harmonics_less_periodic_and_keeps_the_spectrum(hertz):
+    audio, mel = AudioConfig(), np.full((160, 80), -20.0)
+    plain, breathy = (new_vocoder(audio, hertz, aspiration=share)(mel) for share in (0, 0.5))
+    rate = audio.sample_rate
+    assert periodicity(plain, rate, hertz) > 0.85
+    assert periodicity(breathy, rate, hertz) == pytest.approx(0.5, abs=0.1)
+
+    def power(wave, lowest, highest):
+        at = np.fft.rfftfreq(len(wave), 1 / rate)
+        return (np.abs(np.fft.rfft(wave)[(lowest < at) & (at < highest)]) ** 2).sum()
+
+    assert power(breathy, 2000, 4000) == pytest.approx(power(plain, 2000, 4000), rel=0.15)
+    assert power(breathy - plain, 0, 1000) < 1e-3 * power(plain, 0, 1000)
+
+
 def test_one_doubtful_frame_does_not_jump_an_octave():
     log_pitch = torch.full((1, 9), math.log(120))
     chances = pitch_classes.targets(log_pitch)
@@ -185,3 +208,13 @@ def test_texture_tells_blur_from_another_take():
     assert texture_distance(grain(blurred), grain(take)) > 2 * texture_distance(
         grain(other), grain(take)
     )
+
+
+def test_a_question_dips_at_its_accent_and_rises_to_its_end():
+    mel, vocoder = np.full((120, 80), -40.0), new_vocoder(AudioConfig(), 110)
+    wave = vocoder.render(mel, speed=1, semitones=0, accent=80)
+
+    def semitones(frame):
+        return 12 * math.log2(tracked(wave[(frame - 4) * 256 : (frame + 4) * 256], 22050) / 110)
+
+    assert abs(semitones(40)) < 0.1 and semitones(80) < -0.7 and 5 < semitones(115) < 7

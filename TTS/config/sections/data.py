@@ -58,6 +58,12 @@ class DataConfig:
     )
     eval_portion: float | None = option(None, "The same for evaluation clips.", gt=0, le=1)
     batch_group_size: int = option(0, "Mix clips among this many batches of like length.", ge=0)
+    joined_characters: int = option(
+        0,
+        "One step in 21 joins clips into texts this long, which the voice then speaks uncut.",
+        ge=0,
+        le=1000,
+    )
     num_loader_workers: int = option(
         1, "Loader processes per rank; 0 uses a thread.", ge=0, le=64, shapes_training=False
     )

@@ -85,6 +85,11 @@ class ModelConfig:
     stopnet: bool = option(True, "Train the stopnet. If false, attention alone ends speech.")
     separate_stopnet: bool = option(True, "Detach its input and give it its own optimiser.")
     stop_threshold: float = option(0.5, "Stop probability that ends speech.", gt=0, lt=1)
+    question_tune: Literal["auto", "rule", "model"] = option(
+        "auto",
+        "What makes a yes/no question rise; `auto` is the model if it has learned from 100.",
+        shapes_training=False,
+    )
     use_speaker_embedding: bool = option(False, "Learn a vector for each speaker.")
     speaker_mixing: Literal["concat", "add"] = option(
         "concat", "How that vector joins the encoder's output."

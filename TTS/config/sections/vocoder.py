@@ -40,6 +40,13 @@ class VocoderConfig:
     denoising: float = option(
         0.5, "How much faint bands are lowered when speaking.", ge=0, le=1, shapes_training=False
     )
+    aspiration: float | None = option(
+        None,
+        "Share of the upper harmonics that is breath, against buzz; null fits the recordings.",
+        ge=0,
+        le=1,
+        shapes_training=False,
+    )
 
     @property
     def widths(self) -> VocoderWidths:

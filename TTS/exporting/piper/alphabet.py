@@ -8,6 +8,7 @@ from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.schema import TextConfig
 from TTS.errors import ConfigError
 from TTS.text.cleaners import CLEANERS, tidy
+from TTS.text.coverage import STAND_INS
 
 # Piper pads between the symbols, and marks the start and the end, with ids that some of its
 # runtimes take for granted. They mean nothing to the graph, which leaves them out.
@@ -15,10 +16,9 @@ _RESERVED = {"_": 0, "^": 1, "$": 2}
 IGNORED = _RESERVED["_"]
 FIRST_ID = len(_RESERVED)  # the id of the voice's first symbol
 
-_STRESS_MARKS = "ˈˌ"
+STRESS_MARKS = "ˈˌ"
 # Piper's espeak-ng writes this glide between English vowels, where the released 1.52 writes none.
 _GLIDE = "ʲ"
-_STAND_INS = {";": ",", ":": ",", "?": ".", "!": "."}  # for a mark that the voice has not learned
 _TYPOGRAPHY = "‘’“”„«»–—…\u00a0"
 
 
@@ -79,12 +79,12 @@ def _parts_of_accented(symbols: list[str]) -> dict[str, tuple[str, str]]:
 def _espeak_meanings(own: list[str], text: TextConfig) -> dict[str, str]:
     meanings = {_GLIDE: ""} | {symbol: symbol for symbol in own}
     if not text.phoneme_stress:
-        meanings |= dict.fromkeys(_STRESS_MARKS, "")
+        meanings |= dict.fromkeys(STRESS_MARKS, "")
     # A cleaner that writes out turns these into commas, so their rows were never trained.
     unlearned = ";:" if CLEANERS[text.text_cleaner].writes_out else ""
     return meanings | {
         mark: stand_in
-        for mark, stand_in in _STAND_INS.items()
+        for mark, stand_in in STAND_INS.items()
         if mark in unlearned or mark not in own
     }
 

@@ -25,7 +25,10 @@ _MORE_THAN_ANY_FAULTS = 4
 
 
 class DecoderLoops:
-    """Adds to a graph what makes a normalised `mel` (T, M) of its `tokens` and `speaker`."""
+    """Adds to a graph what makes a normalised `mel` (T, M) of its `tokens` and `speaker`.
+
+    It also makes `accent`, the frame at which attention reaches `accent_token`.
+    """
 
     def __init__(self, model: Tacotron2, spec: VoiceSpec, r: int, most_tokens: int) -> None:
         self._model, self._config, self._r = model, spec.config.model, r
@@ -43,7 +46,8 @@ class DecoderLoops:
 
     def add_to(self, graph: OnnxGraph, *, int8: bool) -> None:
         graph.run(self._encode, self._model)
-        with graph.loop(while_true="tries_again", carried=["attempt", "faults", "mel"]) as attempt:
+        carried = ["attempt", "faults", "mel", "accent"]
+        with graph.loop(while_true="tries_again", carried=carried) as attempt:
             attempt.run(self._begin_attempt)
             with attempt.loop(
                 while_true="goes_on",
@@ -71,6 +75,7 @@ class DecoderLoops:
             "tries_again": torch.tensor(True),
             "faults": torch.tensor(_MORE_THAN_ANY_FAULTS),
             "mel": torch.zeros(30, self._model.decoder.num_mels),  # the first attempt replaces it
+            "accent": torch.tensor(0),
         }
 
     def _begin_attempt(self, attempt: Tensor) -> Results:
@@ -161,6 +166,8 @@ class DecoderLoops:
         attempt: Tensor,
         faults: Tensor,
         mel: Tensor,
+        accent_token: Tensor,
+        accent: Tensor,
     ) -> Results:
         is_unread = ((positions - peak[:, None]).abs() <= alignment.NEAR).long().sum(0) == 0
         skips, repeats = _has_run(is_unread, alignment.SKIP), _has_run(lag > alignment.BACK, 2)
@@ -168,8 +175,10 @@ class DecoderLoops:
         # The two mels differ in length, so the choice between them is a choice of rows.
         both = torch.cat([mel, frames.reshape(-1, self._model.decoder.num_mels)])
         is_new = torch.arange(both.shape[0]) >= mel.shape[0]
+        new_accent = self._r * (peak + lag < accent_token).long().sum()
         return {
             "mel": both[is_new == (found < faults)],
+            "accent": torch.where(found < faults, new_accent, accent),
             "faults": torch.minimum(found, faults),
             "attempt": attempt + 1,
             "tries_again": (found > 0) & (attempt + 1 < attempts(self._config)),

@@ -65,7 +65,7 @@ def _graph(
         graph.run(lambda input_lengths: {"speaker": 0 * input_lengths})
     graph.run(pieces.start)
     graph.run(sound.start)
-    with graph.loop(while_true="has_more", carried=["rest", "wave"]) as piece:
+    with graph.loop(while_true="has_more", carried=["rest", "opening", "wave"]) as piece:
         piece.run(pieces.next_piece)
         DecoderLoops(model, spec, checkpoint.r, pieces.most_tokens).add_to(piece, int8=int8)
         piece.run(sound.vocode, vocoder)

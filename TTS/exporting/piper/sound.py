@@ -9,8 +9,9 @@ from TTS.checkpoint.spec import VoiceSpec
 from TTS.exporting.piper.wiring import Results
 from TTS.synthesis.options import PAUSE, SPEEDS
 from TTS.synthesis.render import FADE, LEAD_IN
+from TTS.vocoders import NO_RISE
 
-Speak = Callable[[Tensor, Tensor, Tensor], Tensor]  # a log mel, speed and semitones to a wave
+Speak = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]  # as `SourceFilter.speak`
 
 
 class Sound:
@@ -27,11 +28,12 @@ class Sound:
         speed = 1 / length_scale.clamp(1 / SPEEDS.high, 1 / SPEEDS.low)
         return {"speed": speed, "wave": torch.zeros(int(LEAD_IN * self._rate))}
 
-    def vocode(self, mel: Tensor, speed: Tensor) -> Results:
+    def vocode(self, mel: Tensor, speed: Tensor, rises: Tensor, accent: Tensor) -> Results:
         normalizer = self._normalizer
         scale, offset = torch.from_numpy(normalizer.scale), torch.from_numpy(normalizer.offset)
         log_mel = mel.clamp(*normalizer.bounds) * scale + offset
-        return {"piece": self._speak(log_mel, speed, torch.tensor(0.0))}
+        rise_from = torch.where(rises, accent, NO_RISE).float()
+        return {"piece": self._speak(log_mel, speed, torch.tensor(0.0), rise_from)}
 
     def append(
         self, wave: Tensor, piece: Tensor, pause: Tensor, speed: Tensor, has_more: Tensor

@@ -15,6 +15,7 @@ from TTS.checkpoint.opening import open_weights
 from TTS.config.schema import Config
 from TTS.config.syntax import Document
 from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
+from TTS.data.joining import chains_of, with_joined_steps
 from TTS.data.loader import Batch, Dataset, Loader
 from TTS.data.review import describe
 from TTS.data.sampler import Shards, own_shard, training_steps
@@ -45,7 +46,7 @@ class StepBatch:
     """One step's work for one rank."""
 
     clips: Batch  # this rank's own
-    shards: Shards  # the clip numbers of every rank
+    shards: Shards  # the example numbers of every rank
 
 
 class TacotronTask(Task):
@@ -64,6 +65,10 @@ class TacotronTask(Task):
             log.warning("run_eval is off, so the training loss chooses the best model, not speech.")
         self.spec = spec = warm_start.voice_spec(config, corpus, source)
         self.train = Dataset(corpus.train, spec.table, spec.speakers, corpus.vectors)
+        chains = chains_of(corpus.train, config)
+        self.learned = self.train  # what the steps draw on: the clips, and any chains of them
+        if chains:
+            self.learned = Dataset(corpus.train, spec.table, spec.speakers, corpus.vectors, chains)
         self.held_out = Dataset(corpus.eval, spec.table, spec.speakers, corpus.vectors)
         self._require_the_same_clips_on_all_ranks()
         self._warn_of_clips_without_a_listener()
@@ -94,16 +99,25 @@ class TacotronTask(Task):
             ranks=self.ranks.size,
             group_size=self.config.data.batch_group_size,
         )
+        steps = with_joined_steps(
+            steps,
+            self.learned.frames,
+            len(self.train.clips),
+            seed=self.config.training.seed,
+            epoch=state.epoch,
+            batch_size=stage.batch_size,
+        )
         headline = f"Number of output frames: {stage.r} (batch size {stage.batch_size})"
         return Epoch(steps, stage._asdict(), headline)
 
     def batches(self, steps: Sequence[Shards], state: TrainState) -> Iterator[StepBatch]:
         own = (own_shard(shards, self.ranks.rank) for shards in steps)
-        return map(StepBatch, self.loader.batches(self.train, own), steps)
+        return map(StepBatch, self.loader.batches(self.learned, own), steps)
 
     def train_step(self, batch: StepBatch, state: TrainState) -> dict[str, float]:
         stage, indices = Stage(**state.stage), np.concatenate(batch.shards)
-        totals = Totals.of(self.train.frames[indices], self.train.token_lengths[indices], stage.r)
+        frames, tokens = self.learned.frames[indices], self.learned.token_lengths[indices]
+        totals = Totals.of(frames, tokens, stage.r)
         clips_are_borrowed = len(batch.shards[self.ranks.rank]) == 0
         self.stepper.update(
             batch.clips,
@@ -121,7 +135,8 @@ class TacotronTask(Task):
         return clips > 1
 
     def files_of(self, batch: StepBatch) -> list[str]:
-        return [self.train.clips[index].entry.audio for index in np.concatenate(batch.shards)]
+        examples = (self.learned.examples[index] for index in np.concatenate(batch.shards))
+        return [clip.entry.audio for example in examples for clip in example]
 
     def evaluate(self, state: TrainState) -> dict[str, float]:
         r = self._r(state)
@@ -151,9 +166,10 @@ class TacotronTask(Task):
 
     def setting(self) -> Setting:
         others = {"compute path": self.stepper.path.name}
+        joining = [length] if (length := self.config.data.joined_characters) else []
         return Setting(
             training_clips=fingerprint(self.train.clips),
-            order=[self.config.training.seed, self.config.data.batch_group_size],
+            order=[self.config.training.seed, self.config.data.batch_group_size, *joining],
             held_out_clips=fingerprint(self.held_out.clips),
             others=others,
         )

@@ -4,8 +4,6 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from TTS.audio.normalization import Statistics, target_settings
 from TTS.checkpoint.envelope import load_weights
 from TTS.checkpoint.format import Checkpoint
@@ -13,6 +11,8 @@ from TTS.checkpoint.spec import VoiceSpec
 from TTS.checkpoint.transfer import transfer
 from TTS.config.schema import Config
 from TTS.data.corpus import Corpus
+from TTS.data.joining import longest_text
+from TTS.data.review import coverage_of
 from TTS.errors import ConfigError, listing
 from TTS.legacy.statistics import load_statistics
 from TTS.model.tacotron2 import Tacotron2
@@ -58,6 +58,9 @@ def voice_spec(config: Config, corpus: Corpus, source: Source | None) -> VoiceSp
         log.info("use_speaker_embedding has no effect: there is one speaker.")
         embedded = False
     tokens = sum(len(table.encode(split_symbols(clip.transcription))) for clip in corpus.train)
+    coverage = coverage_of(corpus, config)
+    # What the earlier voice has learned is taken to be still known.
+    unlearned = [m for m in coverage.unlearned_marks if not old or m in old.unlearned_marks]
     return VoiceSpec(
         config=config,
         symbols=table.symbols,
@@ -65,8 +68,10 @@ def voice_spec(config: Config, corpus: Corpus, source: Source | None) -> VoiceSp
         speaker_dim=corpus.vectors.vectors.shape[1] if corpus.vectors else 0,
         statistics=_statistics(config, corpus, source),
         espeak_version=espeak_version(config.text),
-        longest_text=int(np.percentile([len(clip.entry.text) for clip in corpus.train], 98)),
+        longest_text=longest_text(corpus.train, config),
         frames_per_token=sum(clip.mel.frames for clip in corpus.train) / tokens,
+        unlearned_marks="".join(unlearned),
+        questions=max(coverage.questions, old.questions if old else 0),
     )
 
 

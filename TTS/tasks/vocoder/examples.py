@@ -55,7 +55,7 @@ class Examples:
         self.audio = audio = config.audio  # as for the corpus, so that waves and mels are cut alike
         self.voice_fingerprint = _fingerprint(voice)
         self._processor, self._normalizer = AudioProcessor(audio), voice.spec.normalizer
-        self._ranges = self._pitch_ranges()
+        self.ranges = self._pitch_ranges()
         root, mels = cache_folder(config.data), corpus.cache.folder.name
         self._labels = FrameFiles(root / f"waves-{digest([VERSION, mels])}", audio.hop_length + 2)
         of_this_voice = root / f"predictions-{digest([VERSION, config.voice.voice_path])}"
@@ -120,7 +120,7 @@ class Examples:
         wave = np.pad(self._wave(clip), (delay, hop))[: frames * hop]
         if len(wave) < frames * hop:
             raise TrainingError(f"{clip.entry.audio} has changed. Start the run again.")
-        log_pitch, voiced = pitch.contour(wave, rate, hop, self._ranges[clip.entry.speaker])
+        log_pitch, voiced = pitch.contour(wave, rate, hop, self.ranges[clip.entry.speaker])
         table = np.column_stack([wave.reshape(frames, hop), log_pitch - _MIDDLE_LOG_PITCH, voiced])
         self._labels.write(self._label_key(clip), table)
 
@@ -150,7 +150,7 @@ class Examples:
         return self._processor.load(Path(clip.entry.audio))
 
     def _label_key(self, clip: Clip) -> str:
-        return digest([clip.mel.key, self._ranges[clip.entry.speaker], pitch.TRACKER])
+        return digest([clip.mel.key, self.ranges[clip.entry.speaker], pitch.TRACKER])
 
 
 def _prediction_key(clip: Clip) -> str:

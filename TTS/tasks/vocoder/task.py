@@ -18,6 +18,7 @@ from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
 from TTS.data.review import describe
 from TTS.errors import ConfigError
 from TTS.system.device import using_gpu
+from TTS.tasks.vocoder.aspiration import fit_aspiration
 from TTS.tasks.vocoder.crops import Cropper, Crops
 from TTS.tasks.vocoder.discriminators import (
     DiscriminatorInput,
@@ -87,6 +88,7 @@ class VocoderTask(Task):
         self.evaluator = VocoderEvaluator(
             self.generator.speaking_model, self.spectra, self.examples, config.vocoder.crop_frames
         )
+        self._step_of_the_fit: int | None = None
 
     def plan(self, state: TrainState) -> Epoch:
         return Epoch(range(self.config.vocoder.epoch_steps))
@@ -138,10 +140,13 @@ class VocoderTask(Task):
         return Criterion(name, scale=name)
 
     def show_samples(self, state: TrainState, epoch: int, reporter: Reporter) -> None:
+        self._fit_aspiration(state)
         self.evaluator.show_samples(state.step, reporter)
 
     def describe(self, state: TrainState) -> dict[str, Any]:
-        return {"mels": mel_settings(self.config.audio)}
+        self._fit_aspiration(state)
+        aspiration = self.generator.speaking_model.aspiration
+        return {"mels": mel_settings(self.config.audio), "aspiration": aspiration}
 
     def setting(self) -> Setting:
         return Setting(
@@ -163,6 +168,11 @@ class VocoderTask(Task):
         super().take_over(start, state)
         before = start.checkpoint.training.get("setting", {}).get(_VOICE_WEIGHTS)
         return CarryOver(same_scores=before == self.setting().others[_VOICE_WEIGHTS])
+
+    def _fit_aspiration(self, state: TrainState) -> None:
+        if self.config.vocoder.aspiration is None and self._step_of_the_fit != state.step:
+            fit_aspiration(self.generator.speaking_model, self.examples)
+            self._step_of_the_fit = state.step
 
     def _band_mean(self) -> Tensor:
         clips = self.corpus.train

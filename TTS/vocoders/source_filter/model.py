@@ -13,9 +13,11 @@ from TTS.config.schema import AudioConfig
 from TTS.config.sections.vocoder import VocoderConfig
 from TTS.vocoders.source_filter import pitch_classes
 from TTS.vocoders.source_filter.network import Network
+from TTS.vocoders.source_filter.question_tune import with_rise
 from TTS.vocoders.source_filter.synthesizer import (
     BRANCH_BANDS,
     PULSE_BANDS,
+    Aspiration,
     Controls,
     Synthesizer,
 )
@@ -46,10 +48,13 @@ class SourceFilter(nn.Module):
     smoothing: Tensor
     envelope_offset: Tensor
     noise_table: Tensor
+    aspiration_table: Tensor
 
     def __init__(self, audio: AudioConfig, config: VocoderConfig) -> None:
         super().__init__()
         self.log_gain, self.denoising = audio.log_gain, config.denoising
+        self.aspiration = config.aspiration or 0.0  # where it is null, training fits it
+        self.frame_rate = audio.sample_rate / audio.hop_length
         self.output_sizes = [pitch_classes.CLASSES, 1, sum(BRANCH_BANDS)]
         channels, blocks, _ = config.widths
         self.network = Network(audio.num_mels, sum(self.output_sizes), channels, blocks)
@@ -57,11 +62,13 @@ class SourceFilter(nn.Module):
         self.register_buffer("band_mean", torch.zeros(audio.num_mels))
         band_hz = np.concatenate([mel_spaced(0, audio.sample_rate / 2, n) for n in BRANCH_BANDS])
         # Speaking uses the same noise every time, so that the same mel gives the same wave.
-        noise = np.random.RandomState(0).standard_normal((_NOISE_TABLE_HOPS, audio.hop_length))
+        table_shape = (2, _NOISE_TABLE_HOPS, audio.hop_length)
+        noise, other_noise = np.random.RandomState(0).standard_normal(table_shape)
         fixed = {
             "smoothing": _smoothing(band_centres(audio), band_hz),
             "envelope_offset": _envelope_offset(audio, band_hz),
             "noise_table": noise,
+            "aspiration_table": self.synthesizer.in_aspiration_band(other_noise),
         }
         for name, values in fixed.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
@@ -93,20 +100,24 @@ class SourceFilter(nn.Module):
         log_gains = torch.cat([pulse + pulse_gate, noise + noise_gate], 2)
         return Analysis(pitch_logits, voicing_logits[..., 0], log_gains.clamp(*_LOG_GAIN_RANGE))
 
-    def speak(self, log_mel: Tensor, speed: Tensor, semitones: Tensor) -> Tensor:
-        """The wave of one log mel (T, M) in the voice's units. The other two are scalars.
+    def speak(self, log_mel: Tensor, speed: Tensor, semitones: Tensor, accent: Tensor) -> Tensor:
+        """The wave of one log mel (T, M) in the voice's units. The other three are scalars.
 
         Speed changes how long each frame's controls last, and pitch changes only the pulses, so
         neither moves the formants. The wave is finite, but may exceed full scale.
         """
         analysis = self.analyse(log_mel[None] / self.log_gain)
         log_pitch = pitch_classes.read(analysis.pitch_logits) + semitones * (math.log(2) / 12)
-        log_gains = self._denoised(analysis.log_gains)
-        columns = [log_pitch[..., None], analysis.voicing_logits.sigmoid()[..., None], log_gains]
+        voicing = analysis.voicing_logits.sigmoid()
+        log_pitch = with_rise(log_pitch, voicing, accent, self.frame_rate)
+        columns = [log_pitch[..., None], voicing[..., None], self._denoised(analysis.log_gains)]
         rows = _at_speed(torch.cat(columns, 2), speed)
-        hops = torch.arange(rows.shape[1] + 1, device=rows.device)
-        noise = self.noise_table[hops % _NOISE_TABLE_HOPS][None]
-        return self.synthesizer(Controls(rows[..., 0], rows[..., 1], rows[..., 2:]), noise)[0]
+        hops = torch.arange(rows.shape[1] + 1, device=rows.device)[None] % _NOISE_TABLE_HOPS
+        aspiration = None
+        if self.aspiration:
+            aspiration = Aspiration(self.aspiration, self.aspiration_table[hops])
+        controls = Controls(rows[..., 0], rows[..., 1], rows[..., 2:])
+        return self.synthesizer(controls, self.noise_table[hops], aspiration)[0]
 
     def _denoised(self, log_gains: Tensor) -> Tensor:
         """Faint bands are made fainter still, as by a noise gate in each band.

@@ -11,6 +11,7 @@ from TTS.audio.normalization import mel_settings
 from TTS.config.schema import AudioConfig
 from TTS.config.sections.vocoder import VocoderConfig
 from TTS.errors import CheckpointError, ConfigError, listing
+from TTS.vocoders import NO_RISE
 from TTS.vocoders.source_filter.model import SourceFilter
 
 # Levelling the recordings changes no mel's meaning.
@@ -74,9 +75,9 @@ class TrainedVocoder:
         return self.render(log_mel, speed=1.0, semitones=0.0)
 
     @torch.inference_mode()
-    def render(self, log_mel: np.ndarray, *, speed: float, semitones: float) -> np.ndarray:
-        device = self.model.band_mean.device
-        given = (
-            torch.tensor(x, dtype=torch.float32).to(device) for x in (log_mel, speed, semitones)
-        )
+    def render(
+        self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE
+    ) -> np.ndarray:
+        device, values = self.model.band_mean.device, (log_mel, speed, semitones, accent)
+        given = (torch.tensor(value, dtype=torch.float32).to(device) for value in values)
         return self.model.speak(*given).cpu().numpy()

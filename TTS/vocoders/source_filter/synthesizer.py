@@ -21,6 +21,8 @@ _FILTER_SECONDS = 0.046  # room for a frame's window, and for the ringing of its
 # Above these, a voice is all breath. Pulses there would buzz, where no discriminator looks.
 _HIGHEST_HARMONIC_HZ, _HIGHEST_HARMONIC_SHARE = 8000, 0.42  # the second is of the sample rate
 _NOISE_PULSATION = 0.5  # breath comes in puffs, one for each period of the voice
+_ASPIRATION_HZ = (1800, 4400)
+_PUFF_SECONDS = 0.001  # the deviation of the Gaussian window of aspiration around each pulse
 
 
 class Controls(NamedTuple):
@@ -29,6 +31,18 @@ class Controls(NamedTuple):
     log_pitch: Tensor  # (B, T), the natural logarithm of Hz; it has a value in pauses too
     voicing: Tensor  # (B, T), from 0 to 1
     log_gains: Tensor  # (B, T, D): the bands of each branch in turn
+
+
+class Aspiration(NamedTuple):
+    """Noise that comes with each pulse, and takes the place of a part of it.
+
+    Above its first formants a voice differs from one period to the next, and exact pulses buzz.
+    This makes them differ, and keeps their spectrum and their beat. Steady noise, or pulses that
+    stray in time, would sound hoarse.
+    """
+
+    share: float  # of the pulses' power in the band
+    noise: Tensor  # (B, T + 1, hop), from `Synthesizer.in_aspiration_band`
 
 
 class Fourier(nn.Module):
@@ -87,6 +101,9 @@ class Synthesizer(nn.Module):
         self.sample_rate, self.hop = sample_rate, hop
         highest_harmonic = min(_HIGHEST_HARMONIC_HZ, _HIGHEST_HARMONIC_SHARE * sample_rate)
         self.pulse_bandwidth = highest_harmonic / (sample_rate / 2)
+        self.aspiration_band = [
+            min(hertz, highest_harmonic) / (sample_rate / 2) for hertz in _ASPIRATION_HZ
+        ]
         self.hops_per_filter = max(4, math.ceil(_FILTER_SECONDS * sample_rate / hop))
         self.fourier = Fourier(hop * self.hops_per_filter)
         place = np.arange(2 * hop) / hop - 1  # in hops from the frame's centre
@@ -97,10 +114,19 @@ class Synthesizer(nn.Module):
             for window, bands, top_hz in zip(windows, BRANCH_BANDS, tops, strict=True)
         )
 
-    def forward(self, controls: Controls, noise: Tensor) -> Tensor:
+    def in_aspiration_band(self, noise: np.ndarray) -> np.ndarray:
+        """That band's part of a table of white noise. Its end runs on into its start."""
+        spectrum, place = np.fft.rfft(noise.ravel()), 2 * np.fft.rfftfreq(noise.size)
+        lowest, highest = self.aspiration_band
+        spectrum[(place < lowest) | (place >= highest)] = 0
+        return np.fft.irfft(spectrum, noise.size).reshape(noise.shape)
+
+    def forward(
+        self, controls: Controls, noise: Tensor, aspiration: Aspiration | None = None
+    ) -> Tensor:
         """The wave (B, T * hop). `noise` is white, with unit power and shape (B, T + 1, hop)."""
         with torch.no_grad():
-            pulses, breath = self._sources(controls, noise)
+            pulses, breath = self._sources(controls, noise, aspiration)
         sources = (_segments(pulses), *[_segments(breath)] * 2)
         gains = controls.log_gains.split(list(BRANCH_BANDS), 2)
         reals, imaginaries = zip(
@@ -113,7 +139,9 @@ class Synthesizer(nn.Module):
         real, imaginary = (parts[0] + parts[1] + parts[2] for parts in (reals, imaginaries))
         return self._overlap_add(self.fourier.inverse(real, imaginary))
 
-    def _sources(self, controls: Controls, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def _sources(
+        self, controls: Controls, noise: Tensor, aspiration: Aspiration | None
+    ) -> tuple[Tensor, Tensor]:
         """Both have unit density, in blocks (B, T + 1, hop) from one frame's centre to the next."""
         cycles_per_sample = self._per_sample(controls.log_pitch).exp() / self.sample_rate
         within_block = cycles_per_sample.cumsum(2)
@@ -122,12 +150,27 @@ class Synthesizer(nn.Module):
         phase = within_block + (advance.cumsum(1) - advance)
         from_pulse = phase - phase.round()  # in cycles, from -0.5 to 0.5
         swell = (2 * math.pi * from_pulse).cos()
-        # A sinc is a pulse that may lie between two samples. It is tapered to one period.
-        angle = math.pi * self.pulse_bandwidth * from_pulse.abs() / cycles_per_sample + 1e-6
-        height = self.pulse_bandwidth / cycles_per_sample.sqrt()
-        pulses = height * angle.sin() / angle * (0.5 + 0.5 * swell)
+
+        def pulses_up_to(bandwidth: float) -> Tensor:
+            # A sinc is a pulse that may lie between two samples. It is tapered to one period.
+            angle = math.pi * bandwidth * from_pulse.abs() / cycles_per_sample + 1e-6
+            height = bandwidth / cycles_per_sample.sqrt()
+            return height * angle.sin() / angle * (0.5 + 0.5 * swell)
+
+        pulses = pulses_up_to(self.pulse_bandwidth)
+        if aspiration is not None:
+            lowest, highest = self.aspiration_band
+            in_band = pulses_up_to(highest) - pulses_up_to(lowest)
+            puffs = aspiration.noise * self._puff_window(from_pulse, cycles_per_sample)
+            kept, replaced = math.sqrt(1 - aspiration.share), math.sqrt(aspiration.share)
+            pulses = pulses + (kept - 1) * in_band + replaced * puffs
         breath = noise * (1 + _NOISE_PULSATION * self._per_sample(controls.voicing) * swell)
         return pulses, breath
+
+    def _puff_window(self, from_pulse: Tensor, cycles_per_sample: Tensor) -> Tensor:
+        """A Gaussian around each pulse, with unit power over the period."""
+        deviation = _PUFF_SECONDS * self.sample_rate * cycles_per_sample  # in cycles
+        return (-0.5 * (from_pulse / deviation) ** 2).exp() / (deviation * math.pi**0.5).sqrt()
 
     def _per_sample(self, values: Tensor) -> Tensor:
         """(B, T) to (B, T + 1, hop), by straight lines between the frames' centres."""

@@ -1,0 +1,30 @@
+"""The rise at the end of a yes/no question, as a change to the pitch track.
+
+The pitch dips on the last stressed syllable, and climbs from there to the end of the voicing.
+The tune takes the place of the model's own, so a voice that rises already does not rise twice.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+_DIP, _PEAK = -1.5, 7.0  # in semitones from the utterance's mean pitch
+_SHORTEST, _LONGEST = 0.18, 0.6  # seconds of voicing that the climb may take
+_APPROACH = 0.08  # seconds of voicing in which the model's own pitch gives way to the dip
+_SEMITONE = math.log(2) / 12
+
+
+def with_rise(log_pitch: Tensor, voicing: Tensor, accent: Tensor, frame_rate: float) -> Tensor:
+    """Both tracks are (1, T). `accent` is the frame of the last stress, or negative for no rise."""
+    voiced = (voicing > 0.5).float()
+    frames = torch.arange(voiced.shape[1], device=voiced.device)
+    mean = (log_pitch * voiced).sum() / voiced.sum().clamp(min=1)
+    # Time is counted in voiced frames, so that the climb waits while a consonant is unvoiced.
+    to_go = (voiced.sum() - voiced.cumsum(1)) / frame_rate
+    after_accent = (voiced * (frames >= accent).float()).sum() / frame_rate
+    length = after_accent.clamp(_SHORTEST, _LONGEST)
+    climbed = (1 - to_go / length).clamp(min=0)
+    tune = mean + _SEMITONE * (_DIP + (_PEAK - _DIP) * climbed)
+    share = (1 + (length - to_go) / _APPROACH).clamp(0, 1) * (accent >= 0).float()
+    return log_pitch + share * (tune - log_pitch)
