@@ -6,12 +6,13 @@ import logging
 import os
 import re
 import shutil
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from TTS.errors import DataError
 from TTS.languages import codes_of
@@ -96,6 +97,16 @@ def atomic_write(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def nameless_file(folder: Path) -> IO[bytes]:
+    """An unbuffered file, which the system removes however the process ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    # On Windows, `tempfile` tries two billion names in a folder that refuses them all.
+    trial = folder / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
+    trial.touch()
+    delete(trial)
+    return tempfile.TemporaryFile(buffering=0, dir=folder)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -5,7 +5,6 @@ import logging
 import os
 import shutil
 import sys
-import tempfile
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -24,7 +23,7 @@ from TTS.documents.encoders import (
 )
 from TTS.documents.narration import Narrated
 from TTS.errors import ConfigError, DataError, counted
-from TTS.files import atomic_write, remedy_for
+from TTS.files import atomic_write, nameless_file, remedy_for
 from TTS.synthesis.audio_files import (
     AUDIOBOOK_FORMATS,
     FORMATS,
@@ -62,8 +61,7 @@ class _Draft:
         self.path = path
         self.error: OSError | None = None
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = tempfile.TemporaryFile(buffering=0, dir=path.parent)  # noqa: SIM115
+            self._file = nameless_file(path.parent)
         except OSError as error:
             raise _cannot_write(path, error) from None
         self.read, self.seek, self.tell = self._file.read, self._file.seek, self._file.tell

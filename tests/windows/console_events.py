@@ -11,6 +11,7 @@ import psutil
 CTRL_C, CTRL_BREAK, CLOSE = 0, 1, 2
 _PROCESS_ALL_ACCESS = 0x1FFFFF
 _MOST_MILLISECONDS = 120_000
+_WITH_OWN_CONSOLES = {"TTS.data.worker_main", "TTS.text.espeak_main"}
 
 
 def send(process, event):
@@ -32,12 +33,12 @@ def send(process, event):
 
 
 def _sharing_the_console(process):
-    """The youngest comes first. Loader workers have consoles of their own."""
+    """The youngest comes first."""
     first = psutil.Process(process.pid)
     members = []
     for member in [first, *first.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             words = member.cmdline()
-            if words[0].endswith("python.exe") and "TTS.data.worker_main" not in words:
+            if words[0].endswith("python.exe") and _WITH_OWN_CONSOLES.isdisjoint(words):
                 members.insert(0, member)
     return members

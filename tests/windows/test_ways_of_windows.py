@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import console_events
 import espeakng_loader
@@ -77,6 +78,14 @@ def test_a_file_that_stays_held_is_named_and_kept(tmp_path, monkeypatch, capsys)
     error = capsys.readouterr().err
     assert "held.txt" in error and "Close any program that has it open" in error
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+@windows_only
+def test_a_folder_that_refuses_files_is_not_tried_for_ever(tmp_path, monkeypatch):
+    refuse = Mock(side_effect=[PermissionError] * 100)
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):
+        patch.setattr(os, "open", refuse)
+        files.nameless_file(tmp_path)
 
 
 @windows_only
