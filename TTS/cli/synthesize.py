@@ -121,10 +121,11 @@ def _speak_document(args: Namespace, options: SpeakOptions, side_files: list[str
     piped = _standard_input() if args.document == "-" else None
     voice = load_voice(args)
     language = voice.spec.config.text.phoneme_language
+    verbatim = options.verbatim or voice.tokenizer.takes_raw_text
     if piped is None:
-        document = open_document(source, language)
+        document = open_document(source, language, verbatim=verbatim)
     else:
-        document = parse_document(piped, "standard input", language)
+        document = parse_document(piped, "standard input", language, verbatim=verbatim)
     speak_document(voice, document, options, destination)
 
 

@@ -99,13 +99,12 @@ class Narrator:
     def _segments_of(self, block: Block) -> list[Segment]:
         if not block.text:
             return []
-        text = f"```\n{block.text}\n```" if block.kind == "code" else block.text
         try:
             with console.prefixed(f"{block.place}: "):
-                return list(self._segments(text))
+                return list(self._segments(block.text))
         except DataError:
             language = self._voice.spec.config.text.phoneme_language
-            sentences = split_sentences(self._voice.tokenizer.without_markup(text), language)
+            sentences = split_sentences(self._voice.tokenizer.without_markup(block.text), language)
         segments: list[Segment] = []
         for sentence in sentences:
             try:

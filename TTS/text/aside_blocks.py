@@ -1,6 +1,7 @@
 """Leaving out the asides that may be of any length: a chat model's reasoning, and code."""
 
 import re
+from collections.abc import Iterator
 
 from TTS.text.left_out import LeftOut
 
@@ -61,6 +62,21 @@ class BlockFilter:
             self._closer = _closer_of(marker)
             kept.append(" ")
         self._has_met_reasoning |= not is_code
+
+
+def reasoning_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each stretch of reasoning that `BlockFilter` would leave out begins and ends."""
+    place, has_met_reasoning = 0, False
+    while marker := _MARKER.search(text, place):
+        place = marker.end()
+        if _is_mentioned(marker) or (marker["unopened"] and has_met_reasoning):
+            continue
+        if not marker["unopened"]:
+            closer = _closer_of(marker).search(text, place)
+            place = closer.end() if closer else len(text)
+        if not (marker["code"] or marker["fence"]):
+            has_met_reasoning = True
+            yield 0 if marker["unopened"] else marker.start(), place
 
 
 def _decided_end(text: str, start: int, *, is_last: bool) -> int:

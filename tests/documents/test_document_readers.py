@@ -136,7 +136,7 @@ Second
 
 [m]: https://example.com
 """
-    document = parse_document(text.encode(), "a.md", "en-us")
+    document = parse_document(text.encode(), "a.md", "en-us", verbatim=True)
     assert document.title == "My Book"
     assert outline(document) == [
         *("[My Book]", "[The first]", "See [the map](#) and [the rest].", "3. Three", "- inner"),
@@ -144,6 +144,22 @@ Second
         *("[Second]", "a, b", "1, 2"),
     ]
     assert [block.place for block in document.blocks[1:4]] == ["a.md:6", "a.md:8", "a.md:11"]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+@pytest.mark.parametrize("opening", ["<think>", ""], ids=["closed", "opened in the prompt"])
+def test_reasoning_of_several_paragraphs_is_left_out_and_lines_keep_their_numbers(
+    name, opening, caplog
+):
+    text = f"{opening}\nHm.\n\n# Plan\n\nSo.\n</think>\n\nThe <think> tag is gone."
+    (block,) = parse_document(text.encode(), name, "en-us").blocks
+    assert (block.text, block.place) == ("The <think> tag is gone.", f"{name}:9")
+    assert f"{name}: Not spoken: reasoning (1)" in caplog.text
+
+
+def test_a_listing_goes_whole_whatever_it_holds(caplog):
+    assert read("````\n```\n<think>\n```\n````\n\nYes.", "a.md") == ["code: ", "Yes."]
+    assert "code (1)" in caplog.text and "reasoning" not in caplog.text
 
 
 def test_the_headings_of_parts_do_not_hide_their_chapters():
@@ -160,7 +176,7 @@ a<span epub:type="pagebreak">12</span>&nbsp;time &amp; <ruby>tide<rt>taid</rt></
 <div>A line,<br/>and its end.<br/>Another.</div><hr/>
 <ol start="4"><li><p>Four</p></li><li>Five</li></ol>
 <table><tr><td>a </td><td></td><td>b</td></tr></table><pre>x = f(1)</pre>Loose <b>end"""
-    document = parse_document(page(body).encode(), "a.xhtml", "en-us")
+    document = parse_document(page(body).encode(), "a.xhtml", "en-us", verbatim=True)
     assert outline(document) == [
         *("[Chapter 1: The Gate]", "Once upon a time & tide.", "*", "A line, and its end."),
         *("Another.", "*", "4. Four", "5. Five", "a, b", "code: x = f(1)", "Loose end"),

@@ -4,6 +4,7 @@ import copy
 import errno
 import io
 import json
+import re
 import subprocess
 import sys
 from itertools import count
@@ -18,6 +19,7 @@ from loudness import integrated_loudness
 from TTS.cli.main import main
 from TTS.errors import DataError
 from TTS.text import frontend
+from TTS.vocoders import NO_RISE
 
 RATE = 22050
 TONE = (0.1 * np.sin(2 * np.pi * 440 * np.arange(RATE) / RATE)).astype(np.float32)
@@ -121,6 +123,44 @@ def test_a_sentence_that_cannot_be_spoken_is_left_out_and_named(
     assert "lacks 2 sentences:\n  - book.md:5: 'Yes.' is beyond it.\n  - book.md:1: " in warnings
     words = json.loads((tmp_path / "a.json").read_text(encoding="utf-8"))
     assert [word["text"] for word in words] == "One No. Go. Aside Up. On. Twó End.".split()
+
+
+def test_a_chat_answer_is_read_without_its_asides_unless_verbatim(speak, tmp_path):
+    answer = (
+        "<think>\nHm.\n\nSo.\n</think>\n\nYes.[1] ✅\n\n$$\n\\pi^2\n$$\n\n```\nrun\n```\n\nBye."
+    )
+    (tmp_path / "a.txt").write_text(answer, encoding="utf-8")
+
+    def said(name, *flags):
+        warnings = speak(f"{name}.wav", "--timings", *flags, document="a.txt").err
+        words = json.loads((tmp_path / f"{name}.json").read_text(encoding="utf-8"))
+        return [word["text"] for word in words], re.findall(r"Not spoken: (\w+)", warnings)
+
+    kinds = ["reasoning", "code", "citation", "emoji", "formula"]
+    assert said("plain") == (["Yes.", "Bye."], kinds)
+    words, left_out = said("verbatim", "--verbatim")
+    assert {"Hm.", "So.", "✅", "run"} <= set(words) and not set(left_out) & set(kinds)
+
+
+def test_only_yes_no_questions_rise_also_in_headings_and_wrapped_lines(speak, voice, tmp_path):
+    class Vocoder:
+        def render(self, log_mel, *, speed, semitones, accent):
+            rises.append(accent != NO_RISE)
+            return TONE
+
+    rises, voice.vocoder = [], Vocoder()
+    (tmp_path / "a.md").write_text('# Is it late?\n\nWhy ask? "Can you\nsee it?" she said.')
+    speak("a.wav", document="a.md")
+    assert rises == [True, False, True, False]
+
+
+def test_a_sentence_that_crashes_espeak_costs_only_itself(trained, cli, tmp_path):
+    (book := tmp_path / "a.txt").write_text("Aluu.\n\nAap. Ålandi. Naamik.", encoding="utf-8")
+    flags = ["--model_path", trained.path, "--set", "phoneme_language=kl", "--timings"]
+    warnings = cli("synthesize", *flags, "--document", book, "--out_path", tmp_path / "a.wav").err
+    assert f"lacks 1 sentence:\n  - {book}:3: espeak-ng crashes" in warnings
+    words = json.loads((tmp_path / "a.json").read_text(encoding="utf-8"))
+    assert [word["text"] for word in words] == ["Aluu.", "Aap.", "Naamik."]
 
 
 def test_a_failed_run_keeps_the_users_files_and_leaves_no_other(speak, voice, tmp_path):
