@@ -56,17 +56,17 @@ def espeak_processes(pid=None):
 
 
 @pytest.fixture
-def hanging_on_greek(tmp_path):
-    """An environment in which espeak-ng waits for ever to open its Greek dictionary."""
+def hanging_on_georgian(tmp_path):
+    """An environment in which espeak-ng waits for ever to open its Georgian dictionary."""
     data = tmp_path / "espeak-ng-data"
     shutil.copytree(BUNDLED["PHONEMIZER_ESPEAK_DATA_PATH"], data, copy_function=os.symlink)
-    (data / "el_dict").unlink()
-    os.mkfifo(data / "el_dict")
+    (data / "ka_dict").unlink()
+    os.mkfifo(data / "ka_dict")
     return BUNDLED | {"PHONEMIZER_ESPEAK_DATA_PATH": str(data)}
 
 
 def test_a_crash_refuses_its_own_text_and_no_other_thread_s():
-    texts = [f"{HARMLESS} {number}" for number in range(40)]
+    texts = [f"{HARMLESS} " * times for times in range(1, 41)]
     expected = list(map(greenlandic, texts))
     with ThreadPoolExecutor(4) as pool:
         crash = pool.submit(greenlandic, CRASHES)
@@ -123,7 +123,8 @@ def test_a_process_that_was_killed_is_replaced_unnoticed():
 
 def test_no_text_is_blamed_when_espeak_cannot_run(monkeypatch, tmp_path):
     espeak.PROCESS.stop()
-    monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    (tmp_path / "sitecustomize.py").write_text("import os; os._exit(1)")
+    monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(SetupError, match="whatever the text"):
         greenlandic(HARMLESS)
     monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
@@ -134,17 +135,17 @@ def test_no_text_is_blamed_when_espeak_cannot_run(monkeypatch, tmp_path):
 
 
 @posix_only
-def test_a_hang_is_refused(hanging_on_greek):
-    code = r"say('see'); espeak_process.PATIENCE_SECONDS = 1; say('\u03bb\u03b1')"
+def test_a_hang_is_refused(hanging_on_georgian):
+    code = r"say('see'); espeak_process.PATIENCE_SECONDS = 1; say('\u10d0\u10e0\u10d0')"
     code += "; espeak_process.PATIENCE_SECONDS = 60; say('too')"
-    assert finish(program(code, hanging_on_greek)).split() == [SEE, "refused", TOO]
+    assert finish(program(code, hanging_on_georgian)).split() == [SEE, "refused", TOO]
 
 
 @posix_only
-def test_ctrl_c_interrupts_a_hang_and_spares_an_idle_process(hanging_on_greek):
+def test_ctrl_c_interrupts_a_hang_and_spares_an_idle_process(hanging_on_georgian):
     code = r"""
 espeak_process.PATIENCE_SECONDS = 600
-for wait in (sys.stdin.read, lambda: say('\u03bb\u03b1')):
+for wait in (sys.stdin.read, lambda: say('\u10d0\u10e0\u10d0')):
     try:
         say('see')
         wait()
@@ -152,7 +153,7 @@ for wait in (sys.stdin.read, lambda: say('\u03bb\u03b1')):
         pass
 say('too')
 """
-    process = program(code, hanging_on_greek, start_new_session=True)
+    process = program(code, hanging_on_georgian, start_new_session=True)
     seen = []
     for _ in range(2):
         assert process.stdout.readline().strip() == SEE
