@@ -9,6 +9,8 @@ import regex
 
 from TTS.text.markup import strip_markdown
 
+EMOJI = r"(?:\p{Emoji_Presentation}|\p{Emoji}\ufe0f)"
+
 _ORNAMENT = regex.compile(r"(?:(?!\p{Emoji_Presentation})[\p{P}\p{S}\s])++|[-~ ]*+o[0O]o[-~ ]*+")
 _CLOSED = regex.compile(r"[\p{Sentence_Terminal}…:][\p{Quotation_Mark}\p{Close_Punctuation}_*]*$")
 _SIGN_OF_CODE = regex.compile(r"[{}()\[\]<>=$/\\|#]|(?<=\w)_(?=\w)|(?<!\S)--?(?=\w)")

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import regex
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token
 
 from TTS.documents.blocks import (
+    EMOJI,
     Block,
     Document,
     heading,
@@ -25,6 +27,10 @@ _FRONT_MATTER = re.compile(
 )
 _FIELD = re.compile(r"^(title|author) ?: *(\S.*)", re.MULTILINE | re.IGNORECASE)
 _REFERENCE_LINK = re.compile(r"\[([^\[\]^]{1,999})\](?:\[([^\[\]]{0,999})\]|(?![(\[]))")
+# With its colon, a footnote of one word would pass for a link's address, and be lost.
+_FOOTNOTE = re.compile(r"^(\[\^[\w-]{1,20}\]):", re.MULTILINE)
+# There an emoji stands for a bullet or a full stop.
+_BREAK_AT_EMOJI = regex.compile(rf"\n(?= *{EMOJI})|(?<={EMOJI} *)\n")
 
 
 def read_markdown(text: str, name: str) -> Document:
@@ -35,7 +41,8 @@ def read_markdown(text: str, name: str) -> Document:
         text = "\n" * front[0].count("\n") + text[front.end() :]
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_NESTING})
     environment: dict[str, Any] = {"references": {}}
-    tokens = parser.enable("table").disable("inline").parse(text, environment)
+    parser.enable("table").disable("inline")
+    tokens = parser.parse(_FOOTNOTE.sub(r"\1 ", text), environment)
     for token in tokens:
         if token.type == "inline":
             token.content = _with_plain_links(token.content, environment["references"])
@@ -65,7 +72,8 @@ def _blocks(tokens: list[Token], name: str, document: Document) -> Iterator[Bloc
             number = f"{token.info}. " if token.info else "- "
         elif token.type == "paragraph_open":
             text = tokens[index + 1].content.replace("\\\n", "\n")
-            yield paragraph(number + text, place)
+            for part in _BREAK_AT_EMOJI.split(number + text):
+                yield paragraph(part, place)
             number = ""
         elif token.type == "heading_open":
             yield heading(tokens[index + 1].content or "#", place, int(token.tag[1]))

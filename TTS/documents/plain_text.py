@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 
 from TTS.documents.blocks import (
+    EMOJI,
     Block,
     Document,
     heading,
@@ -43,7 +44,7 @@ _TITLED_CHAPTER = regex.compile(
 )
 _HASHES = regex.compile(r"(#{1,6}) +(?=[^#\s])")
 _UNDERLINE = regex.compile(r"={3,}|-{3,}")
-_LIST_ITEM = regex.compile(r"(?:[-*+•–—]|\d{1,3}[.)]|\p{Ll}\)) ")
+_LIST_ITEM = regex.compile(rf"(?:[-*+•–—]|\d{{1,3}}[.)]|\p{{Ll}}\)|{EMOJI}) ")
 _UNSPACED_BREAK = regex.compile(
     r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}，。、])\n(?=[\p{Han}\p{Hiragana}\p{Katakana}，。、])"
 )

@@ -157,6 +157,16 @@ def test_reasoning_of_several_paragraphs_is_left_out_and_lines_keep_their_number
     assert f"{name}: Not spoken: reasoning (1)" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_emoji_stand_for_bullets(name):
+    items = ["✅ It starts in under a second", "⚠️ It needs a little memory"]
+    assert read("\n".join(items), name) == items
+
+
+def test_a_footnote_of_one_word_is_kept():
+    assert read("Yes.[^1]\n\n[^1]: Indeed.", "a.md") == ["Yes.[^1]", "[^1] Indeed."]
+
+
 def test_a_listing_goes_whole_whatever_it_holds(caplog):
     assert read("````\n```\n<think>\n```\n````\n\nYes.", "a.md") == ["code: ", "Yes."]
     assert "code (1)" in caplog.text and "reasoning" not in caplog.text
