@@ -205,7 +205,7 @@ def test_however_it_ends_no_process_is_left(config, tmp_path, victim, name, stat
     assert message in printed
     assert status or f"Go on with: tts distribute --continue_path {run} --nproc 2" in printed
     wait_for(lambda: not any(map(alive, tree)))
-    assert len(tree) == 4
+    assert len(tree) == 6  # two ranks, each with a loader worker and espeak-ng's process
     assert connections and all(ipaddress.ip_address(c.laddr.ip).is_loopback for c in connections)
     assert status or stored(run)["step"] == rows(run)[-1]["step"]
 
