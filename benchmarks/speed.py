@@ -66,7 +66,7 @@ class Trainer(NamedTuple):
 def started(command: list[str], config: Path, keys: Mapping[str, Any]) -> Iterator[Trainer]:
     flags = [f"--config_path={config}", *set_flags({**ONLY_STEPS, **keys})]
     with psutil.Popen([*command, *flags], stdout=PIPE, text=True) as process:
-        step_lines = (line for line in process.stdout if "GLOBAL_STEP" in line)
+        step_lines = (line for line in process.stdout if "--> STEP:" in line)
         next(step_lines)
         trainer = Trainer([process, *process.children(recursive=True)], step_lines)
         try:
@@ -123,7 +123,7 @@ def steps(work: Workload, folder: Path, rounds: int) -> None:
 
 
 def cores(dataset: Path, settings: list[str], folder: Path, rounds: int) -> None:
-    """All three train on the same batches."""
+    """All three train on the same batches, but for the few that are drawn from joined clips."""
     config, layouts = folder / "config.json", [(1, 1), (1, 2), (2, 1)]
     tts("init", dataset, "--out_path", config, *(f"--set={setting}" for setting in settings))
     batch = load_config(config).training.batch_size
@@ -136,10 +136,20 @@ def cores(dataset: Path, settings: list[str], folder: Path, rounds: int) -> None
             trainer = stack.enter_context(started(command, config, keys))
             timers.append(partial(trainer.turn, SMALL_STEPS_IN_A_TURN))
         times = in_turns(rounds, *timers)
-    rows = metrics(newest_run(folder / "1-1"), "train")[1 : 1 + rounds * SMALL_STEPS_IN_A_TURN]
-    for (ranks, threads), seconds in zip(layouts, times, strict=True):
-        speed = sum(row["frames"] for row in rows) / seconds.sum()
-        print(f"{ranks} x {threads} threads: {speed:.0f} frames/s, {gain(seconds, times[0])}")
+    frames = np.array([frames_in_turns(folder / f"{r}-{t}", rounds) for r, t in layouts])
+    speeds, in_rounds = frames.sum(1) / times.sum(1), frames / times
+    for (ranks, threads), speed, ratios in zip(
+        layouts, speeds, in_rounds / in_rounds[0], strict=True
+    ):
+        print(
+            f"{ranks} x {threads} threads: {speed:.0f} frames/s, {speed / speeds[0]:.2f}x "
+            f"(rounds: {min(ratios):.2f} to {max(ratios):.2f})"
+        )
+
+
+def frames_in_turns(runs: Path, rounds: int) -> np.ndarray:
+    rows = metrics(newest_run(runs), "train")[1 : 1 + rounds * SMALL_STEPS_IN_A_TURN]
+    return np.reshape([row["frames"] for row in rows], (rounds, -1)).sum(1)
 
 
 def text_to_mel(voice: Voice, batch: int, work: Workload) -> float:
