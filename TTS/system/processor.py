@@ -1,9 +1,11 @@
 """Which processor this is, for the benchmark's report and the choice of a compute path."""
 
 import platform
+from functools import cache
 from pathlib import Path
 
 
+@cache
 def processor_name() -> str:
     """On Linux, Python's own answer is only the architecture."""
     listing = Path("/proc/cpuinfo")

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from TTS.system import onednn
+from TTS.system.processor import processor_name
 
 
 def compute_dtype(x: Tensor) -> torch.dtype:
@@ -69,17 +70,23 @@ class Repeated:
     """Computes `x @ weight.T` for many `x` of `rows` rows each, in the type of `weight`.
 
     A general matrix product lays the weight out anew on every call, which for a batch of 32 costs
-    a CPU about as much as the arithmetic. oneDNN can do that once.
+    a CPU about as much as the arithmetic. oneDNN can do that once. A weight that is too small for
+    this is stored by columns, which halves the time of torch's own product for a few rows.
     """
 
     MIN_PACKED = 200_000  # For fewer weights, packing and rounding cost more than they save.
+    _TIMES_MORE_ON_INTEL = (
+        10  # There, torch's own fp32 product is ahead while the weight is cached.
+    )
 
     def __init__(self, weight: Tensor, rows: int) -> None:
         self.weight, self.packed = weight, None
         if not weight.is_cpu:
             return
-        if weight.numel() < self.MIN_PACKED:
-            self.weight = weight.to(torch.promote_types(weight.dtype, torch.float32))
+        favours_torch = weight.dtype == torch.float32 and "Intel" in processor_name()
+        if weight.numel() < self.MIN_PACKED * (self._TIMES_MORE_ON_INTEL if favours_torch else 1):
+            dtype = torch.promote_types(weight.dtype, torch.float32)
+            self.weight = weight.T.to(dtype).contiguous().T
         elif weight.dtype in (torch.float32, torch.bfloat16) and onednn.works(weight.dtype):
             self.packed = onednn.pack(weight, rows)
 
