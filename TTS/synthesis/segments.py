@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from TTS.config.schema import TextConfig
 from TTS.errors import DataError
@@ -12,12 +11,15 @@ from TTS.synthesis.options import SpeakOptions
 from TTS.synthesis.prosody import Prosody
 from TTS.synthesis.ssml import Passage, is_ssml, parse_ssml
 from TTS.synthesis.tokenizer import NothingToSay, Tokenizer, Utterance
+from TTS.text.cleaners import language_of
 from TTS.text.frontend import require_within_limit
+from TTS.text.questions import is_yes_no_question
 
 log = logging.getLogger(__name__)
 
 SILENCE = 0.2  # seconds that stand for a text with nothing to say
 _PAUSE_AFTER = {"word": 0.0, "clause": 1 / 6, "sentence": 1.0, "paragraph": 2.0}  # in `pause`s
+_OPENING = 200  # characters of a sentence, which tell what kind of question it is
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,7 @@ def segments_by_sentence(
     prosody = Prosody(float(options.speed), float(options.pitch))
     if is_ssml(text, options.ssml):
         passages, warnings = parse_ssml(text, prosody, config)
-        sentences: Iterator[list[Segment]] = chain.from_iterable(
-            _of_passage(passage, tokenizer, options) for passage in passages
-        )
+        sentences = _of_passages(passages, tokenizer, options, language_of(config))
     else:
         words, warnings = tokenizer.without_asides(text, verbatim=options.verbatim)
         utterances = _or_nothing(tokenizer.sentences(words, guarded=options.guards))
@@ -88,6 +88,23 @@ def _segmented(
             Segment(utterance, utterance.pause * pause, prosody, warnings=_warnings(utterance))
             for utterance in utterances
         ]
+
+
+def _of_passages(
+    passages: list[Passage], tokenizer: Tokenizer, options: SpeakOptions, language: str
+) -> Iterator[list[Segment]]:
+    """A tag may part a question's end from its question word, and then the end must not rise."""
+    opening = ""  # of a sentence that earlier passages have begun
+    for passage in passages:
+        for number, segments in enumerate(_of_passage(passage, tokenizer, options)):
+            opening = "" if number else opening[:_OPENING]
+            if opening and (last := segments[-1].utterance) and last.rises:
+                rises = is_yes_no_question(opening + last.text, language)
+                segments[-1] = replace(segments[-1], utterance=replace(last, rises=rises))
+            opening += "".join(f"{each.utterance.text} " for each in segments if each.utterance)
+            yield segments
+        if passage.ends not in ("word", "clause"):
+            opening = ""
 
 
 def _of_passage(

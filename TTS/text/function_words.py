@@ -19,6 +19,7 @@ class FunctionWords(NamedTuple):
     # which open no phrase of their own.
     leaning: frozenset[str] = frozenset()
     question_words: frozenset[str] = frozenset()
+    yes_no_openers: frozenset[str] = frozenset()  # as in "Do you know, who" or "Weißt du, wer"
 
     def leans_on_the_next(self, word: str) -> bool:
         kinds = (self.conjunctions, self.subordinators, self.prepositions, self.leaning)
@@ -42,6 +43,8 @@ _BY_LANGUAGE = {
         "every some any no such very i we he she they am is are was were be been has have had "
         "will would shall should can could may might must not mister misess doctor",
         question_words="who whom whose what which when where why how whence wherefore",
+        yes_no_openers="am is are was were do does did has have had will would shall should can "
+        "could may might must isn aren wasn weren don doesn didn hasn haven won wouldn couldn",
     ),
     "de": _listed(
         conjunctions="und aber oder sondern denn doch sowie",
@@ -55,6 +58,7 @@ _BY_LANGUAGE = {
         question_words="wer wen wem wessen was wann wo warum wieso weshalb weswegen wie wieviel "
         "wieviele welche welcher welches welchen welchem wohin woher womit wofür wozu worum "
         "worüber worauf woran worin woraus wodurch wovon wovor wonach wobei wogegen inwiefern",
+        yes_no_openers="weißt weisst weiß weiss wisst wissen wusstest wussten verstehst verstehen",
     ),
     "fr": _listed(
         conjunctions="et mais ou donc car ni puis alors",
@@ -117,6 +121,7 @@ _BY_LANGUAGE = {
         question_words="kto kogo komu kim co czego czemu czym gdzie dokąd skąd którędy kiedy "
         "odkąd dlaczego jak jaki jaka jakie jacy jaką jakiego jakim jakiej jakich który która "
         "które którzy którą którego którym której których ile ilu czyj czyja czyje",
+        yes_no_openers="czy wiesz wiecie pamiętasz",
     ),
     "ru": _listed(
         conjunctions="и а но или либо однако",

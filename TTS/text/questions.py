@@ -4,6 +4,7 @@ from itertools import dropwhile, pairwise
 
 import regex
 
+from TTS.languages import base_code
 from TTS.text.function_words import WORD, FunctionWords, function_words
 from TTS.text.punctuation import latin_marks
 from TTS.text.reading import Reading
@@ -20,7 +21,10 @@ _CLAUSE_END = regex.compile(r"[,;:—–…]|\.\.\.| - |--")
 LONGEST_ASIDE = 2  # words, as in "Tell me," or "Now, John,"
 _ALSO_CONJUNCTIONS = frozenset(("when", "quand", "quando", "wanneer", "kiedy", "como"))
 # These come before a question word without being prepositions: "o que", "de quoi", "of what".
-_BEFORE_QUESTION_WORDS = frozenset(("of", "von", "van", "de", "d", "di", "o", "a", "just", "then"))
+# The last is how the false start of "Wh-what?" is written out.
+_BEFORE_QUESTION_WORDS = frozenset(
+    "of von van de d di o a just then exactly now oh ok okay well wuh".split()
+)
 
 
 def has_rising_questions(language: str) -> bool:
@@ -36,9 +40,8 @@ def is_yes_no_question(sentence: str, language: str) -> bool:
     is_marked = "¿" in question or latin_marks(end[0]).strip("?!.") != ""
     if is_marked and (opening := _OPENING.search(question)):
         question = question[opening.end() :]
-    words = function_words(language)
     clauses = [WORD.findall(clause) for clause in _CLAUSE_END.split(question.lower())]
-    return not _asks_with_a_question_word([clause for clause in clauses if clause], words)
+    return not _asks_with_a_question_word([clause for clause in clauses if clause], language)
 
 
 def questions_apart(sentence: Reading, language: str) -> list[Reading]:
@@ -53,18 +56,28 @@ def words_before_a_question_word(words: FunctionWords) -> frozenset[str]:
     return words.conjunctions | words.prepositions | _BEFORE_QUESTION_WORDS
 
 
-def _asks_with_a_question_word(clauses: list[list[str]], words: FunctionWords) -> bool:
-    """The main clause decides. Asides and dependent clauses before it are passed over."""
-    passed_over = words_before_a_question_word(words)
+def lists_all_yes_no_openers(language: str) -> bool:
+    """Only then is a clause that has none of them known to be a statement, such as a greeting."""
+    return base_code(language) == "en"
+
+
+def _asks_with_a_question_word(clauses: list[list[str]], language: str) -> bool:
+    """The first clause that asks decides. Asides and dependent clauses are passed over."""
+    words = function_words(language)
+    passed_over, may_have_asked = words_before_a_question_word(words), False
     for index, clause in enumerate(clauses):
         opener = next(dropwhile(passed_over.__contains__, clause), "")
+        if opener in words.yes_no_openers:
+            return False
         more_follows = any(len(later) > LONGEST_ASIDE for later in clauses[index + 1 :])
         is_dependent = opener in words.subordinators and opener not in words.question_words
         # "When you go, will you call?" opens with a conjunction, and "When will you go?" does not.
-        is_dependent |= opener in _ALSO_CONJUNCTIONS and more_follows
-        is_introduction = clause[0] in words.prepositions or len(clause) <= LONGEST_ASIDE
+        is_dependent |= opener in _ALSO_CONJUNCTIONS and more_follows and len(clause) > 1
+        # After a clause that may be the question, only a conjunction shows that another one begins.
+        is_dependent |= may_have_asked and clause[0] not in words.conjunctions
         if opener in words.question_words and not is_dependent:
             return True
-        if not (is_dependent or is_introduction):
-            return False
+        is_introduction = clause[0] in words.prepositions or len(clause) <= LONGEST_ASIDE
+        if not (is_dependent or is_introduction or lists_all_yes_no_openers(language)):
+            may_have_asked = True
     return False

@@ -164,11 +164,17 @@ def test_the_model_gets_the_tokens_that_it_would_get_from_us(trained, tmp_path, 
     [
         (
             "en-us",
-            "Were you? Do you know who? Is the old house by the river at the end of town for sale?",
+            "Were you? Do you know who? Is it Paris, where he is? "
+            "Is the old house by the river at the end of town for sale?",
             "What is it? What's that? And who? In which year? Tell me, how are you? "
+            "Thanks for calling, how may I help? "
             "Why is the old house by the river at the end of town for sale? It is.",
         ),
-        ("de", "Wohnst du hier? Werden sie kommen?", "Wo wohnst du? Mit wem? Wer ist das?"),
+        (
+            "de",
+            "Wohnst du hier? Werden sie kommen? Weißt du, wo?",
+            "Wo wohnst du? Mit wem? Wer ist das?",
+        ),
     ],
 )
 def test_only_yes_no_questions_rise(trained, tmp_path, language, rising, falling):

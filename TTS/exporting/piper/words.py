@@ -18,7 +18,7 @@ from TTS.languages import base_code
 from TTS.text.cleaners import language_of
 from TTS.text.frontend import transcribe
 from TTS.text.function_words import function_words
-from TTS.text.questions import LONGEST_ASIDE, words_before_a_question_word
+from TTS.text.questions import LONGEST_ASIDE, lists_all_yes_no_openers, words_before_a_question_word
 
 _LONGEST_WORD = 16  # symbols
 _WORD_ENDS = " .,?!;:-'"
@@ -55,18 +55,22 @@ class Words:
         self._phrase_openers = self._numbers(openers)
         self._small_words = self._numbers(openers | words.leaning)
         self._passed_over = self._numbers(words_before_a_question_word(words))
+        self._yes_no_openers = self._numbers(words.yes_no_openers)
+        self._any_clause_is_an_aside = torch.tensor(lists_all_yes_no_openers(language))
         asking = [word + ending for word in words.question_words for ending in endings]
         pairs = (f"{one} {other}" for one in words.prepositions for other in words.question_words)
         self._question_words = self._numbers([*asking, *self._written_as_one(pairs)])
 
     def open_with_a_question_word(self, symbols: Tensor) -> Tensor:
-        """It is the first word that counts, or follows a short aside as in "Tell me, who"."""
+        """It is the first word that counts, or follows an aside as in "Tell me, who"."""
         words = self._split(symbols)
         counts = words.starts_a_word & ~_is_among(words.number, self._passed_over)
         is_first = counts.long().cumsum(0) == 1
         after_a_comma = self._is_comma[symbols].long().cumsum(0) > 0
         is_first_after_it = after_a_comma & ((counts & after_a_comma).long().cumsum(0) == 1)
-        is_aside = (words.starts_a_word & ~after_a_comma).long().sum() <= LONGEST_ASIDE
+        is_short = (words.starts_a_word & ~after_a_comma).long().sum() <= LONGEST_ASIDE
+        asks = (counts & is_first & _is_among(words.number, self._yes_no_openers)).long().sum() > 0
+        is_aside = ~asks & (is_short | self._any_clause_is_an_aside)
         opens = counts & (is_first | (is_first_after_it & is_aside))
         return (opens & _is_among(words.number, self._question_words)).long().sum() > 0
 
