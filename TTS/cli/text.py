@@ -50,14 +50,8 @@ def run(args: Namespace) -> None:
         raise ConfigError("--text is not valid UTF-8. Set your terminal or script to UTF-8.")
     lexicon, spec = Lexicon.read(args.lexicon), _spec(args)
     tokenizer = Tokenizer(spec, lexicon.over(dict(spec.lexicon)))
-    words, left_out = tokenizer.without_asides(args.text, verbatim=args.verbatim)
-    for warning in left_out:
-        log.warning("%s", warning)
-    sentences = [
-        [_stages(tokenizer, utterance) for utterance in utterances]
-        for utterances in tokenizer.sentences(words)
-    ]
-    plain = tokenizer.without_markup(words)
+    plain, left_out, spoken = _read(args, tokenizer, spec.config)
+    sentences = [[_stages(tokenizer, utterance) for utterance in each] for each in spoken]
     if args.json:
         result = {"text": args.text, "without_markup": plain, "sentences": sentences}
         print(json.dumps(result | {"left_out": left_out}, indent=1))
@@ -77,6 +71,25 @@ def run(args: Namespace) -> None:
     log.info("%s", "\n".join(rows))
 
 
+def _read(
+    args: Namespace, tokenizer: "Tokenizer", config: "Config"
+) -> tuple[str, list[str], list[list["Utterance"]]]:
+    """The text without its markup, the warnings of what it loses, and each sentence's parts."""
+    from TTS.synthesis.options import SpeakOptions
+    from TTS.synthesis.segments import segments_by_sentence
+    from TTS.synthesis.ssml import is_ssml
+
+    if is_ssml(args.text):
+        segments = segments_by_sentence(args.text, tokenizer, config.text, SpeakOptions())
+        spoken = [[each.utterance for each in sentence if each.utterance] for sentence in segments]
+        plain = " ".join(utterance.text for sentence in spoken for utterance in sentence)
+        return plain, [], list(filter(None, spoken))
+    words, left_out = tokenizer.without_asides(args.text, verbatim=args.verbatim)
+    for warning in left_out:
+        log.warning("%s", warning)
+    return tokenizer.without_markup(words), left_out, list(tokenizer.sentences(words))
+
+
 def _spec(args: Namespace) -> "VoiceSpec | _Untrained":
     from TTS.config.load import load_config, parse_overrides
     from TTS.text.frontend import split_symbols, transcribe
@@ -93,9 +106,8 @@ def _spec(args: Namespace) -> "VoiceSpec | _Untrained":
     config = load_config(args.config_path, overrides)
     # Training adds whatever symbols its transcripts need, so the same is done for this text.
     needed = split_symbols(transcribe(args.text, config.text))
-    return _Untrained(
-        config, SymbolTable.default(config.text).extended(needed), _USUAL_LONGEST_TEXT
-    )
+    longest = max(_USUAL_LONGEST_TEXT, config.data.joined_characters)
+    return _Untrained(config, SymbolTable.default(config.text).extended(needed), longest)
 
 
 def _stages(tokenizer: "Tokenizer", utterance: "Utterance") -> dict[str, Any]:

@@ -11,7 +11,7 @@ from TTS.errors import DataError
 from TTS.synthesis import ssml_values
 from TTS.synthesis.options import PITCHES, SPEEDS, Range
 from TTS.synthesis.prosody import Prosody
-from TTS.text.ipa import as_espeak_writes
+from TTS.text.ipa import as_espeak_writes, from_arpabet
 from TTS.text.punctuation import is_closed
 from TTS.text.reading import Span
 from TTS.text.say_as import KINDS, say_as
@@ -256,8 +256,11 @@ class _SsmlReader:
             return Span.of_words(written, value)
         if tag == "say-as":
             return self._said_as(written, _SAY_AS_SYNONYMS.get(value, value), attributes)
-        if attributes.get("alphabet", "ipa").lower() != "ipa":
-            self._warn("<phoneme> takes only the ipa alphabet. Its text is spoken.")
+        alphabet = attributes.get("alphabet", "ipa").lower()
+        if alphabet.endswith("arpabet") and (phonemes := from_arpabet(value.split())):
+            alphabet, value = "ipa", phonemes
+        if alphabet != "ipa":
+            self._warn("<phoneme> takes only the ipa alphabet and ARPAbet. Its text is spoken.")
         elif not self._config.use_phonemes:
             self._warn("<phoneme> has no effect on a voice of letters. Its text is spoken.")
         elif self._config.phoneme_input:  # Such a voice has learned its transcripts' own IPA.

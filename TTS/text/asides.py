@@ -12,6 +12,7 @@ import regex
 
 from TTS.text import formulas
 from TTS.text.aside_blocks import BlockFilter
+from TTS.text.languages import get_language
 from TTS.text.left_out import LeftOut
 from TTS.text.punctuation import tidy_unicode
 from TTS.text.rules.rule import words
@@ -28,10 +29,10 @@ _LINK = r"(?:\((?:https?:|#)[^\s()]{0,500}\))"
 _CITATION = (
     rf"\[\[{_NUMBERS}\]\]{_LINK}|\[{_NUMBERS}\]{_LINK}|(?<![^\n])\[\w{{1,20}}\]: https?://\S+"
     r"|\[\^[\w-]{1,20}\^?\]:?"
-    r"|\[(?:citation needed|cite_start|(?i:cite|source|doc):? ?\d[\d, ]{0,40})\]"
+    r"|\[(?:citation needed|cite_start|(?i:cite|source|doc|note):? ?\d[\d, ]{0,40})\]"
     r"|【\d[\d:]{0,9}(?:†[^【】]{0,200})?】|\ue200[^\ue200\ue201]{0,200}\ue201"
     rf"|<sup>\[{_NUMBERS}\]</sup>|(?<![^.,;:!?\"”])(?:<sup>{_NUMBERS}</sup>|[¹²³⁴-⁹][⁰¹²³⁴-⁹]*)"
-    rf"|(?P<numbers>(?:\[{_NUMBERS}\]){{1,20}})"
+    rf"|(?P<numbers>\[{_NUMBERS}\](?:(?:, ?|[-–])?\[{_NUMBERS}\]){{0,20}})"
 )
 _TILDE_FENCE = r"(?<![^\n])~~~\r?\n(?:(?!~~~)[^\r\n]{1,200}\r?\n){1,100}~~~"
 _BEFORE_LABELS = words("see in by from of reference option step press")  # the number is a word then
@@ -122,13 +123,13 @@ def _without_short_asides(
         else:
             kind = next(kind for kind in ("code", "formula", "emoji", "citation") if found[kind])
             left_out.add(kind, found[0])
-            start, end, gap = _extent(found, done)
+            start, end, gap = _extent(found, done, language)
             pieces += [text[done:start], gap]
         done = end
     return "".join([*pieces, text[done:]])
 
 
-def _extent(found: "regex.Match[str]", earliest: int) -> tuple[int, int, str]:
+def _extent(found: "regex.Match[str]", earliest: int, language: str) -> tuple[int, int, str]:
     """What goes with an aside, and what takes its place, so that the words around it stay whole."""
     text, (start, end) = found.string, found.span()
     while start > earliest and text[start - 1] == text[end : end + 1] == "*":
@@ -138,6 +139,16 @@ def _extent(found: "regex.Match[str]", earliest: int) -> tuple[int, int, str]:
     before, after = text[max(0, start - 5) : start], text[end : end + 5]
     if found["emoji"] and (before.endswith("\n") or re.match(r" *\r?\n", after)):
         return start, end, "\n\n"  # It stands for a bullet or a full stop.
+    if found["emoji"] and _parts_two_sentences(text, start, end, language):
+        return start, end, "."
     if re.search(r"""(?:^|\s)[*_("]+$""", before) and start == found.start():
         return start, end + after.startswith(" "), ""
     return start, end, " " * after[:1].isalnum()
+
+
+def _parts_two_sentences(text: str, start: int, end: int, language: str) -> bool:
+    """As in "Well done 🎉 You won", but not in "I 💙 New York"."""
+    following = re.match(r" (\w+)", text[end : end + 12])
+    opens = following and following[1].istitle() and following[1].lower()
+    is_open = re.search(r"\w[^\w.!?,:;…\n]*\Z", text[max(0, start - 20) : start])
+    return bool(is_open) and opens in get_language(language).openers

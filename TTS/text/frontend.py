@@ -18,7 +18,7 @@ from TTS.text.normalization import Finder, read
 from TTS.text.punctuation import latin_marks, tidy_unicode
 from TTS.text.reading import Reading, Span
 
-VERSION = 4  # part of the phoneme cache's key: raise it when any stage's output changes
+VERSION = 5  # part of the phoneme cache's key: raise it when any stage's output changes
 MAX_CHARACTERS = 2_000_000  # in one text, which is a long novel
 
 _SPACE_AHEAD = re.compile(r"[^\w\s{}]{0,7}[\s-]")

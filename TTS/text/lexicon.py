@@ -99,8 +99,11 @@ def _phonemes(how: str, config: TextConfig) -> str | None:
     is_enclosed = how[:1] + how[-1:] in ("//", "[]", "{}")
     if not config.use_phonemes:  # Such a voice takes them for symbols of its own.
         return how.strip("/ ") if is_enclosed else None
-    if is_enclosed:
-        given = ipa.from_braces(how[1:-1]) if how.startswith("{") else how
+    inside = how[1:-1] if is_enclosed else how
+    # Without its marks, only a stress digit tells ARPAbet from letters to be spelt, as in "B IY".
+    is_arpabet = (is_enclosed or re.search("[A-Z][012]", how)) and ipa.from_arpabet(inside.split())
+    if is_enclosed or is_arpabet or ipa.looks_like_ipa(how):
+        given = ipa.from_braces(inside) if is_arpabet or how.startswith("{") else how
         return given and ipa.as_espeak_writes(given, config.phoneme_language)
     return stressed_phonemes(how, config) if marks_stress(how) else None
 

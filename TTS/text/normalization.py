@@ -33,7 +33,8 @@ _HAS_ADDRESS = re.compile(r"\.[a-z]{2}|://")
 _HAS_NUMBER = re.compile(r"[\d¼-¾⅐-⅞]")
 _HAS_LETTERS = re.compile(r"\.[^.]|[IVX](?![a-df-z'])")
 _HAS_SIGN = re.compile(r"[&=@%×÷±§№°+<>#~/]")
-_HAS_PROGRAM_TEXT = re.compile(r"[(\[{<>=](?<=\S.)|[<>=]=|::|\.\w")
+_HAS_PROGRAM_TEXT = re.compile(r"[(\[{<>=](?<=\S.)|[<>=]=|::|&&|\|\||\.\w")
+_HAS_NAMED_RANGE = re.compile(r"[-—] ?[A-Z][a-z]{2}")
 _HAS_STAMMER = re.compile(r"(?i)-(?:(?<=\b(\w)-)\1|(?<=\b(\w\w)-)\2|(?<=\b(\w{3})-)\3)")
 _MARKS_AS_SPACES = bytes.maketrans(b".,;:!?\"'()[]/-", b" " * 14)
 
@@ -80,6 +81,8 @@ class _Rules:
             yield from self._stammers
         if _HAS_NUMBER.search(text):
             yield from self._numbers
+        if _HAS_NAMED_RANGE.search(text):
+            yield from self._named_ranges
         has_letters = _HAS_LETTERS.search(text)
         has_abbreviation = not self._first_words.isdisjoint(_words(text))
         if has_letters or has_abbreviation:
@@ -102,6 +105,10 @@ class _Rules:
     @cached_property
     def _stammers(self) -> list[Rule]:
         return stammer_rules(self.language)
+
+    @cached_property
+    def _named_ranges(self) -> list[Rule]:
+        return self.language.named_ranges()
 
     @cached_property
     def _numbers(self) -> list[Rule]:

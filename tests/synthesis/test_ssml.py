@@ -48,6 +48,13 @@ def test_comments_may_come_before_the_document(voice):
     assert [s.utterance.text for s in segments_of(voice, document, ssml=None)] == ["Hi", "you"]
 
 
+def test_a_question_that_tags_divide_rises_as_the_whole_one_would(voice):
+    document = 'Go. What is <break/> it <prosody rate="slow">now</prosody>? Is <break/> it?'
+    document += "<s>Who knows</s> Is it?"
+    rising = [s.utterance.text for s in segments_of(voice, document) if s.utterance.rises]
+    assert rising == ["it?", "Is it?"]
+
+
 def test_a_volume_may_be_a_number_out_of_100(voice):
     text = '<prosody volume="80">a<prosody volume="-30">b<prosody volume="0">c' + "</prosody>" * 3
     assert [s.prosody.volume for s in segments_of(voice, text)] == pytest.approx([0.8, 0.5, 0])
@@ -91,6 +98,7 @@ def test_soft_speech_stays_soft_in_a_file(voice):
         ('<say-as interpret-as="number">1984</say-as>', "1,984"),
         ('<phoneme alphabet="ipa" ph="zˈɪp">xyz</phoneme>', "zip"),
         ('<phoneme ph="/ˈgʊd.nəs/">xyz</phoneme>', "goodness"),
+        ('<phoneme alphabet="cmu-arpabet" ph="Z IH1 P">xyz</phoneme>', "zip"),
         ('a<break strength="none"/>b', "a b"),
         ('the<mark name="here"/>cat', "the cat"),
         ("big<emphasis>red</emphasis>cat<mark/>'s", "big red cat's"),

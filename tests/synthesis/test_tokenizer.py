@@ -207,6 +207,11 @@ def test_an_entry_is_written_as_dictionaries_write_it(language, entry, expected)
     assert Lexicon({"name": entry}).transcribe("Name", config) == expected
 
 
+@pytest.mark.parametrize("entry", ["Z IH1 P", "/Z IH1 P/", "[Z IH1 P]", "ˈzɪp"])
+def test_phonemes_are_known_without_their_usual_marks(entry):
+    assert Lexicon({"x": entry}).transcribe("x", ENGLISH) == "zˈɪp"
+
+
 def test_capitals_in_an_entry_are_letters_unless_they_are_a_syllable():
     for letters in ("my-SQL", "U-S-A", "open AI"):
         assert Lexicon({"x": letters}).transcribe("x", ENGLISH) == transcribe(letters, ENGLISH)
@@ -275,6 +280,8 @@ def test_tts_text_shows_each_stage(config, cli, tmp_path):
     shown = cli(*command).out
     for part in ("SQL is $2. No", "SQL -> sequel (lexicon)", "$2 -> two dollars", "/sˈiːkwəl/"):
         assert part in shown
+    shown = cli(*command[:-1], '<speak><sub alias="water">H2O</sub><desc>drip</desc></speak>')
+    assert "Written out   water\n" in shown.out and not shown.err
     assert "UTF-8" in cli(*command[:-1], "caf\udce9", status=2).err
     assert "--model_path" in cli("text", "--text", "a", status=2).err
 

@@ -33,6 +33,8 @@ ANSWERS = [
         "The sum. It grew, fell and.",
         "citation",
     ),
+    ("As shown [1], [2] and [3]–[5]. So[note 1].", "As shown and. So.", "citation"),
+    ("Well done 🎉🎉 You won! 🎉 I 💙 New York", "Well done. You won! I New York", "emoji"),
     ("Yes[^a].【4:0†a. B】 No.² So [1](https://a.org/b).", "Yes. No. So.", "citation"),
     ('<p class="lead">Hello.</p><p>A <b>b</b>ig one</p>', "Hello. | A big one", "tags"),
     ('Hi <break time="2s"/> you<BR>all<img alt="A. B > c" src=a>.', "Hi you all.", "tags"),

@@ -98,6 +98,10 @@ class Language:
         """Its own rules for abbreviations and Roman numerals, which come before the tables."""
         return []
 
+    def named_ranges(self) -> list[Rule]:
+        """Its rules for a range of weekdays or of months."""
+        return []
+
     def full_stop(self, place: Place, *, names_follow: bool = False) -> str:
         """A dot if the abbreviation here ends its sentence too.
 

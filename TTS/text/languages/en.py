@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from TTS.text.languages.base import ALONE, Language, Number, ending
-from TTS.text.rules.rule import Match, Place, Rule, join, table, words
+from TTS.text.rules.rule import Match, Place, Rule, any_of, join, table, words
 
 _DENOMINATORS = {2: ("half", "halves"), 4: ("quarter", "quarters")}
 _GROUPED = r"(?<![\d.])(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})"
@@ -31,8 +31,25 @@ _AFTER_SECONDS = words("left remaining ago later long each timer timeout delay b
 _NO_NOUNS = words("and then or to before after at on in with until if so please")
 _BEFORE_DECADES = words("the his her their my our your early mid late")
 _OPERATORS = {"!=": "is not equal to", "<=": "is at most", ">=": "is at least"}
+_OPERATORS |= {"&&": "and", "||": "or"}
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+_MONTHS = "January February March April May June July August September October November December"
+_RATING = re.compile(r"(?i)\b(?:rat(?:e|ed|ing)|scored?|g[ai]ve it)(?: \w+){0,2}:? $")
 # The letters whose sound a stammer repeats. A soft c or g and a silent letter have none.
 _ONSET = re.compile(r"[cstp]h|[bdfjlmnrstvyz]|p(?![sn])|w(?!r)|k(?!n)|[cg](?![eiyn])|h(?!our|on)")
+
+
+def _range_among(names: list[str]) -> Rule:
+    """As in Mon-Fri. A dash with spaces around it may be a pause between two whole names."""
+    whole = {name[:length]: name for name in names for length in (3, 4, 5, None)}
+    name = any_of(whole)
+
+    def read(match: Match, place: Place) -> str | None:
+        first, last = whole[match[1]], whole[match[2]]
+        is_pause = " " in match[0] and match[1] == first and place.next
+        return None if first == last or is_pause else f"{first} to {last}"
+
+    return Rule(rf"(?<![\w-])({name})\.?(?:-| [-—] )({name})(?![\w-])", read)
 
 
 class English(Language):
@@ -83,11 +100,12 @@ class English(Language):
 
     code_names = (
         r"(?:pass|zip|post)?code|pin|otp|password|zip|id|extension|ext|cvv|dial|"
+        r"(?:card|account) ending(?: in| with)?|"
         r"(?:account|booking|card|case|confirmation|emergency|invoice|order|phone|pin|policy|"
         r"reference|serial|ticket|tracking)(?: number| no|(?= ?#))"
     )
     copulas = "is|was"
-    dialling = r"tel|(?:tele)?phoned?|call\w*|dial\w*|ring|rang|text|fax|contact"
+    dialling = r"tel|(?:tele)?phoned?|call\w*|dial\w*|ring|rang|text|fax|contact|mobile|enter"
     emergency_numbers = words("101 111 112 211 311 411 511 811 911 988 999")
     operators = _OPERATORS
     lettered = words("b-ball b-boy c-clamp c-class c-corp d-day d-dimer s-shaped t-test t-tests")
@@ -128,10 +146,15 @@ class English(Language):
             Rule(r"(?<=\d)-(ft|lb|oz|km|kg)\b(?:\.(?= [a-z]))?", self._unit_as_adjective),
             Rule(r"(?<![\d.,])(\d{1,4})(?:\.(\d+))? ?in\.(?= [a-z]|,)", self._inches),
             Rule(r"(?<![\d.,])(\d\d?)(¢|p\b)", self._cents),
+            Rule(r"(?<![\d.,/])(\d{1,3})(?:\.(\d\d?))?/(5|10|100)(?![\d/])", self._rating),
+            Rule(r"(?<=[\w)])\^(\d{1,3})(?!\w|\.\d)", self._power),
         ]
 
     def word_rules(self) -> list[Rule]:
         return [Rule(r"\b(St|ST(?=\.)|st(?=\.)|Dr)\b\.?", self._saint_or_street)]
+
+    def named_ranges(self) -> list[Rule]:
+        return [_range_among(_WEEKDAYS.split()), _range_among(_MONTHS.split())]
 
     def spell(self, number: int, kind: str = "cardinal", **grammar: object) -> str:
         return super().spell(number, kind).replace(" and ", " ").replace("-", " ")
@@ -248,6 +271,16 @@ class English(Language):
         if is_weather or not (match[2] or is_announced or is_timer or is_followed or is_odd):
             return None
         return self.counted(Number(match[1], match[2] or ""), self.cldr.unit("duration-second"))
+
+    def _rating(self, match: Match, place: Place) -> str | None:
+        """Without a sign of a rating, 8/10 is a fraction."""
+        if not (match[2] or place.next in ("stars", "points") or _RATING.search(place.before)):
+            return None
+        return f"{self.number(Number(match[1], match[2] or ''))} out of {self.integer(match[3])}"
+
+    def _power(self, match: Match, place: Place) -> str:
+        named = {"2": "squared", "3": "cubed"}.get(match[1])
+        return named or f"to the power of {self.integer(match[1])}"
 
     def _decade(self, match: Match, place: Place) -> str:
         return ending(self.bare_number(int(match[1]), ALONE), "y", "ie") + "s"

@@ -11,10 +11,13 @@ _TELEPHONES = (
     r"\(\d{2,3}\) ?\d{4,5}-\d{4}",
     r"0\d{1,4}[ /-]\d{5,8}|0\d{2,4}(?:[ -]\d{2,4}){2,3}",
     r"(?:1-)?(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}",
+    r"(?<!\d\.)\d{3}\.\d{3}\.\d{4}",
+    r"1-8\d\d(?=-[A-Z]{2})",  # the start of one that is spelt, as in 1-800-FLOWERS
 )
 _SERIAL = r"(?<![\w.,-])(?=[A-Za-z-]{0,9}\d)[A-Za-z\d]{1,40}(?:-[A-Za-z\d]{1,40}){0,8}(?![\w-])"
-_MIXED = re.compile(r"[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]+\d")
+_MIXED = re.compile(r"[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]+(?:-[A-Za-z]+)?\d")
 _FICTIONAL_EXCHANGE = 555
+_WHOLE_TELEPHONE = 7  # digits
 _LONG_CODE = 5  # digits: no year is this long, and a count of this size is mostly grouped
 
 
@@ -42,7 +45,7 @@ class Codes:
             return []
         return [
             Rule(
-                rf"(?<![\w-])(?:{'|'.join(_TELEPHONES)})(?![\d-])",
+                rf"(?<![\w-])(?:{'|'.join(_TELEPHONES)})(?!\d|-(?![A-Z]{{2}}))",
                 lambda match, _: telephone(self._language, match[0]),
             ),
             Rule(r"(?<![\w$€£.,-])(\d{3})-(\d{4})(?![\d-]|[.,]\d)", self._local_telephone),
@@ -80,10 +83,21 @@ class Codes:
         else:
             is_last = self._named_earlier.search(place.before) and not place.next
             is_named = is_last or self._named_after.match(place.after)
-            is_code = bool(is_named) and len(digits) >= _LONG_CODE and not is_round
+            is_code = (
+                bool(is_named or self._is_dialled(match[0], place))
+                and len(digits) >= _LONG_CODE
+                and not is_round
+            )
         if not is_code or self._is_quantity(place):
             return None
         return telephone(self._language, match[0])
+
+    def _is_dialled(self, text: str, place: Place) -> bool:
+        """A short number must follow the verb at once, unlike in "call volume hit 48213"."""
+        verb = self._dialled.search(place.before)
+        if not verb or not text.isdecimal():
+            return False
+        return len(text) >= _WHOLE_TELEPHONE or len(verb[0].split()) == 1
 
     def _serial(self, match: Match, place: Place) -> str | None:
         """Letters and digits that take turns, as in A7x-92Q, or a label with a long number."""
@@ -95,14 +109,14 @@ class Codes:
             has_label = any(
                 run.isupper() and run not in (*units, "X", "AM", "PM") for run in letters
             )
-            is_hexadecimal = bool(re.fullmatch(r"[\da-f-]{7,}", text))
+            is_hexadecimal = bool(re.fullmatch(r"[\da-f-]{7,}|0x[\dA-Fa-f]+", text))
             is_serial = bool(_MIXED.search(text)) and (has_label or is_hexadecimal)
         else:
             takes_turns = bool(_MIXED.search(text)) and len(re.findall(r"\d+", text)) > 1
             is_currency = letters[0] in self._language.cldr.currency_signs.values()
             is_label = letters[0].isupper() and not is_currency
             is_serial = takes_turns or (is_label and bool(re.search(rf"\d{{{_LONG_CODE}}}", text)))
-        if not is_serial or len(text) < _LONG_CODE:
+        if not is_serial or (len(text) < _LONG_CODE and not text.startswith("0x")):
             return None
         return ", ".join(" ".join(map(self._name, group.upper())) for group in text.split("-"))
 

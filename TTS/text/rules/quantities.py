@@ -90,7 +90,7 @@ class Quantities:
                     rf"(?P<high>{ends})(?![\w%]|[.,:/-]\d)",
                     partial(self._money_range, price.pattern),
                 ),
-                Rule(r"(?<!-)[-—](?!-)", self._dash),
+                Rule(r"(?<!-)[-—](?!-)|(?<=\d)~", self._dash),
                 *rules,
                 Rule(r"(?<=\d):(?=\d)", lambda *_: self._language.ratio_word),
                 Rule(r"(?<=\d)(?: ?[x*] ?(?=\d)|x\b)", self._times),
@@ -135,6 +135,9 @@ class Quantities:
             return self._language.range_word if _have_one_suffix(place) else None
         if re.match(r"[\d., ]+=", place.after):
             return self._language.signs["-"]
+        labelled = re.search(r"\b[a-z](\d+)$", place.before)
+        if labelled and int(re.split(r"\D", second[1])[0]) < int(labelled[1]):
+            return None  # a name such as x86-64
         if re.match(r"\d/\d", place.after) or first[1][0] == second[1][0] == "0":
             return None  # 1-1/2, or a code such as 06-012
         return self._language.range_word or None
