@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from TTS import console
 from TTS.building.ledger import STAGES, Ledger, Stage
+from TTS.evaluation.verdict import ALIGNING, NOT_ALIGNED, SPEAKING
 from TTS.training.result import RunProgress
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,11 @@ _TITLES: dict[Stage, str] = {
     "acoustic": "training the acoustic model",
     "vocoder": "training the vocoder",
     "scores": "scoring the voice",
+}
+_VERDICTS = {
+    NOT_ALIGNED: "does not follow its text yet",
+    ALIGNING: "follows its text, but still slips or runs on",
+    SPEAKING: "now follows its text, and stops at the end",
 }
 _SECONDS_BETWEEN_SAVES, _SECONDS_BETWEEN_LINES = 2, 60
 
@@ -83,7 +89,7 @@ class BuildClock:
     def note(self, progress: RunProgress) -> None:
         earlier_verdict = self._training.verdict if self._training else None
         if progress.verdict and progress.verdict != earlier_verdict:
-            log.log(console.NOTABLE, "   Attention is now: %s.", progress.verdict)
+            log.log(console.NOTABLE, "   The voice %s.", _VERDICTS[progress.verdict])
         self._training = progress
 
     def end(self, ending: str) -> None:

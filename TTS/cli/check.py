@@ -49,7 +49,8 @@ def run(args: Namespace) -> None:
     unused = [*corpus.bad, *(problem for _, problem in corpus.filtered)]
     doubtful = doubts(corpus, config, thorough=True)
     clips = _clips(corpus, config)
-    result = {"clips": clips, "problems": [asdict(problem) for problem in unused + doubtful]}
+    problems = [asdict(problem) for problem in unused + doubtful]
+    result: dict[str, Any] = {"clips": clips, "problems": problems}
     if clips:
         result["coverage"] = _coverage(corpus, config)
     if checkpoint and clips:

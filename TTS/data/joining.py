@@ -36,7 +36,7 @@ def chains_of(clips: Sequence[Clip], config: Config) -> list[list[int]]:
         # A speaker's last chain goes on with the first clips again.
         following, unused = cycle(indices), len(indices)
         while unused > 0:
-            chain, characters = [], 0
+            chain, characters = list[int](), 0
             # A chain ends as near as it can to the wanted length.
             while not chain or characters + characters / len(chain) / 2 < wanted:
                 chain.append(next(following))

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from TTS.diagnostics.machine import describe_install, package_version
+from TTS.system.device import gpu_count
 from TTS.tasks.timing import Workload
 
 
@@ -75,7 +76,7 @@ def describe_machine(device: torch.device) -> dict[str, Any]:
         card = torch.cuda.get_device_properties(device)
         machine |= {
             "device_name": card.name,
-            "gpus": torch.cuda.device_count(),
+            "gpus": gpu_count(),
             "capability": f"{card.major}.{card.minor}",
             "gpu_memory_mb": card.total_memory // 2**20,
             "cuda": torch.version.cuda,

@@ -22,7 +22,7 @@ _CENTRE_CLIPS, _FEWEST_CENTRE_CLIPS = 40, 10  # for all speakers together, and f
 Figures = dict[str, float]
 
 
-class Take(NamedTuple):
+class Rendition(NamedTuple):
     """A sentence as the voice, a person or a vocoder says it."""
 
     prompt: Prompt
@@ -30,7 +30,7 @@ class Take(NamedTuple):
 
 
 class Likeness:
-    """Compares takes with the recordings of the speakers who have `spoken`.
+    """Compares renditions with the recordings of the speakers who have `spoken`.
 
     The ceiling comes from `recorded`, and the centre from `further`. Each helps out the other
     where it has too few. Without an `encoder`, there are only the pitch spread and the rate.
@@ -49,15 +49,15 @@ class Likeness:
         self._sentences = Counter(map(self._speaker_of, spoken))
         self._centres: dict[str | None, list[tuple[str, np.ndarray]]] = {}  # texts and vectors
         self.lacking: dict[str | None, int] = {}  # speakers with too few recordings, and how many
-        self.recordings: list[Take] = []  # those that give the ceiling
+        self.recordings: list[Rendition] = []  # those that give the ceiling
         for speaker in self._sentences:
-            self._take_in(speaker, self._own(speaker, recorded), self._own(speaker, further))
+            self._add_speaker(speaker, self._own(speaker, recorded), self._own(speaker, further))
 
-    def score(self, takes: Sequence[Take]) -> dict[str | None, Figures]:
-        """The figures of each speaker who has takes, and enough recordings."""
-        by_speaker: dict[str | None, list[Take]] = {}
-        for take in takes:
-            by_speaker.setdefault(self._speaker_of(take.prompt), []).append(take)
+    def score(self, renditions: Sequence[Rendition]) -> dict[str | None, Figures]:
+        """The figures of each speaker who has renditions, and enough recordings."""
+        by_speaker: dict[str | None, list[Rendition]] = {}
+        for rendition in renditions:
+            by_speaker.setdefault(self._speaker_of(rendition.prompt), []).append(rendition)
         return {
             speaker: self._figures(speaker, own)
             for speaker, own in by_speaker.items()
@@ -80,7 +80,9 @@ class Likeness:
     def _own(self, speaker: str | None, prompts: Sequence[Prompt]) -> list[Prompt]:
         return [prompt for prompt in prompts if self._speaker_of(prompt) == speaker]
 
-    def _take_in(self, speaker: str | None, recorded: list[Prompt], further: list[Prompt]) -> None:
+    def _add_speaker(
+        self, speaker: str | None, recorded: list[Prompt], further: list[Prompt]
+    ) -> None:
         further = _without(further, recorded)
         if len(recorded) + len(further) < FEWEST_RECORDINGS:
             self.lacking[speaker] = len(recorded) + len(further)
@@ -93,27 +95,27 @@ class Likeness:
         self.recordings += map(self._load, recorded)
         self._centres[speaker] = []
         if encoder := self._encoder:
-            for take in map(self._load, centre):
-                self._centres[speaker].append((take.prompt.text, encoder(take.wave, self._rate)))
+            for prompt, wave in map(self._load, centre):
+                self._centres[speaker].append((prompt.text, encoder(wave, self._rate)))
 
-    def _load(self, prompt: Prompt) -> Take:
+    def _load(self, prompt: Prompt) -> Rendition:
         assert prompt.recording is not None
-        return Take(prompt, AudioProcessor(self._spec.config.audio).load(prompt.recording))
+        return Rendition(prompt, AudioProcessor(self._spec.config.audio).load(prompt.recording))
 
-    def _figures(self, speaker: str | None, takes: Sequence[Take]) -> Figures:
-        texts, waves = [take.prompt.text for take in takes], [take.wave for take in takes]
+    def _figures(self, speaker: str | None, renditions: Sequence[Rendition]) -> Figures:
+        texts, waves = [r.prompt.text for r in renditions], [r.wave for r in renditions]
         language = self._spec.config.text.phoneme_language
         figures = {
-            "likeness": self._likeness(speaker, takes),
+            "likeness": self._likeness(speaker, renditions),
             "pitch_spread": pitch_spread(waves, self._rate),
             "speaking_rate": speaking_rate(texts, waves, self._rate, language),
         }
         return {key: figure for key, figure in figures.items() if figure is not None}
 
-    def _likeness(self, speaker: str | None, takes: Sequence[Take]) -> float | None:
+    def _likeness(self, speaker: str | None, renditions: Sequence[Rendition]) -> float | None:
         """No clip is compared with itself, or with another that has the same words."""
         cosines = []
-        for prompt, wave in takes:
+        for prompt, wave in renditions:
             others = [vector for text, vector in self._centres[speaker] if text != prompt.text]
             if self._encoder and others:
                 centre = np.mean(others, axis=0)

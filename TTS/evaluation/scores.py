@@ -12,7 +12,7 @@ import numpy as np
 from TTS.audio.processor import AudioProcessor
 from TTS.errors import ConfigError, DataError, SetupError
 from TTS.evaluation.error_rates import error_rates
-from TTS.evaluation.likeness import FEWEST_RECORDINGS, Figures, Likeness, Take
+from TTS.evaluation.likeness import FEWEST_RECORDINGS, Figures, Likeness, Rendition
 from TTS.evaluation.naturalness import Judges
 from TTS.evaluation.prompts import (
     Prompt,
@@ -208,13 +208,13 @@ class _Panel:
         self._rate, self._language = voice.sample_rate, voice.spec.config.text.phoneme_language
         self._texts: list[str] = []
         self._heard: list[str] = []
-        self._takes: list[Take] = []
+        self._renditions: list[Rendition] = []
         self.by_speaker: dict[str | None, Figures] = {}  # `totals` fills this
 
     def listen(self, prompt: Prompt, wave: np.ndarray) -> Scores:
         """Returns what the recogniser heard in this clip, and its error rate."""
         if self._judges or self._likeness:
-            self._takes.append(Take(prompt, wave))
+            self._renditions.append(Rendition(prompt, wave))
         if not self._recognizer:
             return {}
         heard = self._recognizer(wave, self._rate)
@@ -227,9 +227,11 @@ class _Panel:
         if self._recognizer:
             scores |= error_rates(self._texts, self._heard, self._language)._asdict()
         if self._judges:
-            scores |= self._judges.score([take.wave for take in self._takes], self._rate)._asdict()
+            scores |= self._judges.score(
+                [rendition.wave for rendition in self._renditions], self._rate
+            )._asdict()
         if self._likeness:
-            self.by_speaker = self._likeness.score(self._takes)
+            self.by_speaker = self._likeness.score(self._renditions)
             scores |= self._likeness.overall(self.by_speaker)
         return scores
 

@@ -23,8 +23,8 @@ _DELIVERY = (
 )
 _COPIES = (
     "A copy is a recording that was reduced to what the voice predicts, a mel spectrogram (how "
-    "loud each band of frequencies is over time), and made into sound again. It shows the best "
-    "that the voice could reach that way."
+    "loud each band of frequencies is over time), and made into sound again. It shows what "
+    "that last step alone costs."
 )
 
 # Each score's key, name and number format.

@@ -65,7 +65,8 @@ RESOURCE_CHARTS = (
 def loss_charts(rows: Sequence[Row]) -> list[Chart]:
     """For a run of any other kind: a chart for each value whose name ends in `_loss`."""
     keys = dict.fromkeys(key for row in rows for key in row if key.endswith("_loss"))
-    losses = [Chart(key.replace("_", " ").capitalize(), _both(key)) for key in keys]
+    titles = {key: key.replace("critic", "discriminator").replace("_", " ") for key in keys}
+    losses = [Chart(title.capitalize(), _both(key)) for key, title in titles.items()]
     return [*losses, *_OPTIMIZER_CHARTS]
 
 

@@ -16,7 +16,7 @@ from TTS.synthesis.voice import Voice
 _MOMENTS = 4  # evaluations whose test sentences are shown: the first, the last and some between
 
 
-class Take(NamedTuple):
+class Player(NamedTuple):
     """One player on the page, with the picture above it."""
 
     caption: str
@@ -26,11 +26,11 @@ class Take(NamedTuple):
 
 @dataclass
 class Sample:
-    """A sentence, and its takes side by side."""
+    """A sentence, and its players side by side."""
 
     text: str
     speaker: str | None = None
-    takes: list[Take] = field(default_factory=list)
+    players: list[Player] = field(default_factory=list)
 
 
 def stored_samples(run: Path) -> list[Sample]:
@@ -45,7 +45,7 @@ def stored_samples(run: Path) -> list[Sample]:
             text = read_text(words) if words.exists() else wav.stem
             png = picture.read_bytes() if picture.exists() else None
             sample = samples.setdefault((wav.name, text), Sample(text))
-            sample.takes.append(Take(f"Step {step:,}", wav.read_bytes(), png))
+            sample.players.append(Player(f"Step {step:,}", wav.read_bytes(), png))
     return list(samples.values())
 
 
@@ -62,6 +62,6 @@ def held_out_samples(voice: Voice, most: int) -> list[Sample]:
         sample = Sample(prompt.text, prompt.speaker)
         for caption, wave in waves.items():
             wav = wav_bytes(peak_normalized(wave), rate)
-            sample.takes.append(Take(caption, wav, draw_spectrogram(wave, rate, seconds)))
+            sample.players.append(Player(caption, wav, draw_spectrogram(wave, rate, seconds)))
         samples.append(sample)
     return samples

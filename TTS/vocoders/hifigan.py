@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from TTS.errors import CheckpointError
+from TTS.system.device import gpu_count
 
 _SLOPE = 0.1
 
@@ -34,7 +35,7 @@ class HifiGan:
     def __init__(self, path: Path, settings: dict[str, Any], device: str) -> None:
         if "activation" in settings:
             raise CheckpointError(f"{path} is a BigVGAN (it has `activation`). Export it to ONNX.")
-        self.device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+        self.device = "cuda" if device != "cpu" and gpu_count() else "cpu"
         self.settings, self._used = settings, set[str]()
         try:
             stored = torch.load(path, self.device, weights_only=True)

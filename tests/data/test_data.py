@@ -36,6 +36,20 @@ def test_check_lists_every_problem_and_training_refuses_too_many(own_corpus, con
     assert "4 of 15" in cli("train", "--config_path", config(own_corpus), status=2).err
 
 
+def test_check_names_the_marks_and_sounds_that_the_transcripts_lack(own_corpus, config, cli):
+    names = [line[:16] for line in (own_corpus / "metadata.csv").read_text().splitlines()]
+    texts = ["Is it Tom?", "Who is it?", *["Go on, Tom."] * 12]
+    (own_corpus / "metadata.csv").write_text("\n".join(map("{}|{}".format, names, texts)))
+    command = ["check", "--config_path", config(own_corpus, run_eval=False)]
+    coverage = json.loads(cli(*command, "--json").out)["coverage"]
+    assert (coverage["rare_marks"], coverage["yes_no_questions"]) == ({"?": 2, "!": 0}, 1)
+    lines = {line.split()[0]: line for line in cli(*command).out.splitlines() if line}
+    assert lines["Marks"].endswith("too few to learn: ? (2) ! (0)")
+    assert "z (2)" in lines["Sounds"] and "ʒ (0)" in lines["Sounds"]
+    assert " m (" not in lines["Sounds"] and "1. They will rise by a rule" in lines["Yes/no"]
+    assert "by a rule" not in cli(*command, "--set", "question_tune=model").out
+
+
 def test_doubtful_clips_are_reported_and_kept(own_corpus, config, cli, tmp_path):
     lines = (own_corpus / "metadata.csv").read_text().splitlines()
     first, second, third = (own_corpus / "wavs" / f"{line[:16]}.wav" for line in lines[:3])

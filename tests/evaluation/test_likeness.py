@@ -8,7 +8,7 @@ from helpers import SHARED, needs_shared
 
 from TTS.audio.io import read_audio, resample, write_wav
 from TTS.evaluation.delivery import pitch_spread, speaking_rate
-from TTS.evaluation.likeness import Likeness, Take
+from TTS.evaluation.likeness import Likeness, Rendition
 from TTS.evaluation.prompts import Prompt
 from TTS.evaluation.speaker_encoder import SpeakerEncoder
 
@@ -31,7 +31,7 @@ def prompts_of(folder, count, speaker=None):
 
 
 def takes_of(prompts):
-    return [Take(prompt, read_audio(prompt.recording).wave) for prompt in prompts]
+    return [Rendition(prompt, read_audio(prompt.recording).wave) for prompt in prompts]
 
 
 def hum(semitones):

@@ -33,7 +33,7 @@ def add_vocoder_run(run):
     costs = {"epoch": 0, "time": 0, "step_time": 0.1, "loader_time": 0, "memory_mb": 300}
     metrics = [
         {"phase": "train", "step": 1, "mel_loss": 2.0, **costs},
-        {"phase": "train", "step": 2, "mel_loss": 1.0, "discriminator_loss": -0.5, **costs},
+        {"phase": "train", "step": 2, "mel_loss": 1.0, "critic_loss": -0.5, **costs},
         {"phase": "eval", "step": 2, "mel_loss": 1.5, "verdict": None},
     ]
     (run / "vocoder/metrics.jsonl").write_text("".join(json.dumps(row) + "\n" for row in metrics))
@@ -78,7 +78,7 @@ def test_the_report_stands_alone_and_shows_markup_as_text(
     assert texts(browser, "#vocoder figcaption") == ["Mel loss", "Discriminator loss", "Step 2"]
     assert texts(browser, "h3").count(MARKUP) == 2  # a test sentence of each run
     widths = browser.execute_script("return [...document.images].map(i => i.naturalWidth)")
-    assert len(widths) == 4 + 2 + 9 + 3 and all(widths)
+    assert len(widths) == 4 + 2 + 9 + 2 and all(widths)
     seconds = browser.execute_async_script(
         "const length = a => new Promise(done => "
         "  a.readyState ? done(a.duration) : a.onloadedmetadata = () => done(a.duration));"
