@@ -11,7 +11,7 @@ from TTS.errors import ConfigError
 Style = str | os.PathLike[str] | Mapping[Any, float] | None  # a recording, or weights of tokens
 
 PAUSE = 0.3  # seconds between sentences
-LOUDNESS = -18.6  # LUFS, that of Piper; for pipes, documents and the server, unless one is given
+LOUDNESS = -18.6  # LUFS, near Piper's; for pipes, documents and the server, unless one is given
 
 
 class Range(NamedTuple):
