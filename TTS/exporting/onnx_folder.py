@@ -18,6 +18,7 @@ from TTS.model.decoder import DecoderState
 from TTS.model.tacotron2 import Tacotron2
 from TTS.synthesis.onnx_engine import CARD, FORMAT_VERSION, VERSION_WITH_VOCODER
 from TTS.synthesis.torch_engine import TorchEngine
+from TTS.vocoders import NO_RISE
 from TTS.vocoders.source_filter.model import SourceFilter
 from TTS.vocoders.traceable import traceable
 
@@ -100,4 +101,8 @@ def _vocoder_graph(vocoder: SourceFilter, bands: int) -> onnx.ModelProto:
         "accent": torch.tensor(0.0),
     }
     axes = {"log_mel": {0: "frames"}, "wave": {0: "samples"}}
-    return tracing.trace(lambda *given: [vocoder.speak(*given)], inputs, ["wave"], axes, vocoder)
+    model = tracing.trace(lambda *given: [vocoder.speak(*given)], inputs, ["wave"], axes, vocoder)
+    # An initialiser is an input's default, so programs that give no accent keep working.
+    no_rise = onnx.helper.make_tensor("accent", onnx.TensorProto.FLOAT, [], [NO_RISE])
+    model.graph.initializer.append(no_rise)
+    return model

@@ -56,6 +56,8 @@ class ExportedVocoder:
 
     def __init__(self, path: Path) -> None:
         self._session = open_session(path)
+        optional_inputs = self._session.get_overridable_initializers()
+        self._takes_an_accent = any(each.name == "accent" for each in optional_inputs)
 
     def __call__(self, log_mel: np.ndarray) -> np.ndarray:
         return self.render(log_mel, speed=1.0, semitones=0.0)
@@ -64,6 +66,8 @@ class ExportedVocoder:
         self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE
     ) -> np.ndarray:
         """An older export has no input for the accent, and its questions do not rise."""
-        given = {"log_mel": log_mel, "speed": speed, "semitones": semitones, "accent": accent}
-        taken = {x.name: np.asarray(given[x.name], np.float32) for x in self._session.get_inputs()}
-        return self._session.run(None, taken)[0]
+        given = {"log_mel": log_mel, "speed": speed, "semitones": semitones}
+        if self._takes_an_accent:
+            given["accent"] = accent
+        inputs = {name: np.asarray(value, np.float32) for name, value in given.items()}
+        return self._session.run(None, inputs)[0]

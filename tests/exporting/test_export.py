@@ -9,6 +9,7 @@ from exported_voices import difference, variant
 
 from TTS import TTSError, Voice
 from TTS.vocoders.griffin_lim import GriffinLim
+from TTS.vocoders.onnx import open_session
 
 TEXTS = ["Hi.", "This is a much longer sentence."]
 
@@ -97,6 +98,13 @@ def test_an_onnx_folder_holds_the_vocoder(trained, tiny_vocoder, cli, tmp_path):
     one_frame = np.full((1, 20), -20, np.float32)
     assert difference(original.vocoder(one_frame), exported.vocoder(one_frame)) < 0.02
     assert not heavy_imports(out, tmp_path / "a.wav", "--speed", "1.5")
+
+    mel, plain = np.full((60, 20), -20, np.float32), {"speed": 1, "semitones": 0}
+    rising = [voice.vocoder.render(mel, **plain, accent=30) for voice in (original, exported)]
+    assert difference(*rising) < 0.02 < difference(rising[1], exported.vocoder(mel))
+    without_accent = {k: np.asarray(v, np.float32) for k, v in (plain | {"log_mel": mel}).items()}
+    (wave,) = open_session(out / "vocoder.onnx").run(None, without_accent)
+    np.testing.assert_array_equal(wave, exported.vocoder(mel))
 
     (out / "vocoder.onnx").unlink()
     with pytest.raises(TTSError, match=r"vocoder\.onnx cannot be loaded"):

@@ -12,7 +12,7 @@ import soundfile
 import torch
 from helpers import assert_same_weights, rows, stored
 
-from TTS import Voice, train
+from TTS import Voice, export, train
 from TTS.audio.processor import AudioProcessor
 from TTS.config.load import load_config
 from TTS.errors import CheckpointError, ConfigError
@@ -96,6 +96,21 @@ def test_a_voice_speaks_with_its_vocoder_unless_told_otherwise(vocoded, plain_ru
         np.testing.assert_array_equal(says(plain_run, vocoder_path=elsewhere), own)
     assert isinstance(Voice.load(vocoded / "best_model.pth.tar").vocoder, TrainedVocoder)
     assert isinstance(Voice.load(plain_run).vocoder, GriffinLim)
+
+
+def test_a_checkpoint_and_its_export_keep_the_fitted_aspiration(
+    learn, plain_run, monkeypatch, tmp_path
+):
+    def fit(model, examples):
+        model.aspiration = 0.37
+
+    monkeypatch.setattr("TTS.tasks.vocoder.task.fit_aspiration", fit)
+    fitted = learn(max_steps=1)
+    given = learn("given", {"vocoder.aspiration": 0.1}, max_steps=1)
+    exported = export(plain_run, tmp_path / "voice.safetensors", vocoder_path=fitted).path
+    assert Voice.load(plain_run, vocoder_path=given).vocoder.model.aspiration == 0.1
+    assert Voice.load(plain_run, vocoder_path=fitted).vocoder.model.aspiration == 0.37
+    assert Voice.load(exported).vocoder.model.aspiration == 0.37
 
 
 def test_a_safetensors_export_carries_the_vocoder(vocoded, tmp_path, cli):

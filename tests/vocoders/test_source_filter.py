@@ -1,6 +1,7 @@
 """The vocoder's signal processing, and its pitch labels. Nothing here is trained."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from scipy.signal import sawtooth
 from TTS.audio.processor import AudioProcessor
 from TTS.config.schema import AudioConfig
 from TTS.config.sections.vocoder import VocoderConfig
+from TTS.tasks.vocoder.aspiration import fit_aspiration
 from TTS.tasks.vocoder.spectra import Spectra, _Magnitudes
 from TTS.tasks.vocoder.texture import grain, texture_distance
 from TTS.vocoders import pitch
@@ -164,6 +166,22 @@ def test_aspiration_makes_the_upper_harmonics_less_periodic_and_keeps_the_spectr
 
     assert power(breathy, 2000, 4000) == pytest.approx(power(plain, 2000, 4000), rel=0.15)
     assert power(breathy - plain, 0, 1000) < 1e-3 * power(plain, 0, 1000)
+
+
+@pytest.mark.parametrize("share", [0, 0.2, 0.45])
+def test_aspiration_is_fitted_to_the_recordings(share):
+    audio, mel = AudioConfig(), np.full((120, 80), -20.0, np.float32)
+    recording = new_vocoder(audio, 150, aspiration=share)(mel)
+    example = SimpleNamespace(wave=recording, mel=mel / audio.log_gain)
+    examples = SimpleNamespace(
+        audio=audio,
+        corpus=SimpleNamespace(train=[SimpleNamespace(entry=SimpleNamespace(speaker="one"))]),
+        ranges={"one": pitch.PitchRange(100, 250)},
+        read=lambda *_: example,
+    )
+    model = new_vocoder(audio, 150).model
+    fit_aspiration(model, examples)
+    assert model.aspiration == pytest.approx(share, abs=0.04)
 
 
 def test_one_doubtful_frame_does_not_jump_an_octave():

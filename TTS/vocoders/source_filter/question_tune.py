@@ -12,6 +12,7 @@ from torch import Tensor
 _DIP, _PEAK = -1.5, 7.0  # in semitones from the utterance's mean pitch
 _SHORTEST, _LONGEST = 0.18, 0.6  # seconds of voicing that the climb may take
 _APPROACH = 0.08  # seconds of voicing in which the model's own pitch gives way to the dip
+_UNVOICED_WEIGHT = 1e-4  # so that an utterance with no voicing has a mean too
 _SEMITONE = math.log(2) / 12
 
 
@@ -19,7 +20,8 @@ def with_rise(log_pitch: Tensor, voicing: Tensor, accent: Tensor, frame_rate: fl
     """Both tracks are (1, T). `accent` is the frame of the last stress, or negative for no rise."""
     voiced = (voicing > 0.5).float()
     frames = torch.arange(voiced.shape[1], device=voiced.device)
-    mean = (log_pitch * voiced).sum() / voiced.sum().clamp(min=1)
+    weights = voiced + _UNVOICED_WEIGHT
+    mean = (log_pitch * weights).sum() / weights.sum()
     # Time is counted in voiced frames, so that the climb waits while a consonant is unvoiced.
     to_go = (voiced.sum() - voiced.cumsum(1)) / frame_rate
     after_accent = (voiced * (frames >= accent).float()).sum() / frame_rate
