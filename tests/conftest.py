@@ -99,7 +99,12 @@ def tiny_vocoder(tmp_path_factory, trained):
     """The folder of a vocoder for `trained`, after two steps."""
     folder = tmp_path_factory.mktemp("tiny_vocoder")
     keys = {"vocoder.size": "tiny", "vocoder.crop_frames": 16, "batch_size": 2, "run_eval": False}
-    keys |= {"precision": "fp32", "device": "cpu", "vocoder.aspiration": 0.3}
+    keys |= {
+        "precision": "fp32",
+        "device": "cpu",
+        "vocoder.aspiration": 0.3,
+        "vocoder.pitch_range": 1.3,
+    }
     run_job(vocoder_job(trained.path, folder, keys, max_steps=2))
     return folder
 

@@ -1,7 +1,7 @@
 """How lively and how fast speech is, which the predicted listening scores do not notice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 import librosa
@@ -24,9 +24,14 @@ def pitch_spread(waves: Sequence[np.ndarray], sample_rate: int) -> float | None:
     """The standard deviation of the pitch within a clip in semitones, averaged over one speaker's
     clips. None if none of them is voiced."""
     within = pitch.range_of(waves[:_CLIPS_FOR_A_RANGE], sample_rate)
-    hop, spreads = round(_PITCH_STEP_SECONDS * sample_rate), []
-    for wave in waves:
-        contour = pitch.contour(wave, sample_rate, hop, within)
+    hop = round(_PITCH_STEP_SECONDS * sample_rate)
+    return mean_spread(pitch.contour(wave, sample_rate, hop, within) for wave in waves)
+
+
+def mean_spread(contours: Iterable[pitch.Contour]) -> float | None:
+    """`pitch_spread` of clips whose pitch has been tracked."""
+    spreads = []
+    for contour in contours:
         semitones = _SEMITONES_PER_LOG * contour.log_pitch[contour.voiced]
         if len(semitones) >= _FEWEST_VOICED_FRAMES:
             median = np.percentile(semitones, 50, method="nearest")

@@ -98,11 +98,14 @@ def _vocoder_graph(vocoder: SourceFilter, bands: int) -> onnx.ModelProto:
         "log_mel": torch.zeros(_LENGTH, bands),
         "speed": torch.tensor(1.0),
         "semitones": torch.tensor(0.0),
-        "accent": torch.tensor(0.0),
     }
+    defaults = {"accent": float(NO_RISE), "pitch_range": vocoder.pitch_range}
+    inputs |= {name: torch.tensor(value) for name, value in defaults.items()}
     axes = {"log_mel": {0: "frames"}, "wave": {0: "samples"}}
     model = tracing.trace(lambda *given: [vocoder.speak(*given)], inputs, ["wave"], axes, vocoder)
-    # An initialiser is an input's default, so programs that give no accent keep working.
-    no_rise = onnx.helper.make_tensor("accent", onnx.TensorProto.FLOAT, [], [NO_RISE])
-    model.graph.initializer.append(no_rise)
+    # An initialiser is an input's default, so programs that give only the first three keep working.
+    model.graph.initializer.extend(
+        onnx.helper.make_tensor(name, onnx.TensorProto.FLOAT, [], [value])
+        for name, value in defaults.items()
+    )
     return model

@@ -57,8 +57,7 @@ def open_trained_vocoder(path: Path, audio: AudioConfig, device: torch.device) -
 
 def _stored(envelope: Envelope, name: Path) -> StoredVocoder:
     config = parse(VocoderRunConfig, envelope.config, name=f"The config in {name}").config
-    # The checkpoint has the fitted share. Vocoders from before that key speak with none.
-    as_fitted = replace(config.vocoder, aspiration=envelope.description.get("aspiration", 0.0))
+    as_fitted = replace(config.vocoder, **envelope.description.get("fitted", {}))
     return StoredVocoder(envelope.description["mels"], as_fitted, envelope.speaking_weights)
 
 

@@ -56,18 +56,19 @@ class ExportedVocoder:
 
     def __init__(self, path: Path) -> None:
         self._session = open_session(path)
-        optional_inputs = self._session.get_overridable_initializers()
-        self._takes_an_accent = any(each.name == "accent" for each in optional_inputs)
+        # The first exports have neither of the optional inputs. Their questions do not rise.
+        self._inputs = {"log_mel", "speed", "semitones"}
+        self._inputs.update(each.name for each in self._session.get_overridable_initializers())
 
     def __call__(self, log_mel: np.ndarray) -> np.ndarray:
-        return self.render(log_mel, speed=1.0, semitones=0.0)
+        """With the mel's own tune, as for a copy of a recording."""
+        return self._run(log_mel=log_mel, speed=1.0, semitones=0.0, pitch_range=1.0)
 
     def render(
         self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE
     ) -> np.ndarray:
-        """An older export has no input for the accent, and its questions do not rise."""
-        given = {"log_mel": log_mel, "speed": speed, "semitones": semitones}
-        if self._takes_an_accent:
-            given["accent"] = accent
-        inputs = {name: np.asarray(value, np.float32) for name, value in given.items()}
-        return self._session.run(None, inputs)[0]
+        return self._run(log_mel=log_mel, speed=speed, semitones=semitones, accent=accent)
+
+    def _run(self, **given: np.ndarray | float) -> np.ndarray:
+        taken = {name: np.asarray(given[name], np.float32) for name in self._inputs & given.keys()}
+        return self._session.run(None, taken)[0]

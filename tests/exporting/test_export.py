@@ -101,10 +101,11 @@ def test_an_onnx_folder_holds_the_vocoder(trained, tiny_vocoder, cli, tmp_path):
 
     mel, plain = np.full((60, 20), -20, np.float32), {"speed": 1, "semitones": 0}
     rising = [voice.vocoder.render(mel, **plain, accent=30) for voice in (original, exported)]
-    assert difference(*rising) < 0.02 < difference(rising[1], exported.vocoder(mel))
+    level = exported.vocoder.render(mel, **plain)
+    assert difference(*rising) < 0.02 < difference(rising[1], level)
     without_accent = {k: np.asarray(v, np.float32) for k, v in (plain | {"log_mel": mel}).items()}
     (wave,) = open_session(out / "vocoder.onnx").run(None, without_accent)
-    np.testing.assert_array_equal(wave, exported.vocoder(mel))
+    np.testing.assert_array_equal(wave, level)
 
     (out / "vocoder.onnx").unlink()
     with pytest.raises(TTSError, match=r"vocoder\.onnx cannot be loaded"):

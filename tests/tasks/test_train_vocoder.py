@@ -81,6 +81,7 @@ def test_it_leaves_an_ordinary_run_folder(vocoded):
     steps = rows(folder)
     assert [row["epoch"] for row in steps] == [0, 0, 0, 1, 1, 1]
     assert ["critic_loss" in row for row in steps] == [False, False, True, True, True, True]
+    assert "failed" not in (folder / "train.log").read_text()
     assert 0 < rows(folder, "eval")[-1]["texture_distance"] < 10
     assert stored(folder)["config"]["voice_path"] == str(vocoded)
     assert (folder / "best_model.pth.tar").exists() and list(folder.glob("events.out.tfevents.*"))
@@ -101,7 +102,7 @@ def test_a_voice_speaks_with_its_vocoder_unless_told_otherwise(vocoded, plain_ru
 def test_a_checkpoint_and_its_export_keep_the_fitted_aspiration(
     learn, plain_run, monkeypatch, tmp_path
 ):
-    def fit(model, examples):
+    def fit(model, *_):
         model.aspiration = 0.37
 
     monkeypatch.setattr("TTS.tasks.vocoder.task.fit_aspiration", fit)

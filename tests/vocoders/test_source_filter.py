@@ -1,7 +1,6 @@
 """The vocoder's signal processing, and its pitch labels. Nothing here is trained."""
 
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from scipy.signal import sawtooth
 from TTS.audio.processor import AudioProcessor
 from TTS.config.schema import AudioConfig
 from TTS.config.sections.vocoder import VocoderConfig
-from TTS.tasks.vocoder.aspiration import fit_aspiration
+from TTS.tasks.vocoder.calibration import Pair, fit_aspiration, fit_pitch_range
 from TTS.tasks.vocoder.spectra import Spectra, _Magnitudes
 from TTS.tasks.vocoder.texture import grain, texture_distance
 from TTS.vocoders import pitch
@@ -172,16 +171,23 @@ def test_aspiration_makes_the_upper_harmonics_less_periodic_and_keeps_the_spectr
 def test_aspiration_is_fitted_to_the_recordings(share):
     audio, mel = AudioConfig(), np.full((120, 80), -20.0, np.float32)
     recording = new_vocoder(audio, 150, aspiration=share)(mel)
-    example = SimpleNamespace(wave=recording, mel=mel / audio.log_gain)
-    examples = SimpleNamespace(
-        audio=audio,
-        corpus=SimpleNamespace(train=[SimpleNamespace(entry=SimpleNamespace(speaker="one"))]),
-        ranges={"one": pitch.PitchRange(100, 250)},
-        read=lambda *_: example,
-    )
     model = new_vocoder(audio, 150).model
-    fit_aspiration(model, examples)
+    fit_aspiration(model, [Pair(recording, mel, pitch.PitchRange(100, 250))], audio)
     assert model.aspiration == pytest.approx(share, abs=0.04)
+
+
+@pytest.mark.config_key("vocoder.pitch_range")
+@pytest.mark.parametrize(("recorded", "fitted"), [(0.7, 1), (1.3, 1.3), (1.9, 1.5)])
+def test_the_tune_is_widened_to_the_recordings_within_limits(recorded, fitted, monkeypatch):
+    audio, mel = AudioConfig(), np.full((160, 80), -20.0, np.float32)
+    tune = math.log(150) + 0.15 * torch.linspace(0, 4 * math.pi, len(mel)).sin()[None]
+    monkeypatch.setattr(pitch_classes, "read", lambda _: tune)
+    speaker, vocoder = new_vocoder(audio, 150, pitch_range=recorded), new_vocoder(audio, 150)
+    recording = speaker.render(mel, speed=1, semitones=0)
+    fit_pitch_range(vocoder.model, [Pair(recording, mel, pitch.PitchRange(80, 300))], audio)
+    assert vocoder.model.pitch_range == pytest.approx(fitted, abs=0.03)
+    assert tracked(recording, audio.sample_rate) == pytest.approx(150, rel=0.03)
+    np.testing.assert_array_equal(vocoder(mel), speaker(mel))  # a copy keeps the mel's own tune
 
 
 def test_one_doubtful_frame_does_not_jump_an_octave():

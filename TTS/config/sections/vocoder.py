@@ -40,6 +40,13 @@ class VocoderConfig:
     denoising: float = option(
         0.5, "How much faint bands are lowered when speaking.", ge=0, le=1, shapes_training=False
     )
+    pitch_range: float | None = option(
+        None,
+        "How many times wider the tune is made when speaking; null fits the recordings.",
+        ge=0.5,
+        le=2,
+        shapes_training=False,
+    )
     aspiration: float | None = option(
         None,
         "Share of the upper harmonics that is breath, against buzz; null fits the recordings.",

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
 from TTS.data.review import describe
 from TTS.errors import ConfigError
 from TTS.system.device import using_gpu
-from TTS.tasks.vocoder.aspiration import fit_aspiration
+from TTS.tasks.vocoder.calibration import Pair, fit_aspiration, fit_pitch_range, spoken_pairs
 from TTS.tasks.vocoder.crops import Cropper, Crops
 from TTS.tasks.vocoder.discriminators import (
     DiscriminatorInput,
@@ -31,7 +32,7 @@ from TTS.tasks.vocoder.examples import Examples
 from TTS.tasks.vocoder.losses import distances, weighted_sum
 from TTS.tasks.vocoder.spectra import Spectra, Spectrum
 from TTS.training.learner import Learner, WeightGroup, trainable
-from TTS.training.reporter import Reporter
+from TTS.training.reporter import Reporter, only_a_warning
 from TTS.training.state import TrainState
 from TTS.training.task import CarryOver, Criterion, Epoch, Setting, Setup, Start, Task
 from TTS.training.updater import Loss, Updater
@@ -88,7 +89,7 @@ class VocoderTask(Task):
         self.evaluator = VocoderEvaluator(
             self.generator.speaking_model, self.spectra, self.examples, config.vocoder.crop_frames
         )
-        self._step_of_the_fit: int | None = None
+        self._calibrated_step: int | None = None
 
     def plan(self, state: TrainState) -> Epoch:
         return Epoch(range(self.config.vocoder.epoch_steps))
@@ -140,13 +141,14 @@ class VocoderTask(Task):
         return Criterion(name, scale=name)
 
     def show_samples(self, state: TrainState, epoch: int, reporter: Reporter) -> None:
-        self._fit_aspiration(state)
+        self._calibrate(state.step)
         self.evaluator.show_samples(state.step, reporter)
 
     def describe(self, state: TrainState) -> dict[str, Any]:
-        self._fit_aspiration(state)
-        aspiration = self.generator.speaking_model.aspiration
-        return {"mels": mel_settings(self.config.audio), "aspiration": aspiration}
+        self._calibrate(state.step)
+        model = self.generator.speaking_model
+        fitted = {"aspiration": model.aspiration, "pitch_range": model.pitch_range}
+        return {"mels": mel_settings(self.config.audio), "fitted": fitted}
 
     def setting(self) -> Setting:
         return Setting(
@@ -169,10 +171,20 @@ class VocoderTask(Task):
         before = start.checkpoint.training.get("setting", {}).get(_VOICE_WEIGHTS)
         return CarryOver(same_scores=before == self.setting().others[_VOICE_WEIGHTS])
 
-    def _fit_aspiration(self, state: TrainState) -> None:
-        if self.config.vocoder.aspiration is None and self._step_of_the_fit != state.step:
-            fit_aspiration(self.generator.speaking_model, self.examples)
-            self._step_of_the_fit = state.step
+    @cached_property
+    def _pairs(self) -> list[Pair]:
+        return spoken_pairs(self.evaluator.voice, self.examples)
+
+    def _calibrate(self, step: int) -> None:
+        """A fit that fails must not cost the checkpoint that it is for."""
+        if step == self._calibrated_step:
+            return
+        self._calibrated_step, model = step, self.generator.speaking_model
+        with only_a_warning("Fitting the vocoder to the recordings"):
+            if self.config.vocoder.pitch_range is None:
+                fit_pitch_range(model, self._pairs, self.config.audio)
+            if self.config.vocoder.aspiration is None:
+                fit_aspiration(model, self._pairs, self.config.audio)
 
     def _band_mean(self) -> Tensor:
         clips = self.corpus.train

@@ -13,7 +13,6 @@ from TTS.config.schema import AudioConfig
 from TTS.config.sections.vocoder import VocoderConfig
 from TTS.vocoders.source_filter import pitch_classes
 from TTS.vocoders.source_filter.network import Network
-from TTS.vocoders.source_filter.question_tune import with_rise
 from TTS.vocoders.source_filter.synthesizer import (
     BRANCH_BANDS,
     PULSE_BANDS,
@@ -21,6 +20,7 @@ from TTS.vocoders.source_filter.synthesizer import (
     Controls,
     Synthesizer,
 )
+from TTS.vocoders.source_filter.tune import widened, with_rise
 
 LOG_MEL_RANGE = (-16.0, 6.0)  # in natural logarithms; no recording lies outside of it
 _INPUT_SPREAD = 2.0
@@ -53,7 +53,8 @@ class SourceFilter(nn.Module):
     def __init__(self, audio: AudioConfig, config: VocoderConfig) -> None:
         super().__init__()
         self.log_gain, self.denoising = audio.log_gain, config.denoising
-        self.aspiration = config.aspiration or 0.0  # where it is null, training fits it
+        # Where these two are null, training fits them.
+        self.aspiration, self.pitch_range = config.aspiration or 0.0, config.pitch_range or 1.0
         self.frame_rate = audio.sample_rate / audio.hop_length
         self.output_sizes = [pitch_classes.CLASSES, 1, sum(BRANCH_BANDS)]
         channels, blocks, _ = config.widths
@@ -100,8 +101,15 @@ class SourceFilter(nn.Module):
         log_gains = torch.cat([pulse + pulse_gate, noise + noise_gate], 2)
         return Analysis(pitch_logits, voicing_logits[..., 0], log_gains.clamp(*_LOG_GAIN_RANGE))
 
-    def speak(self, log_mel: Tensor, speed: Tensor, semitones: Tensor, accent: Tensor) -> Tensor:
-        """The wave of one log mel (T, M) in the voice's units. The other three are scalars.
+    def speak(
+        self,
+        log_mel: Tensor,
+        speed: Tensor,
+        semitones: Tensor,
+        accent: Tensor,
+        pitch_range: Tensor | None = None,
+    ) -> Tensor:
+        """The wave of one log mel (T, M) in the voice's units. The others are scalars.
 
         Speed changes how long each frame's controls last, and pitch changes only the pulses, so
         neither moves the formants. The wave is finite, but may exceed full scale.
@@ -109,6 +117,8 @@ class SourceFilter(nn.Module):
         analysis = self.analyse(log_mel[None] / self.log_gain)
         log_pitch = pitch_classes.read(analysis.pitch_logits) + semitones * (math.log(2) / 12)
         voicing = analysis.voicing_logits.sigmoid()
+        factor = self.pitch_range if pitch_range is None else pitch_range
+        log_pitch = widened(log_pitch, voicing, factor)
         log_pitch = with_rise(log_pitch, voicing, accent, self.frame_rate)
         columns = [log_pitch[..., None], voicing[..., None], self._denoised(analysis.log_gains)]
         rows = _at_speed(torch.cat(columns, 2), speed)

@@ -72,12 +72,16 @@ class TrainedVocoder:
         return cls(model.requires_grad_(False).eval().to(device), stored)
 
     def __call__(self, log_mel: np.ndarray) -> np.ndarray:
-        return self.render(log_mel, speed=1.0, semitones=0.0)
+        """With the mel's own tune, as for a copy of a recording."""
+        return self._speak(log_mel, 1.0, 0.0, NO_RISE, 1.0)
 
-    @torch.inference_mode()
     def render(
         self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE
     ) -> np.ndarray:
-        device, values = self.model.band_mean.device, (log_mel, speed, semitones, accent)
+        return self._speak(log_mel, speed, semitones, accent, self.model.pitch_range)
+
+    @torch.inference_mode()
+    def _speak(self, *values: np.ndarray | float) -> np.ndarray:
+        device = self.model.band_mean.device
         given = (torch.tensor(value, dtype=torch.float32).to(device) for value in values)
         return self.model.speak(*given).cpu().numpy()
