@@ -96,7 +96,7 @@ def measure_voice(folder: Path, held_out: Path, sentences: int | None) -> dict[s
     voice = Voice.load(folder, device="cpu")
     speed = vocoder_speed(voice, held_out)
     scores = evaluate(
-        voice, held_out, naturalness=True, floor=True, max_sentences=sentences
+        voice, held_out, naturalness=True, likeness=True, floor=True, max_sentences=sentences
     ).as_json
     plain = Voice.load(folder, device="cpu", vocoder_path="griffin_lim")
     plain_scores = evaluate(plain, held_out, naturalness=True, max_sentences=sentences).as_json

@@ -99,7 +99,7 @@ def _vocoder_graph(vocoder: SourceFilter, bands: int) -> onnx.ModelProto:
         "speed": torch.tensor(1.0),
         "semitones": torch.tensor(0.0),
     }
-    defaults = {"accent": float(NO_RISE), "pitch_range": vocoder.pitch_range}
+    defaults = {"accent": float(NO_RISE), "is_predicted": 1.0}
     inputs |= {name: torch.tensor(value) for name, value in defaults.items()}
     axes = {"log_mel": {0: "frames"}, "wave": {0: "samples"}}
     model = tracing.trace(lambda *given: [vocoder.speak(*given)], inputs, ["wave"], axes, vocoder)

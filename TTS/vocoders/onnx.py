@@ -61,8 +61,8 @@ class ExportedVocoder:
         self._inputs.update(each.name for each in self._session.get_overridable_initializers())
 
     def __call__(self, log_mel: np.ndarray) -> np.ndarray:
-        """With the mel's own tune, as for a copy of a recording."""
-        return self._run(log_mel=log_mel, speed=1.0, semitones=0.0, pitch_range=1.0)
+        """With the mel's own tune and tone, as for a copy of a recording."""
+        return self._run(log_mel=log_mel, speed=1.0, semitones=0.0, is_predicted=False)
 
     def render(
         self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE

@@ -99,8 +99,8 @@ def test_an_onnx_folder_holds_the_vocoder(trained, tiny_vocoder, cli, tmp_path):
     assert difference(original.vocoder(one_frame), exported.vocoder(one_frame)) < 0.02
     assert not heavy_imports(out, tmp_path / "a.wav", "--speed", "1.5")
 
-    mel, plain = np.full((60, 20), -20, np.float32), {"speed": 1, "semitones": 0}
-    rising = [voice.vocoder.render(mel, **plain, accent=30) for voice in (original, exported)]
+    mel, plain = np.full((20, 20), -20, np.float32), {"speed": 1, "semitones": 0}
+    rising = [voice.vocoder.render(mel, **plain, accent=10) for voice in (original, exported)]
     level = exported.vocoder.render(mel, **plain)
     assert difference(*rising) < 0.02 < difference(rising[1], level)
     without_accent = {k: np.asarray(v, np.float32) for k, v in (plain | {"log_mel": mel}).items()}

@@ -99,19 +99,12 @@ def test_a_voice_speaks_with_its_vocoder_unless_told_otherwise(vocoded, plain_ru
     assert isinstance(Voice.load(plain_run).vocoder, GriffinLim)
 
 
-def test_a_checkpoint_and_its_export_keep_the_fitted_aspiration(
-    learn, plain_run, monkeypatch, tmp_path
-):
-    def fit(model, *_):
-        model.aspiration = 0.37
-
-    monkeypatch.setattr("TTS.tasks.vocoder.task.fit_aspiration", fit)
-    fitted = learn(max_steps=1)
-    given = learn("given", {"vocoder.aspiration": 0.1}, max_steps=1)
+def test_a_checkpoint_and_its_export_keep_what_was_fitted(learn, plain_run, tmp_path):
+    fitted = learn(keys={"vocoder.aspiration": 0.1}, max_steps=1)
     exported = export(plain_run, tmp_path / "voice.safetensors", vocoder_path=fitted).path
-    assert Voice.load(plain_run, vocoder_path=given).vocoder.model.aspiration == 0.1
-    assert Voice.load(plain_run, vocoder_path=fitted).vocoder.model.aspiration == 0.37
-    assert Voice.load(exported).vocoder.model.aspiration == 0.37
+    calibration = Voice.load(plain_run, vocoder_path=fitted).vocoder.model.calibration
+    assert calibration.aspiration == 0.1 and len(set(calibration.equalizer)) > 1
+    assert Voice.load(exported).vocoder.model.calibration == calibration
 
 
 def test_a_safetensors_export_carries_the_vocoder(vocoded, tmp_path, cli):

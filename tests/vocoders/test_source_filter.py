@@ -10,7 +10,7 @@ from scipy.signal import sawtooth
 from TTS.audio.processor import AudioProcessor
 from TTS.config.schema import AudioConfig
 from TTS.config.sections.vocoder import VocoderConfig
-from TTS.tasks.vocoder.calibration import Pair, fit_aspiration, fit_pitch_range
+from TTS.tasks.vocoder.calibration import Pair, fit
 from TTS.tasks.vocoder.spectra import Spectra, _Magnitudes
 from TTS.tasks.vocoder.texture import grain, texture_distance
 from TTS.vocoders import pitch
@@ -132,17 +132,19 @@ def test_speed_and_pitch_change_apart_and_leave_the_formant(speed, semitones):
     assert centroid(changed) == pytest.approx(centroid(plain), rel=0.06)
 
 
-@pytest.mark.config_key("vocoder.denoising")
+@pytest.mark.config_key("vocoder.denoising", "vocoder.denoising_from_hz")
 def test_denoising_lowers_the_valleys_and_leaves_a_loud_formant():
     mel = np.tile(-60 + 40 * np.exp(-0.5 * ((np.arange(80) - 40) / 4) ** 2), (40, 1))
 
-    def heard(denoising):
-        vocoder = new_vocoder(AudioConfig(), 80, denoising=denoising)
+    def heard(denoising, **keys):
+        vocoder = new_vocoder(AudioConfig(), 80, denoising=denoising, **keys)
         vocoder.model.band_mean.fill_(-45 / AudioConfig().log_gain)
         return AudioProcessor(AudioConfig()).log_mel(vocoder(mel))[10:30].mean(0)
 
     decibels = heard(0.5) - heard(0)
-    assert abs(decibels[40]) < 1 and decibels[60] < -8
+    assert abs(decibels[40]) < 1 and decibels[60] < -8 and decibels[10] < -8
+    sparing = heard(0.5, denoising_from_hz=1000) - heard(0)
+    assert abs(sparing[10]) < 1 and sparing[60] < -8
 
 
 def periodicity(wave, rate, hertz):
@@ -167,13 +169,20 @@ def test_aspiration_makes_the_upper_harmonics_less_periodic_and_keeps_the_spectr
     assert power(breathy - plain, 0, 1000) < 1e-3 * power(plain, 0, 1000)
 
 
+def fitted_to(recording, mel, **keys):
+    model, pair = (
+        new_vocoder(AudioConfig(), 150).model,
+        Pair(recording, mel, pitch.PitchRange(80, 300)),
+    )
+    fit(model, [pair], AudioConfig(), VocoderConfig(**keys))
+    return model
+
+
 @pytest.mark.parametrize("share", [0, 0.2, 0.45])
 def test_aspiration_is_fitted_to_the_recordings(share):
     audio, mel = AudioConfig(), np.full((120, 80), -20.0, np.float32)
     recording = new_vocoder(audio, 150, aspiration=share)(mel)
-    model = new_vocoder(audio, 150).model
-    fit_aspiration(model, [Pair(recording, mel, pitch.PitchRange(100, 250))], audio)
-    assert model.aspiration == pytest.approx(share, abs=0.04)
+    assert fitted_to(recording, mel).calibration.aspiration == pytest.approx(share, abs=0.04)
 
 
 @pytest.mark.config_key("vocoder.pitch_range")
@@ -182,12 +191,22 @@ def test_the_tune_is_widened_to_the_recordings_within_limits(recorded, fitted, m
     audio, mel = AudioConfig(), np.full((160, 80), -20.0, np.float32)
     tune = math.log(150) + 0.15 * torch.linspace(0, 4 * math.pi, len(mel)).sin()[None]
     monkeypatch.setattr(pitch_classes, "read", lambda _: tune)
-    speaker, vocoder = new_vocoder(audio, 150, pitch_range=recorded), new_vocoder(audio, 150)
+    speaker = new_vocoder(audio, 150, pitch_range=recorded)
     recording = speaker.render(mel, speed=1, semitones=0)
-    fit_pitch_range(vocoder.model, [Pair(recording, mel, pitch.PitchRange(80, 300))], audio)
-    assert vocoder.model.pitch_range == pytest.approx(fitted, abs=0.03)
+    assert fitted_to(recording, mel).calibration.pitch_range == pytest.approx(fitted, abs=0.03)
     assert tracked(recording, audio.sample_rate) == pytest.approx(150, rel=0.03)
-    np.testing.assert_array_equal(vocoder(mel), speaker(mel))  # a copy keeps the mel's own tune
+    np.testing.assert_array_equal(new_vocoder(audio, 150)(mel), speaker(mel))  # as for a copy
+
+
+@pytest.mark.config_key("vocoder.equalizer")
+def test_the_tone_is_fitted_to_the_recordings_unless_it_is_set():
+    audio, mel = AudioConfig(), np.full((120, 80), -20.0, np.float32)
+    speaker = new_vocoder(audio, 150, equalizer=(-2.0, 2.0))
+    recording = speaker.render(mel, speed=1, semitones=0)
+    decibels = fitted_to(recording, mel).calibration.equalizer
+    assert np.diff(decibels).mean() == pytest.approx(4 / (len(decibels) - 1), rel=0.15)
+    assert fitted_to(recording, mel, equalizer=(1.0,)).calibration.equalizer == (1.0,)
+    np.testing.assert_array_equal(new_vocoder(audio, 150)(mel), speaker(mel))  # as for a copy
 
 
 def test_one_doubtful_frame_does_not_jump_an_octave():

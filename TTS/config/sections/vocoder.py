@@ -40,6 +40,14 @@ class VocoderConfig:
     denoising: float = option(
         0.5, "How much faint bands are lowered when speaking.", ge=0, le=1, shapes_training=False
     )
+    denoising_from_hz: float = option(
+        0.0, "Harmonics below this are never lowered.", ge=0, shapes_training=False
+    )
+    equalizer: tuple[float, ...] | None = option(
+        None,
+        "Decibels to add, at mel-spaced frequencies up to the highest; null fits the recordings.",
+        shapes_training=False,
+    )
     pitch_range: float | None = option(
         None,
         "How many times wider the tune is made when speaking; null fits the recordings.",

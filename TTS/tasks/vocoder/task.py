@@ -19,7 +19,7 @@ from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
 from TTS.data.review import describe
 from TTS.errors import ConfigError
 from TTS.system.device import using_gpu
-from TTS.tasks.vocoder.calibration import Pair, fit_aspiration, fit_pitch_range, spoken_pairs
+from TTS.tasks.vocoder.calibration import Pair, fit, spoken_pairs
 from TTS.tasks.vocoder.crops import Cropper, Crops
 from TTS.tasks.vocoder.discriminators import (
     DiscriminatorInput,
@@ -146,8 +146,7 @@ class VocoderTask(Task):
 
     def describe(self, state: TrainState) -> dict[str, Any]:
         self._calibrate(state.step)
-        model = self.generator.speaking_model
-        fitted = {"aspiration": model.aspiration, "pitch_range": model.pitch_range}
+        fitted = self.generator.speaking_model.calibration._asdict()
         return {"mels": mel_settings(self.config.audio), "fitted": fitted}
 
     def setting(self) -> Setting:
@@ -181,10 +180,7 @@ class VocoderTask(Task):
             return
         self._calibrated_step, model = step, self.generator.speaking_model
         with only_a_warning("Fitting the vocoder to the recordings"):
-            if self.config.vocoder.pitch_range is None:
-                fit_pitch_range(model, self._pairs, self.config.audio)
-            if self.config.vocoder.aspiration is None:
-                fit_aspiration(model, self._pairs, self.config.audio)
+            fit(model, self._pairs, self.config.audio, self.config.vocoder)
 
     def _band_mean(self) -> Tensor:
         clips = self.corpus.train

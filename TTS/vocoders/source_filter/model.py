@@ -41,6 +41,20 @@ class Analysis(NamedTuple):
     log_gains: Tensor  # (B, T, D)
 
 
+class Calibration(NamedTuple):
+    """What makes up for speech that is too even. The names are those of the config's keys."""
+
+    aspiration: float
+    pitch_range: float
+    equalizer: tuple[float, ...]
+
+    @classmethod
+    def of(cls, config: VocoderConfig) -> "Calibration":
+        """A key that is null changes nothing, until training has fitted it."""
+        decibels = tuple(config.equalizer or [0.0])
+        return cls(config.aspiration or 0.0, config.pitch_range or 1.0, decibels)
+
+
 class SourceFilter(nn.Module):
     """Training calls `forward` with the labelled pitch. Everything else calls `speak`."""
 
@@ -49,12 +63,12 @@ class SourceFilter(nn.Module):
     envelope_offset: Tensor
     noise_table: Tensor
     aspiration_table: Tensor
+    is_gated: Tensor
+    equalizer_gains: Tensor
 
     def __init__(self, audio: AudioConfig, config: VocoderConfig) -> None:
         super().__init__()
         self.log_gain, self.denoising = audio.log_gain, config.denoising
-        # Where these two are null, training fits them.
-        self.aspiration, self.pitch_range = config.aspiration or 0.0, config.pitch_range or 1.0
         self.frame_rate = audio.sample_rate / audio.hop_length
         self.output_sizes = [pitch_classes.CLASSES, 1, sum(BRANCH_BANDS)]
         channels, blocks, _ = config.widths
@@ -62,6 +76,7 @@ class SourceFilter(nn.Module):
         self.synthesizer = Synthesizer(audio.sample_rate, audio.hop_length)
         self.register_buffer("band_mean", torch.zeros(audio.num_mels))
         band_hz = np.concatenate([mel_spaced(0, audio.sample_rate / 2, n) for n in BRANCH_BANDS])
+        self._band_hz, is_noise = band_hz, np.arange(len(band_hz)) >= PULSE_BANDS
         # Speaking uses the same noise every time, so that the same mel gives the same wave.
         table_shape = (2, _NOISE_TABLE_HOPS, audio.hop_length)
         noise, other_noise = np.random.RandomState(0).standard_normal(table_shape)
@@ -70,9 +85,18 @@ class SourceFilter(nn.Module):
             "envelope_offset": _envelope_offset(audio, band_hz),
             "noise_table": noise,
             "aspiration_table": self.synthesizer.in_aspiration_band(other_noise),
+            "is_gated": is_noise | (band_hz >= config.denoising_from_hz),
+            "equalizer_gains": np.zeros(len(band_hz)),
         }
         for name, values in fixed.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
+        self.calibrate(Calibration.of(config))
+
+    def calibrate(self, calibration: Calibration) -> None:
+        self.calibration, decibels = calibration, calibration.equalizer
+        at_hz = mel_spaced(0, self.synthesizer.sample_rate / 2, len(decibels))
+        log_gains = np.interp(self._band_hz, at_hz, decibels) * math.log(10) / 20
+        self.equalizer_gains.copy_(torch.from_numpy(log_gains))
 
     def typical_magnitude(self) -> float:
         """The recordings' level, as the deviation of white noise that would be as loud."""
@@ -107,25 +131,25 @@ class SourceFilter(nn.Module):
         speed: Tensor,
         semitones: Tensor,
         accent: Tensor,
-        pitch_range: Tensor | None = None,
+        is_predicted: Tensor | float = 1.0,
     ) -> Tensor:
         """The wave of one log mel (T, M) in the voice's units. The others are scalars.
 
         Speed changes how long each frame's controls last, and pitch changes only the pulses, so
         neither moves the formants. The wave is finite, but may exceed full scale.
+        `is_predicted` is 0 for a recording's mel, whose tune and tone need no correcting.
         """
         analysis = self.analyse(log_mel[None] / self.log_gain)
         log_pitch = pitch_classes.read(analysis.pitch_logits) + semitones * (math.log(2) / 12)
         voicing = analysis.voicing_logits.sigmoid()
-        factor = self.pitch_range if pitch_range is None else pitch_range
-        log_pitch = widened(log_pitch, voicing, factor)
+        share, pitch_range, _ = self.calibration
+        log_pitch = widened(log_pitch, voicing, 1 + is_predicted * (pitch_range - 1))
         log_pitch = with_rise(log_pitch, voicing, accent, self.frame_rate)
-        columns = [log_pitch[..., None], voicing[..., None], self._denoised(analysis.log_gains)]
+        log_gains = self._denoised(analysis.log_gains) + is_predicted * self.equalizer_gains
+        columns = [log_pitch[..., None], voicing[..., None], log_gains]
         rows = _at_speed(torch.cat(columns, 2), speed)
         hops = torch.arange(rows.shape[1] + 1, device=rows.device)[None] % _NOISE_TABLE_HOPS
-        aspiration = None
-        if self.aspiration:
-            aspiration = Aspiration(self.aspiration, self.aspiration_table[hops])
+        aspiration = Aspiration(share, self.aspiration_table[hops]) if share else None
         controls = Controls(rows[..., 0], rows[..., 1], rows[..., 2:])
         return self.synthesizer(controls, self.noise_table[hops], aspiration)[0]
 
@@ -135,7 +159,8 @@ class SourceFilter(nn.Module):
         A predicted mel is an average, which fills the valleys between sounds with a haze.
         """
         knee = self._envelope(self.band_mean[None]) + _GATE_KNEE
-        return log_gains + self.denoising * (log_gains - knee).clamp(-_GATE_DEPTH, 0)
+        faintness = (log_gains - knee).clamp(-_GATE_DEPTH, 0)
+        return log_gains + self.denoising * self.is_gated * faintness
 
     def _envelope(self, mel: Tensor) -> Tensor:
         """The log gains that would give each source the smoothed mel."""

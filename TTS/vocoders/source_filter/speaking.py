@@ -72,13 +72,13 @@ class TrainedVocoder:
         return cls(model.requires_grad_(False).eval().to(device), stored)
 
     def __call__(self, log_mel: np.ndarray) -> np.ndarray:
-        """With the mel's own tune, as for a copy of a recording."""
-        return self._speak(log_mel, 1.0, 0.0, NO_RISE, 1.0)
+        """With the mel's own tune and tone, as for a copy of a recording."""
+        return self._speak(log_mel, 1.0, 0.0, NO_RISE, False)
 
     def render(
         self, log_mel: np.ndarray, *, speed: float, semitones: float, accent: int = NO_RISE
     ) -> np.ndarray:
-        return self._speak(log_mel, speed, semitones, accent, self.model.pitch_range)
+        return self._speak(log_mel, speed, semitones, accent, True)
 
     @torch.inference_mode()
     def _speak(self, *values: np.ndarray | float) -> np.ndarray:
