@@ -21,7 +21,7 @@ _FILTER_SECONDS = 0.046  # room for a frame's window, and for the ringing of its
 # Above these, a voice is all breath. Pulses there would buzz, where no discriminator looks.
 _HIGHEST_HARMONIC_HZ, _HIGHEST_HARMONIC_SHARE = 8000, 0.42  # the second is of the sample rate
 _NOISE_PULSATION = 0.5  # breath comes in puffs, one for each period of the voice
-_ASPIRATION_HZ = (1800, 4400)
+_ASPIRATION_FROM_HZ = 1800
 _PUFF_SECONDS = 0.001  # the deviation of the Gaussian window of aspiration around each pulse
 
 
@@ -41,7 +41,7 @@ class Aspiration(NamedTuple):
     stray in time, would sound hoarse.
     """
 
-    share: float  # of the pulses' power in the band
+    share: float  # of the pulses' power in the upper harmonics
     noise: Tensor  # (B, T + 1, hop), from `Synthesizer.in_aspiration_band`
 
 
@@ -101,9 +101,7 @@ class Synthesizer(nn.Module):
         self.sample_rate, self.hop = sample_rate, hop
         highest_harmonic = min(_HIGHEST_HARMONIC_HZ, _HIGHEST_HARMONIC_SHARE * sample_rate)
         self.pulse_bandwidth = highest_harmonic / (sample_rate / 2)
-        self.aspiration_band = [
-            min(hertz, highest_harmonic) / (sample_rate / 2) for hertz in _ASPIRATION_HZ
-        ]
+        self.unaspirated_bandwidth = min(_ASPIRATION_FROM_HZ, highest_harmonic) / (sample_rate / 2)
         self.hops_per_filter = max(4, math.ceil(_FILTER_SECONDS * sample_rate / hop))
         self.fourier = Fourier(hop * self.hops_per_filter)
         place = np.arange(2 * hop) / hop - 1  # in hops from the frame's centre
@@ -117,8 +115,7 @@ class Synthesizer(nn.Module):
     def in_aspiration_band(self, noise: np.ndarray) -> np.ndarray:
         """That band's part of a table of white noise. Its end runs on into its start."""
         spectrum, place = np.fft.rfft(noise.ravel()), 2 * np.fft.rfftfreq(noise.size)
-        lowest, highest = self.aspiration_band
-        spectrum[(place < lowest) | (place >= highest)] = 0
+        spectrum[(place < self.unaspirated_bandwidth) | (place >= self.pulse_bandwidth)] = 0
         return np.fft.irfft(spectrum, noise.size).reshape(noise.shape)
 
     def forward(
@@ -159,8 +156,7 @@ class Synthesizer(nn.Module):
 
         pulses = pulses_up_to(self.pulse_bandwidth)
         if aspiration is not None:
-            lowest, highest = self.aspiration_band
-            in_band = pulses_up_to(highest) - pulses_up_to(lowest)
+            in_band = pulses - pulses_up_to(self.unaspirated_bandwidth)
             puffs = aspiration.noise * self._puff_window(from_pulse, cycles_per_sample)
             kept, replaced = math.sqrt(1 - aspiration.share), math.sqrt(aspiration.share)
             pulses = pulses + (kept - 1) * in_band + replaced * puffs
