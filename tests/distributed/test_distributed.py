@@ -68,8 +68,9 @@ def rank_process(launcher, rank):
 @pytest.fixture
 def stalling_teardown(tmp_path, monkeypatch):
     """A rank that goes through Python's usual exit then hangs, as torch's teardown can."""
-    # A loader worker inherits RANK, and would hold the launcher's output open as it slept.
-    is_rank = "'RANK' in os.environ and 'TTS.data.worker_main' not in sys.orig_argv"
+    # A rank's children inherit RANK, and would hold the launcher's output open as they slept.
+    children = {"TTS.data.worker_main", "TTS.text.espeak_main"}
+    is_rank = f"'RANK' in os.environ and {children}.isdisjoint(sys.orig_argv)"
     stall = f"import atexit, os, sys, time\nif {is_rank}: atexit.register(time.sleep, 3600)"
     (tmp_path / "sitecustomize.py").write_text(stall)
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{ROOT}")

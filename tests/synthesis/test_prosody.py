@@ -69,7 +69,7 @@ def test_a_vocoder_that_can_do_both_itself_is_asked_to(trained):
         def __call__(self, log_mel):
             raise AssertionError
 
-        def render(self, log_mel, *, speed, semitones):
+        def render(self, log_mel, *, speed, semitones, accent):
             asked.append((speed, semitones))
             return np.full(1000, 0.1)
 

@@ -159,14 +159,14 @@ def test_streaming_gives_the_same_sentences_with_their_pauses(trained):
 
 
 def test_standard_input_subtitles_timings_and_a_lexicon(trained, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Hi <i>.\n\nYou.")))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Hi & bye.\n\nYou.")))
     (lexicon := tmp_path / "lexicon.txt").write_text("# mine\nhi = high\n")
     command = ["synthesize", "--model_path", trained.path, "--out_path", tmp_path / "a.wav"]
     cli(*command, "--subtitles", "vtt", "--timings", "--lexicon", lexicon)
     assert (tmp_path / "a.vtt").read_text().startswith("WEBVTT\n\n1\n00:00:00.100 --> ")
-    assert "Hi &lt;i&gt;.\n\n2\n" in (tmp_path / "a.vtt").read_text()
+    assert "\nHi &amp; bye." in (tmp_path / "a.vtt").read_text()
     words = json.loads((tmp_path / "a.json").read_text())
-    assert [word["text"] for word in words] == ["Hi", "<i>.", "You."]
+    assert [word["text"] for word in words] == ["Hi", "&", "bye.", "You."]
     lexicon.write_text("hi = high\nlow\n")
     assert (
         "lexicon.txt:2"
