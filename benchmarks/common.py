@@ -73,7 +73,7 @@ def _coqui_python() -> Path:
     python, same_torch = folder / "bin/python", f"torch=={version('torch').split('+')[0]}"
     if not folder.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        install = [python, "-m", "pip", "install", "--quiet"]
+        install = [str(python), "-m", "pip", "install", "--quiet"]
         subprocess.run([*install, same_torch, "coqui-tts==0.28.*", "six", "torchcodec"], check=True)
         subprocess.run([*install, "--no-deps", "torchaudio"], check=True)
         for library in folder.glob("lib/*/site-packages/torchaudio/lib/*.so"):

@@ -130,8 +130,8 @@ def cores(dataset: Path, settings: list[str], folder: Path, rounds: int) -> None
     with ExitStack() as stack:
         timers = []
         for ranks, threads in layouts:
-            keys = {"batch_size": batch // ranks, "num_threads": threads}
-            keys |= {"output_path": folder / f"{ranks}-{threads}"}
+            runs = folder / f"{ranks}-{threads}"
+            keys = {"batch_size": batch // ranks, "num_threads": threads, "output_path": runs}
             command = [*TTS, "distribute", f"--nproc={ranks}"]
             trainer = stack.enter_context(started(command, config, keys))
             timers.append(partial(trainer.turn, SMALL_STEPS_IN_A_TURN))
