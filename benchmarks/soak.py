@@ -3,10 +3,14 @@
     python benchmarks/soak.py [--nproc 1] [--epochs 1000] [--plot FILE.png]
 
 Three stages fill the warm-up, the first tenth of the run, and then return in turn. Exits 1 if a
-process appears after start-up, descriptors grow, or the tree's PSS grows by 20 MB.
+process appears after start-up, descriptors grow, or the tree's memory grows by 20 MB.
+
+Memory is the proportional set size (PSS) without mapped files, since a process's share of its
+libraries changes whenever another program loads them or ends.
 """
 
 import argparse
+import re
 import subprocess
 import tempfile
 import time
@@ -39,6 +43,11 @@ def schedule(epochs: int, ranks: int) -> list[tuple[int, int, int]]:
     return rows
 
 
+def own_megabytes(process: psutil.Process) -> float:
+    rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+    return sum(map(int, re.findall(r"Pss_(?:Anon|Shmem): +(\d+) kB", rollup))) / 2**10
+
+
 def watch(folder: Path, epochs: int, ranks: int) -> list[Sample]:
     keys = {"gradual_training": schedule(epochs, ranks), "save_step": 20, "keep_checkpoints": 3}
     config = tiny_run(folder, epochs=epochs, eval_every_epochs=4, num_loader_workers=2, **keys)
@@ -49,9 +58,9 @@ def watch(folder: Path, epochs: int, ranks: int) -> list[Sample]:
         while process.poll() is None:
             time.sleep(0.25)
             epoch += lines.read().count("> EPOCH:")
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, FileNotFoundError, ProcessLookupError):
                 tree = [root := psutil.Process(process.pid), *root.children(recursive=True)]
-                pss = sum(member.memory_full_info().pss for member in tree) / 2**20
+                pss = sum(map(own_megabytes, tree))
                 files, pids = sum(m.num_fds() for m in tree), frozenset(m.pid for m in tree)
                 if 0 <= epoch < epochs - 1:
                     samples.append(Sample(epoch, pss, files, pids))
@@ -65,7 +74,7 @@ def plot(samples: list[Sample], title: str, path: Path) -> None:
     memory, files = figure.subplots(2, sharex=True, height_ratios=(2, 1))
     epochs = [sample.epoch for sample in samples]
     memory.plot(epochs, [sample.pss_mb for sample in samples], linewidth=0.7)
-    memory.set(title=title, ylabel="PSS of all processes (MB)")
+    memory.set(title=title, ylabel="Memory of all processes (MB)")
     files.plot(epochs, [sample.descriptors for sample in samples], linewidth=0.7)
     files.set(xlabel="Epoch", ylabel="Descriptors", ylim=(0, 1.3 * samples[-1].descriptors))
     figure.savefig(path, dpi=90)
@@ -88,7 +97,7 @@ def main() -> int:
     created = len(frozenset.union(*(s.pids for s in samples)) - samples[0].pids)
     print(
         f"{len(samples[0].pids)} processes, {created} created later; descriptors {files[0]} to "
-        f"{files[1]}; PSS {first:.0f} to {last:.0f} MB ({last - first:+.1f})"
+        f"{files[1]}; memory {first:.0f} to {last:.0f} MB ({last - first:+.1f})"
     )
     return int(created > 0 or files[1] > files[0] or last - first >= MAX_GROWTH_MB)
 

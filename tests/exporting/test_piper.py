@@ -26,6 +26,9 @@ from TTS.text.lexicon import Lexicon
 
 slow = pytest.mark.slow
 CHARACTERS = {"use_phonemes": False, "text_cleaner": "multilingual_cleaners"}
+# The vocoder sums its phase in fp32. One last bit of that sum moves every later pulse, which
+# changes a wave by about a thousandth. Another frame or token changes it wholly.
+ROUNDED_PHASE = 5e-3
 
 
 def export(source, vocoder, out, *flags):
@@ -79,7 +82,7 @@ def test_it_says_what_our_runtime_says(trained, tiny_vocoder, tmp_path, keys, fl
     for text, speed in texts.items():
         ours = voice.speak(text, speaker=speaker, speed=speed).wave
         pipers = says(piper, text, speaker_id=speaker_id, length_scale=1 / speed)
-        assert difference(ours, pipers[: len(ours)]) < 1e-3
+        assert difference(ours, pipers[: len(ours)]) < ROUNDED_PHASE
         pause = pipers[len(ours) :]
         assert not pause.any() and len(pause) / 22050 == pytest.approx(0.3 / speed - 0.1, abs=1e-3)
     if speaker:

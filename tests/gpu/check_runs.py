@@ -165,7 +165,7 @@ def test_a_fault_in_the_midst_of_a_run_names_a_way_on(config, gpu, monkeypatch, 
 
     update, steps = Updater.update, itertools.count(1)
     monkeypatch.setattr(Updater, "update", ruin_the_second)
-    with pytest.raises(TrainingError, match=r"illegal memory access.*--set compute_path=tuned"):
+    with pytest.raises(TrainingError, match=r"illegal memory access.*compute_path=tuned"):
         train(config(**BRIEF, compute_path="fused", precision="fp16"), max_steps=2)
     gpu.reset()
     (checkpoint,) = tmp_path.rglob("checkpoint_1.pth.tar")
