@@ -29,9 +29,8 @@ _XML_DECLARATION = re.compile(r"<\?xml[^>]{0,200}>")
 @dataclass
 class Page:
     blocks: list[Block] = field(default_factory=list)
-    anchors: dict[str, int] = field(
-        default_factory=dict
-    )  # the block that each id lies in or before
+    # The block that each id lies in or before.
+    anchors: dict[str, int] = field(default_factory=dict)
 
 
 def read_page(markup: str, name: str, left_out: Counter[str], first_line: int = 1) -> Page:

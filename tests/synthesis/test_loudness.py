@@ -3,6 +3,7 @@
 import copy
 import io
 import itertools
+import re
 
 import av
 import numpy as np
@@ -24,18 +25,21 @@ CEILING = 10 ** (CEILING_DB / 20)
 def lufs(wave, rate=RATE):
     graph = av.filter.Graph()
     source = graph.add_abuffer(format="flt", sample_rate=rate, layout="mono")
-    graph.link_nodes(source, graph.add("ebur128", "metadata=1"), graph.add("abuffersink"))
+    graph.link_nodes(source, graph.add("ebur128", "framelog=info"), graph.add("abuffersink"))
     graph.configure()
     padded = np.pad(wave, (0, rate // 2)).astype(np.float32)
     frame = av.AudioFrame.from_ndarray(padded[None], format="flt", layout="mono")
     frame.sample_rate = rate
-    graph.push(frame)
-    graph.push(None)
-    readings = []
-    with pytest.raises(av.EOFError):
+    # Only the newest PyAV gives a frame's metadata, so the meter is read from its log.
+    av.logging.set_level(av.logging.INFO)
+    with av.logging.Capture() as log, pytest.raises(av.EOFError):
+        graph.push(frame)
+        graph.push(None)
         while True:
-            readings.append(graph.pull().metadata.get("lavfi.r128.I"))
-    return float([reading for reading in readings if reading][-1])
+            graph.pull()
+    av.logging.set_level(None)
+    readings = re.findall(r"I: *(\S+) LUFS", "".join(message for _, _, message in log))
+    return float(readings[-1])
 
 
 def syllables(peak, seconds=1.5, rate=RATE):

@@ -75,9 +75,8 @@ class Repeated:
     """
 
     MIN_PACKED = 200_000  # For fewer weights, packing and rounding cost more than they save.
-    _TIMES_MORE_ON_INTEL = (
-        10  # There, torch's own fp32 product is ahead while the weight is cached.
-    )
+    # On Intel, torch's own fp32 product is ahead while the weight is cached.
+    _TIMES_MORE_ON_INTEL = 10
 
     def __init__(self, weight: Tensor, rows: int) -> None:
         self.weight, self.packed = weight, None
