@@ -117,7 +117,7 @@ def _media_stream(path: Path) -> Iterator[AudioStream]:
         raise missing_extra(f"Reading {path}", "media") from None
 
     def blocks(container: Any, track: Any) -> Iterator[np.ndarray]:
-        converter = av.AudioResampler("flt", track.layout, track.rate)
+        converter = av.AudioResampler("flt", track.codec_context.layout, track.codec_context.rate)
         try:
             for decoded in container.decode(track):
                 for frame in converter.resample(decoded):
@@ -138,10 +138,11 @@ def _media_stream(path: Path) -> Iterator[AudioStream]:
         if not container.streams.audio:
             raise BadAudio(path, "has no sound. Is it the right file?")
         track = container.streams.audio[0]
-        if track.codec_context is None or not track.rate:
+        codec = track.codec_context
+        if codec is None or not codec.rate:
             raise BadAudio(path, "cannot be decoded (unknown codec). Convert it to WAV or FLAC.")
         seconds = (container.duration or 0) / av.time_base
         if track.duration and track.time_base:  # a video's picture may outlast its sound
             seconds = float(track.duration * track.time_base)
-        info = AudioInfo(seconds, track.rate, len(track.layout.channels))
+        info = AudioInfo(seconds, codec.rate, len(codec.layout.channels))
         yield AudioStream(info, blocks(container, track), is_cut=False)

@@ -69,7 +69,7 @@ class AudiobookEncoder:
         self._container.metadata.update({key: value for key, value in tags.items() if value})
         rate = nearest_rate(sample_rate, AAC_RATES)
         self._stream = self._container.add_stream("aac", rate, layout="mono")
-        self._stream.bit_rate = round(_AAC_BITS_PER_SAMPLE * rate)
+        self._stream.codec_context.bit_rate = round(_AAC_BITS_PER_SAMPLE * rate)
 
     def write(self, wave: np.ndarray) -> None:
         import av

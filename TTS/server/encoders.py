@@ -95,7 +95,7 @@ class Compressed:
         self._file = av.open(self._pipe, "w", container, options | {"flush_packets": "1"})
         stream = self._file.add_stream(codec, nearest_rate(sample_rate, rates), layout="mono")
         self._stream = cast("av.AudioStream", stream)
-        self._stream.bit_rate = _BIT_RATE
+        self._stream.codec_context.bit_rate = _BIT_RATE
 
     def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
         import av
