@@ -245,15 +245,25 @@ def test_scrambled_fonts_and_a_file_of_rights_are_no_drm(tmp_path):
         ({f"OPS/text/{name}": " " * 2**19 + "A." for name in PAGES}, "The pages of"),
         ({"a.png": " " * 2**22}, "unpacks to 4.0 MB, and the limit is 3 MB"),
         ({f"OPS/text/{name}": '<img src="a.png"/>' for name in PAGES}, "only 2 pictures"),
-        ({"OPS/text/a.xhtml": "<div>" * 3000 + "A."}, r"a.xhtml:1: the page cannot be read"),
     ],
-    ids=["drm", "kobo", "page", "container", "large page", "large pages", "large", "scans", "deep"],
+    ids=["drm", "kobo", "page", "container", "large page", "large pages", "large", "scans"],
 )
 def test_an_epub_that_cannot_be_read_whole_is_refused(tmp_path, monkeypatch, files, message):
     monkeypatch.setattr("TTS.documents.epub.MAX_PAGE_BYTES", 2**20)
     monkeypatch.setattr("TTS.documents.epub.MAX_UNPACKED_BYTES", 3 * 2**20)
     with pytest.raises(TTSError, match=message):
         open_document(write_epub(tmp_path / "a.epub", PAGES, files=files), "en-us")
+
+
+def test_a_deeply_nested_page_is_read_whole_or_refused(tmp_path):
+    """Newer releases of libxml2 limit the depth, and lxml's wheel for Windows has an older one."""
+    files = {"OPS/text/a.xhtml": "<div>" * 3000 + "The bottom."}
+    try:
+        document = open_document(write_epub(tmp_path / "a.epub", PAGES, files=files), "en-us")
+    except TTSError as error:
+        assert "a.xhtml:1: the page cannot be read" in str(error)
+    else:
+        assert "The bottom." in [block.text for block in document.blocks]
 
 
 def test_an_epub_that_is_cut_short_or_misstates_a_size_is_damaged(tmp_path):
