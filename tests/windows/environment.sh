@@ -10,6 +10,8 @@ export WINEPREFIX=$state/wine WINEDEBUG=${WINEDEBUG:--all} LC_ALL=C.UTF-8
 # Wine 8's own C runtime lacks functions that NumPy calls, so Microsoft's comes first. Without the
 # debugger a crash ends the process, and without Mono and Gecko nothing offers to download them.
 export WINEDLLOVERRIDES='ucrtbase=n,b;winedbg.exe=d;mscoree=d;mshtml=d'
+# With Wine 8's own C++ runtime, an exception inside torch corrupts the heap.
+WINEDLLOVERRIDES+=';vcruntime140,vcruntime140_1,msvcp140,msvcp140_atomic_wait,concrt140=n,b'
 # Each `stat` would ask the mount manager for its volume, which makes it four times as slow.
 WINEDLLOVERRIDES+=';mountmgr.sys=d'
 # Intel's OpenMP asks about the processors in a way that Wine 8 does not answer.
