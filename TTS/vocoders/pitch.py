@@ -1,7 +1,7 @@
 """Pitch labels for recordings, from Praat's autocorrelation tracker (Boersma 1993).
 
-Praat has no wheel for ARM Linux, nor at first for a new Python. librosa's pYIN (Mauch and Dixon
-2014), which is slower, serves there.
+Praat has no wheel for ARM Linux, nor at first for a new Python. The same method in numpy serves
+there.
 """
 
 from collections.abc import Iterable
@@ -9,22 +9,19 @@ from importlib.util import find_spec
 from itertools import groupby
 from typing import NamedTuple
 
-import librosa
 import numpy as np
 
 from TTS.audio.io import resample
+from TTS.vocoders import autocorrelation
 from TTS.vocoders.source_filter.pitch_classes import HIGHEST_HZ, LOWEST_HZ
 
-TRACKER = "praat" if find_spec("parselmouth") else "pyin"
-_PRAAT_RATE = 5500  # enough for the low harmonics, and four times as fast as the whole band
+TRACKER = "praat" if find_spec("parselmouth") else "numpy"
+_RATE = 5500  # enough for the low harmonics, and four times as fast as the whole band
 _VOICING_THRESHOLD, _SILENCE_THRESHOLD = 0.35, 0.01  # both are more lenient than Praat's own
 _BELOW_LOWER_QUARTILE, _ABOVE_UPPER_QUARTILE = 0.5, 2.2
 # Hiss is sometimes taken for a short, high note.
 _STRAY_SECONDS, _STRAY_ABOVE_MEDIAN = 0.1, 1.6
 _MARGIN_SECONDS = 0.1  # of silence at each end, as the tracker needs three of its longest periods
-_PYIN_RATE = 11000  # at Praat's rate it misses high notes by over 1%
-_PYIN_PERIODS = 3  # of the lowest pitch, in one frame
-_PYIN_SEMITONES = 0.2  # between its candidates; its time grows with the square of their number
 
 
 class PitchRange(NamedTuple):
@@ -69,47 +66,19 @@ def _track(
     wave: np.ndarray, sample_rate: int, step: float, within: PitchRange
 ) -> tuple[np.ndarray, np.ndarray]:
     """Times in seconds, and the pitch at each in Hz, which is 0 where there is none."""
-    track = _track_with_praat if TRACKER == "praat" else _track_with_pyin
-    return track(wave, sample_rate, step, within)
-
-
-def _padded(wave: np.ndarray, sample_rate: int, new_rate: int) -> np.ndarray:
-    resampled = resample(wave, sample_rate, new_rate)
-    return np.pad(resampled, int(_MARGIN_SECONDS * new_rate)).astype(np.float64)
-
-
-def _track_with_praat(
-    wave: np.ndarray, sample_rate: int, step: float, within: PitchRange
-) -> tuple[np.ndarray, np.ndarray]:
+    resampled = resample(wave, sample_rate, _RATE)
+    padded = np.pad(resampled, int(_MARGIN_SECONDS * _RATE)).astype(np.float64)
+    thresholds = {"voicing_threshold": _VOICING_THRESHOLD, "silence_threshold": _SILENCE_THRESHOLD}
+    if TRACKER == "numpy":
+        times, hertz = autocorrelation.track(padded, _RATE, step, *within, **thresholds)
+        return times - _MARGIN_SECONDS, hertz
     import parselmouth
 
-    padded = _padded(wave, sample_rate, _PRAAT_RATE)
-    sound = parselmouth.Sound(padded, _PRAAT_RATE, start_time=-_MARGIN_SECONDS)
+    sound = parselmouth.Sound(padded, _RATE, start_time=-_MARGIN_SECONDS)
     pitch = sound.to_pitch_ac(
-        time_step=step,
-        pitch_floor=within.lowest,
-        pitch_ceiling=within.highest,
-        voicing_threshold=_VOICING_THRESHOLD,
-        silence_threshold=_SILENCE_THRESHOLD,
+        time_step=step, pitch_floor=within.lowest, pitch_ceiling=within.highest, **thresholds
     )
     return pitch.xs(), pitch.selected_array["frequency"]
-
-
-def _track_with_pyin(
-    wave: np.ndarray, sample_rate: int, step: float, within: PitchRange
-) -> tuple[np.ndarray, np.ndarray]:
-    hop = round(step * _PYIN_RATE)
-    hertz, _, _ = librosa.pyin(
-        _padded(wave, sample_rate, _PYIN_RATE),
-        sr=_PYIN_RATE,
-        fmin=within.lowest,
-        fmax=within.highest,
-        frame_length=round(_PYIN_PERIODS * _PYIN_RATE / within.lowest),
-        hop_length=hop,
-        resolution=_PYIN_SEMITONES,
-        fill_na=0.0,
-    )
-    return np.arange(len(hertz)) * hop / _PYIN_RATE - _MARGIN_SECONDS, hertz
 
 
 def _without_strays(hertz: np.ndarray, step: float) -> np.ndarray:

@@ -217,11 +217,11 @@ def test_one_doubtful_frame_does_not_jump_an_octave():
     torch.testing.assert_close(read, log_pitch, atol=0.005, rtol=0)
 
 
-@pytest.mark.parametrize("has_praat", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("has_praat", [True, False])
 @pytest.mark.parametrize(("rate", "hertz"), [(16000, 65), (22050, 190), (48000, 420)])
 def test_pitch_labels_follow_a_glide_in_the_speakers_own_range(rate, hertz, has_praat, monkeypatch):
     if not has_praat:
-        monkeypatch.setattr(pitch, "TRACKER", "pyin")
+        monkeypatch.setattr(pitch, "TRACKER", "numpy")
     glide = hertz * np.geomspace(1, 1.3, rate)
     note = 0.3 * sawtooth(2 * np.pi * np.cumsum(glide) / rate)
     hiss = 0.05 * np.random.default_rng(0).normal(size=rate // 2)
