@@ -207,25 +207,30 @@ class _Panel:
         self._recognizer, self._judges, self._likeness = recognizer, judges, likeness
         self._rate, self._language = voice.sample_rate, voice.spec.config.text.phoneme_language
         self._texts: list[str] = []
-        self._heard: list[str] = []
+        self._unheard: list[np.ndarray] = []
         self._renditions: list[Rendition] = []
-        self.by_speaker: dict[str | None, Figures] = {}  # `totals` fills this
+        # `totals` completes these.
+        self.heard: list[str] = []
+        self.by_speaker: dict[str | None, Figures] = {}
 
-    def listen(self, prompt: Prompt, wave: np.ndarray) -> Scores:
-        """Returns what the recogniser heard in this clip, and its error rate."""
+    def listen(self, prompt: Prompt, wave: np.ndarray) -> None:
         if self._judges or self._likeness:
             self._renditions.append(Rendition(prompt, wave))
-        if not self._recognizer:
-            return {}
-        heard = self._recognizer(wave, self._rate)
-        self._texts.append(prompt.text)
-        self._heard.append(heard)
-        return {"heard": heard, "cer": error_rates([prompt.text], [heard], self._language).cer}
+        if self._recognizer:
+            self._texts.append(prompt.text)
+            self._unheard.append(wave)
+            if len(self._unheard) == self._recognizer.clips_at_once:
+                self._catch_up(self._recognizer)
+
+    def _catch_up(self, recognizer: Recognizer) -> None:
+        self.heard += recognizer.transcribe_each(self._unheard, self._rate)
+        self._unheard = []
 
     def totals(self) -> Scores:
         scores: Scores = {}
         if self._recognizer:
-            scores |= error_rates(self._texts, self._heard, self._language)._asdict()
+            self._catch_up(self._recognizer)
+            scores |= error_rates(self._texts, self.heard, self._language)._asdict()
         if self._judges:
             scores |= self._judges.score(
                 [rendition.wave for rendition in self._renditions], self._rate
@@ -240,15 +245,20 @@ def _score_speech(
     voice: Voice, prompts: Sequence[Prompt], panel: _Panel, manner: dict[str, Any]
 ) -> Scores:
     sentences: list[Scores] = [{"text": p.text, "speaker": p.speaker} for p in prompts]
-    spoken = speak_prompts(voice, prompts, **manner)
+    spoken, in_spoken_order = speak_prompts(voice, prompts, **manner), []
     for index, speech in progress(spoken, len(prompts), "Scoring the voice"):
         alignments = [score_alignment(piece.decoding.alignment) for piece in speech.pieces]
-        sentences[index] |= panel.listen(prompts[index], speech.wave) | {
+        panel.listen(prompts[index], speech.wave)
+        in_spoken_order.append(sentences[index])
+        sentences[index] |= {
             "stopped": speech.stopped,
             "skips": sum(alignment.skips for alignment in alignments),
             "repeats": sum(alignment.repeats for alignment in alignments),
         }
-    return panel.totals() | {
+    totals, language = panel.totals(), voice.spec.config.text.phoneme_language
+    for sentence, heard in zip(in_spoken_order, panel.heard, strict=False):  # none if not heard
+        sentence |= {"heard": heard, "cer": error_rates([sentence["text"]], [heard], language).cer}
+    return totals | {
         "stop_rate": fmean(sentence["stopped"] for sentence in sentences),
         "skips": sum(sentence["skips"] > 0 for sentence in sentences),
         "repeats": sum(sentence["repeats"] > 0 for sentence in sentences),

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 
-import torch
-
 from TTS.preparation.cutting import wordless_part
 from TTS.preparation.pauses import Interval, Loudness, read_spans
 from TTS.preparation.workspace import Recording, digest, load, store
@@ -16,7 +14,6 @@ from TTS.recognition.recognizer import load_recognizer
 from TTS.recognition.whisper import WhisperRecognizer
 from TTS.recognition.words import RATE, Excerpt, HeardWord
 from TTS.system.device import choose_device, warn_of_an_unusable_gpu
-from TTS.system.precision import native_precisions
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +35,7 @@ class RecognizerCache:
             log.info("Loading the recogniser %s. The first time, it is downloaded.", name)
             warn_of_an_unusable_gpu(self._device)
             device = choose_device(self._device)
-            # Where the processor has bf16 instructions, this more than halves the time.
-            dtype = torch.bfloat16 if "bf16" in native_precisions(device) else torch.float32
-            self._loaded[name] = load_recognizer(name, device, dtype)
+            self._loaded[name] = load_recognizer(name, device)
         return self._loaded[name]
 
     def languages(self, recording: Recording, name: str) -> dict[str, float]:

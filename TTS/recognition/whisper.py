@@ -70,7 +70,7 @@ class WhisperRecognizer:
         whole = {"truncation": False, "padding": "longest"} if is_long else {}
         inputs = self._features(
             wave, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True, **whole
-        ).to(self._model.device)
+        ).to(self._model.device, self._model.dtype)
         task = {"language": whisper_code(language), "task": "transcribe"}
         ids = self._model.generate(
             **inputs,

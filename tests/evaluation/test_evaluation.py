@@ -5,7 +5,7 @@ import pytest
 from helpers import finish, rows, start, stored
 from recognizers import SMALLEST_WHISPER, needs_recognizer
 
-from TTS import train
+from TTS import Voice, train
 from TTS.audio.io import read_audio
 from TTS.errors import SetupError
 from TTS.evaluation.error_rates import error_rates, spoken_form
@@ -71,6 +71,11 @@ def test_the_recognisers_understand_the_teacher(tmp_path):
     for listener in listeners:
         assert error_rates([text], [listener(wave, rate)], "en").cer < 0.1
         assert listener(wave[:100], rate) == ""
+    # Whisper hears these in one window, and each clip must get its own words back.
+    texts = ["Please close the door.", "", text, "Thank you very much."]
+    waves = [Voice.load().speak(texts[0]).wave, wave[:100], wave, Voice.load().speak(texts[3]).wave]
+    heard = listeners[1].transcribe_each(waves, rate)
+    assert heard[1] == "" and error_rates(texts, heard, "en").cer < 0.1
 
 
 @pytest.mark.slow
