@@ -77,6 +77,7 @@ def build(
 ) -> Run:
     """Make a finished voice from a dataset or from raw recordings, or go on with one.
 
+    `finetune_path` is a voice, "base" or "none". Without it, the better of the last two is taken.
     A voice that has failed is returned too, and its `judgement()` says so.
     """
     started = time.monotonic()
@@ -193,14 +194,25 @@ def export(
     int8: bool = False,
     config_path: str | Path | None = None,
     lexicon: str | Path | Mapping[str, str] | None = None,
+    credits: Mapping[str, str] | None = None,
 ) -> "Exported":
-    """Write only what speaking needs, as "safetensors", as "onnx", or for "piper"."""
+    """Write only what speaking needs, as "safetensors", as "onnx", or for "piper".
+
+    `credits` may give the "speaker", the "licence" and a note of "consent".
+    """
     from TTS.exporting.run import export_voice
 
     source = Path(voice.path if isinstance(voice, Run) else voice)
     with console.printing():
         return export_voice(
-            source, Path(out_path), format, config_path, vocoder_path, int8=int8, lexicon=lexicon
+            source,
+            Path(out_path),
+            format,
+            config_path,
+            vocoder_path,
+            int8=int8,
+            lexicon=lexicon,
+            credits=credits,
         )
 
 

@@ -1,11 +1,14 @@
 """Builds a voice, watches the build's memory, and scores the voice on sentences that it never saw.
 
     python benchmarks/build.py DATASET --held_out DATASET/test.csv --minutes 30 [--seed N]
+    python benchmarks/build.py DATASET --held_out DATASET/test.csv --minutes 5 --speech_minutes 5
     python benchmarks/build.py --score_only BUILD --held_out DATASET/test.csv
 
-The held-out list has rows of id|text, and lies beside its recordings. The figures are printed, and
-stored in the build's folder as benchmark-*.json. Memory is the proportional set size (PSS) of the
-whole process tree, which needs Linux.
+The held-out list has rows of id|text, and lies beside its recordings. `--speech_minutes` takes the
+first clips of metadata.csv, by their length before trimming. `--brief` leaves out the scores that
+only explain the voice's own: Griffin-Lim's, the vocoded copies' and the vocoder's speed. The
+figures are printed, and stored in the build's folder as benchmark-*.json. Memory is the
+proportional set size (PSS) of the whole process tree, which needs Linux.
 """
 
 import argparse
@@ -13,10 +16,12 @@ import json
 import subprocess
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import psutil
+import soundfile
 import torch
 from common import TTS, WORK, metrics
 
@@ -24,11 +29,27 @@ from TTS import Voice, evaluate
 from TTS.audio.processor import AudioProcessor
 from TTS.building.ledger import STAGES, read_ledger
 from TTS.evaluation.prompts import file_prompts
+from TTS.evaluation.scores import Scoring, evaluate_voice
 from TTS.evaluation.summary import summary_lines
 
 SECONDS_BETWEEN_SAMPLES = 1
 PARTS_OF_A_STAGE = 4  # memory is flat if the later parts' peaks equal the earlier ones'
 CLIPS_FOR_THE_SPEED = 20
+
+
+def first_minutes(dataset: Path, minutes: float) -> Path:
+    """A dataset of links to the clips that begin its list."""
+    folder, rows, seconds = WORK / f"{dataset.name}-first-{minutes:g}", [], 0.0
+    (folder / "wavs").mkdir(parents=True, exist_ok=True)
+    for row in (dataset / "metadata.csv").read_text(encoding="utf-8").splitlines():
+        clip = next((dataset / "wavs").glob(f"{row.partition('|')[0]}.*")).resolve()
+        if (seconds := seconds + soundfile.info(clip).duration) > 60 * minutes:
+            break
+        rows.append(row)
+        with suppress(FileExistsError):
+            (folder / "wavs" / clip.name).symlink_to(clip)
+    (folder / "metadata.csv").write_text("\n".join(rows), encoding="utf-8")
+    return folder
 
 
 def tree_megabytes(process: psutil.Process) -> float:
@@ -92,21 +113,28 @@ def vocoder_speed(voice: Voice, held_out: Path) -> float:
     return samples / voice.sample_rate / seconds
 
 
-def measure_voice(folder: Path, held_out: Path, sentences: int | None) -> dict[str, Any]:
-    voice = Voice.load(folder, device="cpu")
-    speed = vocoder_speed(voice, held_out)
-    scores = evaluate(
-        voice, held_out, naturalness=True, likeness=True, floor=True, max_sentences=sentences
-    ).as_json
-    plain = Voice.load(folder, device="cpu", vocoder_path="griffin_lim")
-    plain_scores = evaluate(plain, held_out, naturalness=True, max_sentences=sentences).as_json
+def measure_voice(
+    folder: Path, held_out: Path, sentences: int | None, *, brief: bool
+) -> dict[str, Any]:
+    # With the whole dataset in view, the held-out list finds its recordings, and the speaker's
+    # centre for the likeness is the same however little speech the voice had.
+    whole = {"datasets.0.path": str(held_out.parent), "held_out_clips": []}
+    voice = Voice.load(folder, device="cpu", overrides=whole)
+    scoring = Scoring(naturalness=True, likeness=True, floor=True)
+    scoring = replace(scoring, references=("recordings",)) if brief else scoring
+    scores = evaluate_voice(voice, held_out, scoring, max_sentences=sentences)
     steps = [metrics(run, "train")[-1]["step"] for run in (folder, folder / "vocoder")]
     print("\n".join(summary_lines(scores, worst=3)))
+    print(f"Steps: {steps[0]:,} of the acoustic model, and {steps[1]:,} of the vocoder.")
+    if brief:
+        return {"scores": scores, "steps": steps}
+    speed = vocoder_speed(voice, held_out)
+    plain = Voice.load(folder, device="cpu", vocoder_path="griffin_lim", overrides=whole)
+    plain_scores = evaluate(plain, held_out, naturalness=True, max_sentences=sentences).as_json
     print(
         "The voice through Griffin-Lim: CER {cer:.1%}, predicted Distill-MOS {distill_mos:.2f}, "
         "predicted DNSMOS {dnsmos:.2f}.".format(**plain_scores)
     )
-    print(f"Steps: {steps[0]:,} of the acoustic model, and {steps[1]:,} of the vocoder.")
     print(f"The vocoder on one core: {speed:.0f} times real time.")
     return {"scores": scores, "griffin_lim": plain_scores, "vocoder_speed": speed, "steps": steps}
 
@@ -120,6 +148,8 @@ def main() -> None:
     source.add_argument("--score_only", type=Path, metavar="BUILD", help="a finished build")
     parser.add_argument("--held_out", type=Path, required=True, metavar="LIST")
     parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--speech_minutes", type=float)
+    parser.add_argument("--brief", action="store_true")
     parser.add_argument("--seed", type=int)
     parser.add_argument("--out_path", type=Path, help="default: a new folder in benchmarks/work")
     parser.add_argument("--max_sentences", type=int, help="score only so many of the list")
@@ -136,13 +166,15 @@ def main() -> None:
         name = f"{Path(args.dataset).stem}-{args.minutes:g}-{time.strftime('%m%d-%H%M%S')}"
         folder = args.out_path or WORK / "builds" / name
         settings = args.set + ([] if args.seed is None else [f"seed={args.seed}"])
-        arguments = [args.dataset, f"--max_minutes={args.minutes}"]
+        dataset = Path(args.dataset)
+        dataset = first_minutes(dataset, args.speech_minutes) if args.speech_minutes else dataset
+        arguments = [str(dataset), f"--max_minutes={args.minutes}"]
         arguments += [f"--set={setting}" for setting in settings]
         arguments += [f"--{flag}={value}" for flag in passed_on if (value := getattr(args, flag))]
         costs = watched_build(arguments, folder)
         (folder / "benchmark-costs.json").write_text(json.dumps(costs))
         print_costs(costs, folder)
-    result = measure_voice(folder, args.held_out, args.max_sentences)
+    result = measure_voice(folder, args.held_out, args.max_sentences, brief=args.brief)
     (folder / f"benchmark-{args.held_out.stem}.json").write_text(json.dumps(result, indent=1))
 
 

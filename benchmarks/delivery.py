@@ -30,7 +30,7 @@ from server_process import running_server
 
 from TTS import Voice
 from TTS.data.transcripts.sentence_file import read_sentences
-from TTS.demo.piper import MODEL, REPOSITORY
+from TTS.demo.piper import MODELS, REPOSITORY
 from TTS.evaluation.error_rates import error_rates
 from TTS.evaluation.naturalness import Judges
 from TTS.recognition.recognizer import Recognizer
@@ -140,7 +140,7 @@ def main() -> None:
     os.environ["OMP_NUM_THREADS"] = (
         "1"  # for our graphs and commands; torch has its threads already
     )
-    pipers_own, _ = (hf_hub_download(REPOSITORY, MODEL + end) for end in ("", ".json"))
+    pipers_own, _ = (hf_hub_download(REPOSITORY, MODELS["ljspeech"] + end) for end in ("", ".json"))
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         files = Files(scratch / "voice", scratch / "voice.onnx", Path(pipers_own))

@@ -24,7 +24,7 @@ from server_process import Server, running_server
 
 from TTS import Voice
 from TTS.data.transcripts.sentence_file import read_sentences
-from TTS.demo.piper import MODEL, REPOSITORY
+from TTS.demo.piper import MODELS, REPOSITORY
 
 REPLIES = ("Yes.", "No.", "Okay.", "Done.", "Sure.", "Stop.", "Thank you.", "The light is on.")
 VOLUMES = ("x-soft", "soft", "loud", "x-loud")
@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("voice")
     parser.add_argument("sentences", type=Path)
     args = parser.parse_args()
-    pipers_own, _ = (hf_hub_download(REPOSITORY, MODEL + end) for end in ("", ".json"))
+    pipers_own, _ = (hf_hub_download(REPOSITORY, MODELS["ljspeech"] + end) for end in ("", ".json"))
     with tempfile.TemporaryDirectory() as name:
         folder, for_piper = Path(name, "voice"), Path(name, "voice.onnx")
         for kind, path in (("onnx", folder), ("piper", for_piper)):

@@ -23,6 +23,11 @@ from TTS.synthesis.options import LOUDNESS, SpeakOptions
 HOST = "127.0.0.1"
 
 
+def pcm_of(wav):
+    """The samples, without the tag that follows them. A stream's header claims more than it has."""
+    return wav[44 : 44 + int.from_bytes(wav[40:44], "little")]
+
+
 class Answer(NamedTuple):
     status: int
     headers: http.client.HTTPMessage
@@ -34,7 +39,7 @@ class Answer(NamedTuple):
 
     @property
     def samples(self):
-        return np.frombuffer(self.body[44:], "<i2")
+        return np.frombuffer(pcm_of(self.body), "<i2")
 
 
 class Running(NamedTuple):

@@ -2,12 +2,13 @@
 
 import json
 import logging
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import pydantic
 
+from TTS import base_voice
 from TTS.building.request import Request
 from TTS.building.settings import CHANGEABLE_KEYS, is_among, split_overrides
 from TTS.checkpoint.folder import RunFolder
@@ -83,6 +84,11 @@ def ledger_path(folder: Path) -> Path:
     return folder / WORK_FOLDER / "ledger.json"
 
 
+def base_copy(folder: Path) -> Path:
+    """A build keeps the base voice that it began from, as a later release may have another."""
+    return folder / WORK_FOLDER / "base.safetensors"
+
+
 def read_ledger(folder: Path) -> Ledger | None:
     """None if it is missing or damaged. One from a later release is refused."""
     try:
@@ -110,8 +116,13 @@ def rebuilt_ledger(folder: Path, request: Request, max_minutes: float | None) ->
     cpu_ranks = setting["ranks"] if setting.get("device") == "cpu" else 1
     config = parse(Config, stored).config
     keys = undivided(config, cpu_ranks)
-    keys["epochs"] = max(1, config.training.epochs // MOST_TIMES_THE_PLAN)
+    if not base_copy(folder).exists():
+        keys["epochs"] = max(1, config.training.epochs // MOST_TIMES_THE_PLAN)
     config = parse(Config, stored | keys, split_overrides(request.overrides).acoustic).config
+    if request.finetune_path == base_voice.NO_VOICE:
+        request = replace(request, finetune_path=None)
+    elif base_copy(folder).exists():
+        request = replace(request, finetune_path=base_voice.NAME)
     ledger = Ledger(
         request=request, max_minutes=max_minutes, config=config.to_dict(), speech_minutes=0
     )

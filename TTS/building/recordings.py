@@ -104,7 +104,7 @@ def read_clips(ledger: Ledger, folder: Path, dataset: Path) -> Corpus:
     if len(corpus.clips) == 1:
         raise DataError(
             f"{place} has only one usable clip. A build needs one more to score the voice on, and "
-            "a good voice needs half an hour of speech. Add recordings."
+            "a good voice needs a few minutes of speech. Add recordings."
         )
     require_usable(corpus, config)
     if lacks_checksums:

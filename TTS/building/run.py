@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from TTS import console
+from TTS import base_voice, console
 from TTS.building import recordings
 from TTS.building.clock import BuildClock, as_clock, stage_heading
 from TTS.building.ledger import (
@@ -104,7 +104,8 @@ def _planned(
     else:
         ledger, reasons = _new_build(request, dataset, language, machine, max_minutes)
     corpus = recordings.read_clips(ledger, folder, dataset)
-    ledger.request = request
+    if begun:
+        ledger.request = request
     training = Training(folder, ledger, machine, len(corpus.train))
     if begun:
         _reopen_what_is_missing(folder, ledger)
@@ -115,7 +116,7 @@ def _planned(
     if "vocoder" not in ledger.endings:
         training.machine = with_measured_cores(machine, ledger.acoustic_config(), max_minutes)
         log.info(listing(f"The plan, for {machine}:", reasons + training.reasons()))
-        fine_tuned = request.finetune_path is not None
+        fine_tuned = ledger.request.finetune_path is not None
         if advice := advice_on_the_data(ledger.speech_minutes, fine_tuned=fine_tuned):
             log.warning(advice)
     return training, corpus, started
@@ -128,13 +129,18 @@ def _new_build(
     machine: Machine,
     max_minutes: float | None,
 ) -> tuple[Ledger, list[str]]:
+    named = None if request.finetune_path == base_voice.NO_VOICE else request.finetune_path
     plan = plan_acoustic_model(
         dataset,
         language,
         split_overrides(request.overrides).acoustic,
         machine,
-        finetune_path=request.finetune_path,
+        finetune_path=named,
         max_minutes=max_minutes,
+        may_choose_the_base=request.finetune_path is None,
+    )
+    request = replace(
+        request, finetune_path=base_voice.NAME if plan.starts_from_the_base else named
     )
     config = plan.config.to_dict()
     ledger = Ledger(request=request, max_minutes=max_minutes, config=config, speech_minutes=0)

@@ -1,19 +1,24 @@
 """The two stages that train: each is an ordinary job, with its ranks and its part of the time."""
 
 import logging
+import math
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from TTS import base_voice
 from TTS.building.clock import BuildClock
-from TTS.building.ledger import Ledger, Stage
+from TTS.building.ledger import Ledger, Stage, base_copy
 from TTS.building.settings import split_overrides
 from TTS.config.root import RootConfig
+from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.distributed.launcher import LaunchOptions, StoppedBeforeSaving
 from TTS.errors import ConnectError, counted
+from TTS.files import atomic_write
 from TTS.plan import budget
 from TTS.plan.acoustic import steps_in_all_epochs
 from TTS.plan.budget import Budget
+from TTS.plan.duration import expected_minutes
 from TTS.plan.machine import FEWEST_STEPS_IN_AN_EPOCH, Keys, Machine, place
 from TTS.plan.vocoder import VocoderPlan, data_keys, plan_vocoder
 from TTS.synthesis.own_vocoder import FOLDER_NAME as VOCODER_FOLDER
@@ -32,6 +37,7 @@ _ENDINGS = {
 }
 _SHORTEST_JOB_SECONDS = 0.1  # when the time is up, a job still makes one step and saves
 _ENOUGH_OF_THE_PLAN = 0.75  # of the planned steps; with fewer, a voice was short of time
+_USUAL_VOCODER_STEPS = 8000  # its patience lasts for 5,000
 _STEPS_FOR_A_PACE = 100  # with fewer, the time is mostly that of starting
 
 
@@ -57,9 +63,10 @@ class Training:
         """What is left of the plan beside the acoustic model's config, and why."""
         acoustic, both = self._seconds()
         vocoder = None if acoustic is None or both is None else both - acoustic
-        reasons = [self._why_these_ranks(), *self._vocoder_plan(vocoder).reasons]
+        vocoder_plan = self._vocoder_plan(vocoder)
+        reasons = [self._why_these_ranks(), *vocoder_plan.reasons]
         if acoustic is None or vocoder is None:
-            return [*reasons, "With no --max_minutes, each model trains until it stops improving."]
+            return [*reasons, self._how_long(vocoder_plan.config)]
         shares = (
             f"The acoustic model gets up to {acoustic / 60:.1f} minutes, and the vocoder "
             f"{vocoder / 60:.1f} and whatever that leaves. The rest is for the scores."
@@ -69,8 +76,14 @@ class Training:
     def train_acoustic_model(self, clock: BuildClock) -> None:
         clock.begin("acoustic")
         ledger, config = self.ledger, self.ledger.acoustic_config()
+        # From the base, a voice would overfit soon after its planned steps.
+        times_the_plan = 1 if ledger.request.is_from_the_base else budget.MOST_TIMES_THE_PLAN
+        if ledger.request.is_from_the_base and not base_copy(self.folder).exists():
+            with atomic_write(base_copy(self.folder)) as file:
+                file.write(base_voice.WEIGHTS.read_bytes())
+        start = self._start()
         length = {
-            "epochs": budget.MOST_TIMES_THE_PLAN * ledger.intakes * config.training.epochs,
+            "epochs": times_the_plan * ledger.intakes * config.training.epochs,
             "patience": budget.PATIENCE,
         }
         given = split_overrides(ledger.request.overrides).acoustic
@@ -78,7 +91,7 @@ class Training:
         job = Job(
             config_values=ledger.config,
             folder=str(self.folder),
-            finetune_path=ledger.request.finetune_path,
+            finetune_path=str(start) if start else None,
             overrides=ledger.changeable_keys() | data | self._length(config, length, given),
         )
         result = self._train("acoustic", job, config, self._seconds()[0], clock)
@@ -129,8 +142,27 @@ class Training:
             self.machine,
             seconds=seconds,
             begun_in=self.folder / VOCODER_FOLDER,
-            base_voice=Path(request.finetune_path) if request.finetune_path else None,
+            start=self._start(),
+            minutes_on_the_base=self.ledger.speech_minutes if request.is_from_the_base else None,
         )
+
+    def _start(self) -> Path | None:
+        """The file or folder of the voice that both models start from."""
+        request, kept = self.ledger.request, base_copy(self.folder)
+        if request.is_from_the_base:
+            return kept if kept.exists() else base_voice.WEIGHTS
+        return Path(request.finetune_path) if request.finetune_path else None
+
+    def _how_long(self, vocoder: VocoderRunConfig) -> str:
+        """Without a limit."""
+        from_the_base = self.ledger.request.is_from_the_base
+        most_steps = vocoder.training.epochs * vocoder.vocoder.epoch_steps
+        vocoder_steps = min(most_steps, _USUAL_VOCODER_STEPS)
+        minutes = expected_minutes(self.budget(math.inf), self.clips, vocoder_steps)
+        about = (
+            f"With no --max_minutes, this will take about {counted(math.ceil(minutes), 'minute')}"
+        )
+        return f"{about}." if from_the_base else f"{about}, or longer if the voice improves still."
 
     def _why_these_ranks(self) -> str:
         ranks = place(self.ledger.acoustic_config(), self.machine, self.clips).ranks

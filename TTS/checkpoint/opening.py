@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from TTS import base_voice
 from TTS.checkpoint.envelope import ForeignCheckpoint
 from TTS.checkpoint.folder import open_checkpoint
 from TTS.checkpoint.format import Checkpoint
@@ -20,6 +21,7 @@ def open_weights(
     new_run: bool = False,
 ) -> Checkpoint:
     """The config and its overrides are used only for another trainer's checkpoint."""
+    path = base_voice.located(path)
     if (path / CARD).exists():
         raise CheckpointError(f"{path} is an ONNX export, which only speaks. Give a checkpoint.")
     try:

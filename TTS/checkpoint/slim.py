@@ -18,7 +18,7 @@ from TTS.model.tacotron2 import TRAINING_ONLY
 
 FORMAT_VERSION = 1
 VERSION_WITH_VOCODER = 2  # only for files that hold one, so that older programs open the others
-_VOCODER_PREFIX = "vocoder."
+_VOCODER_PREFIX, _CRITICS_PREFIX = "vocoder.", "critics."
 _PLACE = ("step", "epoch", "r")
 _HEADER_KEY = "tacotron2-trainer"
 
@@ -64,44 +64,56 @@ class SlimVocoder(NamedTuple):
 
     card: dict[str, Any]
     weights: Weights
+    critics: Weights | None = None  # its discriminators, which only the base voice keeps
 
 
 def save_slim(checkpoint: Checkpoint, path: Path, vocoder: SlimVocoder | None = None) -> None:
-    slim = slimmed(checkpoint)
-    header, weights = card(slim), dict(slim.model)
+    save_as_it_is(slimmed(checkpoint), path, vocoder)
+
+
+def save_as_it_is(checkpoint: Checkpoint, path: Path, vocoder: SlimVocoder | None) -> None:
+    header, weights = card(checkpoint), dict(checkpoint.model)
     if vocoder:
         header |= {"format_version": VERSION_WITH_VOCODER, "vocoder": vocoder.card}
-        weights |= {_VOCODER_PREFIX + name: tensor for name, tensor in vocoder.weights.items()}
+        for prefix, part in (_VOCODER_PREFIX, vocoder.weights), (_CRITICS_PREFIX, vocoder.critics):
+            weights |= {prefix + name: tensor for name, tensor in (part or {}).items()}
     weights = {name: tensor.contiguous().clone() for name, tensor in weights.items()}
     with atomic_write(path) as file:
         file.write(safetensors.torch.save(weights, {_HEADER_KEY: json.dumps(header)}))
 
 
 def load_slim(path: Path) -> Checkpoint:
-    header, weights = _read(path, of_vocoder=False)
+    header, weights = _read(path)
+    for prefix in (_VOCODER_PREFIX, _CRITICS_PREFIX):
+        _take(weights, prefix)
     place = {key: header[key] for key in _PLACE}
     return Checkpoint(spec=VoiceSpec.from_dict(header, path), model=weights, **place)
 
 
 def load_slim_vocoder(path: Path) -> SlimVocoder | None:
-    header, weights = _read(path, of_vocoder=True)
-    return SlimVocoder(header["vocoder"], weights) if "vocoder" in header else None
+    header, weights = _read(path)
+    if "vocoder" not in header:
+        return None
+    own, critics = _take(weights, _VOCODER_PREFIX), _take(weights, _CRITICS_PREFIX)
+    return SlimVocoder(header["vocoder"], own, critics or None)
 
 
-def _read(path: Path, *, of_vocoder: bool) -> tuple[dict[str, Any], Weights]:
-    """The header, and the weights of one of the two models."""
+def _take(weights: Weights, prefix: str) -> Weights:
+    """Remove the weights of one part, and return them by their own names."""
+    names = [name for name in weights if name.startswith(prefix)]
+    return {name.removeprefix(prefix): weights.pop(name) for name in names}
+
+
+def _read(path: Path) -> tuple[dict[str, Any], Weights]:
+    """The header and all weights. Those that are stored in half precision come in full."""
     not_a_voice = CheckpointError(f"{path} is missing or is no voice. Make it with `tts export`.")
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = json.loads(file.metadata()[_HEADER_KEY])
             require_version(header, VERSION_WITH_VOCODER, path)
-            weights = {
-                name.removeprefix(_VOCODER_PREFIX): file.get_tensor(name)
-                for name in file.keys()  # noqa: SIM118
-                if name.startswith(_VOCODER_PREFIX) == of_vocoder
-            }
+            stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
         raise not_a_voice from None
     if not all(key in header for key in _PLACE):
         raise not_a_voice
-    return header, weights
+    return header, {n: t.float() if t.is_floating_point() else t for n, t in stored.items()}

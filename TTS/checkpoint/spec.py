@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 CARD = "voice.json"  # the file that holds the spec in an ONNX export
 _PLAIN = ("espeak_version", "longest_text", "frames_per_token", "speaker_dim")
-_OPTIONAL = ("unlearned_marks", "questions")  # older voices do not have these
+_OPTIONAL = ("unlearned_marks", "questions", "has_default_speaker")  # older voices lack these
 
 
 def require_version(stored: Any, newest: int, name: object) -> None:
@@ -41,6 +41,7 @@ class VoiceSpec:
     lexicon: tuple[tuple[str, str], ...] = ()  # the words and pronunciations that an export holds
     unlearned_marks: str = ""  # too rare in the transcripts: synthesis gives their stand-ins
     questions: int = 0  # the yes/no questions among the transcripts
+    has_default_speaker: bool = False  # if so, the first speaks when none is named
 
     @property
     def table(self) -> SymbolTable:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from TTS.checkpoint.envelope import Weights
 from TTS.checkpoint.spec import VoiceSpec
+from TTS.config.schema import Widths
 from TTS.errors import CheckpointError, ConfigError
 from TTS.model.tacotron2 import TRAINING_ONLY
 
@@ -48,6 +49,10 @@ def _reads_memory(name: str) -> bool:
     return name.endswith(("_rnn.weight_ih", "attention.key.weight", "projection.weight"))
 
 
+def _without_speakers(spec: VoiceSpec) -> Widths:
+    return spec.config.model.widths._replace(speaker_embedding_dim=0)
+
+
 def transfer(
     old: Weights, source: VoiceSpec, fresh: Weights, target: VoiceSpec, patterns: Sequence[str] = ()
 ) -> Transfer:
@@ -72,22 +77,21 @@ def transfer(
         source.config.model.widths.decoder_rnn_dim == target.config.model.widths.decoder_rnn_dim
     )
     # A voice without speakers or styles can gain them: their columns start at zero.
-    may_widen = source.config.model.widths == target.config.model.widths and not (
-        source.speakers or source.config.model.use_gst
-    )
+    # One that loses its speakers speaks with a vector of zeros, which lies among them all.
+    same_widths = _without_speakers(source) == _without_speakers(target)
+    may_widen = same_widths and not (source.speakers or source.config.model.use_gst)
+    keeps_styles = source.config.model.use_gst == target.config.model.use_gst
+    may_narrow = same_widths and keeps_styles and source.speakers and not target.speakers
     weights, row_changes, layer_changes = {}, [], []
-    anew, unfit, widened = [], [], []  # names of weights
+    anew, unfit, widened, narrowed = (list[str]() for _ in range(4))  # names of weights
     for name, initial in fresh.items():
         weights[name] = new = initial.detach().cpu().clone()
         tensor = old.get(name)
-        if (
-            tensor is not None
-            and may_widen
-            and _reads_memory(name)
-            and new.shape[1] > tensor.shape[1]
-        ):
-            tensor = F.pad(tensor, (0, new.shape[1] - tensor.shape[1]))
-            widened.append(name)
+        if tensor is not None and _reads_memory(name):
+            more_columns = new.shape[1] - tensor.shape[1]
+            if (may_widen and more_columns > 0) or (may_narrow and more_columns < 0):
+                tensor = F.pad(tensor, (0, more_columns))
+                (widened if more_columns > 0 else narrowed).append(name)
         if any(pattern in name for pattern in patterns):
             anew.append(name)
         elif tensor is None:
@@ -124,6 +128,7 @@ def transfer(
         layer_changes.append(f"the output layer was resized from r = {old_r} to {new_r}")
     for label, names in (
         ("widened for speakers or styles", widened),
+        ("narrowed to one speaker", narrowed),
         ("started anew by reinit_layers", anew),
         ("started anew, being absent or of another shape", unfit),
         ("not used", [name for name in old if name not in fresh]),

@@ -15,12 +15,12 @@ def add_flags(parser: Parser) -> None:
     parser.flag("out_path", "the voice's folder; run again to continue", required=True)
     parser.flag(
         "max_minutes",
-        "wall time for everything but cutting raw recordings (default: until it stops improving)",
+        "wall time for everything but cutting raw recordings (default: what the speech needs)",
         type=float,
     )
     parser.flag("language", "an espeak-ng language such as en-us or de (default: detected)")
     parser.flag("text_file", "the text or subtitles of raw recordings, as for `tts prepare`")
-    parser.flag("finetune_path", "a voice to start from")
+    parser.flag("finetune_path", "a voice to start from, base, or none (default: base if it fits)")
     parser.flag(
         "set",
         "change a key of the acoustic model's config, or of the vocoder's as vocoder.KEY",

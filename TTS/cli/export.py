@@ -28,12 +28,17 @@ def add_flags(parser: Parser) -> None:
     )
     parser.flag("lexicon", "pronunciations for the export to hold; not for Piper", metavar="FILE")
     parser.flag("int8", "ONNX with 8-bit decoder weights: smaller and faster", action="store_true")
+    parser.flag("speaker_name", "whose voice it is (default: credits.speaker)")
+    parser.flag("licence", "the terms of its use (default: credits.licence)", metavar="TEXT")
+    parser.flag("consent", "how the speaker agreed (default: credits.consent)", metavar="TEXT")
 
 
 def run(args: Namespace) -> None:
     names = ("format", "vocoder_path", "int8", "config_path", "lexicon")
     options = {name: getattr(args, name) for name in names}
-    exported = api.export(args.model_path, args.out_path, **options)
+    credits = {"speaker": args.speaker_name, "licence": args.licence, "consent": args.consent}
+    given = {key: text for key, text in credits.items() if text}
+    exported = api.export(args.model_path, args.out_path, credits=given, **options)
     if exported.format == "piper":
         log.info("Wrote %s and %s. Give the first to `piper --model`.", *exported.files)
     else:

@@ -40,11 +40,11 @@ class Parser(argparse.ArgumentParser):
             metavar="KEY=VALUE",
         )
 
-    def voice(self) -> None:
+    def voice(self, *, required: bool = True) -> None:
         """Add the flags that `load_voice` and `manner` read."""
-        self.flag(
-            "model_path", "a checkpoint, a run folder for its newest, or an export", required=True
-        )
+        base = ", or base" if required else " (default: the base voice)"
+        help = f"a checkpoint, a run folder for its newest, an export{base}"
+        self.flag("model_path", help, required=required, type=_text)
         self.loading()
         self.delivery()
         self.flag("style", 'with use_gst: a recording, or weights of tokens as {"0": 0.3}')
@@ -105,7 +105,7 @@ def _text(value: str) -> str:
 
 
 def load_voice(args: argparse.Namespace, path: str | None = None) -> "Voice":
-    """Open the voice at `path`, or at --model_path, as the flags ask."""
+    """Open the voice at `path`, or at --model_path, or else the base voice, as the flags ask."""
     from TTS.config.load import parse_overrides
     from TTS.synthesis.voice import Voice
 

@@ -16,7 +16,7 @@ def add_flags(parser: Parser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="the recordings and their transcripts")
     parser.flag("out_path", "the new config (default: FOLDER's name with .json, here)")
     parser.flag("language", "an espeak-ng language such as en-us or de (default: from the text)")
-    parser.flag("finetune_path", "a voice to start from, whose settings the config then takes")
+    parser.flag("finetune_path", "a voice to start from, or base; the config takes its settings")
     parser.overrides()
 
 

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from TTS import console
+from TTS import base_voice, console
 from TTS.cli.flags import DELIVERY, Parser, load_voice, parse_style
 from TTS.errors import ConfigError, missing_extra
 from TTS.synthesis.options import SpeakOptions, Style
@@ -27,8 +27,9 @@ _NAMED = re.compile(r"([\w.-]+)=(.+)", re.DOTALL)
 def add_flags(parser: Parser) -> None:
     parser.flag(
         "model_path",
-        "checkpoints, run folders or exports; NAME=PATH chooses the name that clients see",
-        required=True,
+        "checkpoints, run folders or exports; NAME=PATH chooses the name that clients see "
+        "(default: the base voice)",
+        type=str,
         nargs="+",
         action="extend",
         metavar="VOICE",
@@ -60,7 +61,9 @@ def add_flags(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     defaults = SpeakOptions(**{name: getattr(args, name) for name in DELIVERY})
-    paths, styles, api_key = _voice_paths(args.model_path), _styles(args.style), _api_key(args)
+    base = f"{base_voice.NAME}={base_voice.for_speaking(args.device)}"
+    paths = _voice_paths(args.model_path or [base])
+    styles, api_key = _styles(args.style), _api_key(args)
     if args.max_characters < 1 or args.max_queue < 1:
         raise ConfigError("--max_characters and --max_queue must be 1 or more.")
     if args.wyoming_host and args.wyoming_port is None:

@@ -1,4 +1,4 @@
-"""Speak text with a trained voice."""
+"""Speak text with a trained voice, or with the base voice."""
 
 import json
 import logging
@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from importlib.util import find_spec
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -44,8 +45,8 @@ def add_flags(parser: Parser) -> None:
     parser.flag(
         "out_path",
         "a .wav, .mp3, .flac, .ogg or .opus file; for --document also .m4b, with chapters; "
-        "a folder for --text_file; - streams WAV to standard output",
-        required=True,
+        "a folder for --text_file; - streams WAV to standard output "
+        "(default: a new speech.wav here)",
     )
     parser.flag("plot", "also draw the alignment, as a .png beside the wav", action="store_true")
     parser.flag(
@@ -57,10 +58,12 @@ def add_flags(parser: Parser) -> None:
     )
     parser.flag("timings", "also write each word's time, as a .json beside it", action="store_true")
     parser.flag("overwrite", "replace files that exist", action="store_true")
-    parser.voice()
+    parser.voice(required=False)
 
 
 def run(args: Namespace) -> None:
+    if args.out_path is None:
+        args.out_path = _unused_name("" if args.text_file else ".wav")
     options, is_streaming = manner(args), args.out_path == "-"
     asked = {".png": args.plot, ".json": args.timings, f".{args.subtitles}": args.subtitles}
     side_files = [suffix for suffix, is_asked in asked.items() if is_asked]
@@ -99,6 +102,11 @@ def run(args: Namespace) -> None:
             _write_side_file(speech, task.audio.with_suffix(suffix))
         if args.no_guards and not speech.stopped:
             log.warning("%s: the voice did not stop by itself, and was cut off.", task.source)
+
+
+def _unused_name(suffix: str) -> str:
+    names = chain([f"speech{suffix}"], (f"speech-{number}{suffix}" for number in count(2)))
+    return next(name for name in names if not Path(name).exists())
 
 
 def _speak_document(args: Namespace, options: SpeakOptions, side_files: list[str]) -> None:

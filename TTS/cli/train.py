@@ -14,7 +14,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("config_path", "the config of a new run")
     parser.flag("continue_path", "a run folder: go on in it, exactly where it stopped")
     parser.flag("restore_path", "a checkpoint: go on from its step, in a new folder")
-    parser.flag("finetune_path", "a checkpoint: take its weights and start from step 0")
+    parser.flag("finetune_path", "a checkpoint, or base: take its weights and start from step 0")
     parser.flag("max_steps", "save and stop at this global step", type=int)
     parser.flag("max_minutes", "save and stop this long after the launch", type=float)
     parser.overrides()

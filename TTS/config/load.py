@@ -105,6 +105,7 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
         except (ValueError, RecursionError):
             value = text
         is_name = key.endswith(("path", "name", "_file", "description", "speaker", "_test"))
+        is_name = is_name or key.startswith("credits.")
         overrides[key.strip()] = text if is_name and isinstance(value, int | float) else value
     return overrides
 

@@ -34,7 +34,7 @@ def commented(config: RootConfig, *, defaults: bool = True) -> str:
             if defaults or getattr(section, o.name) != o.default or o.name in _ALWAYS_SHOWN
         ]
         lines += [f"\n    // {section.__doc__.upper()}"] if body else []
-        lines += [f'    "{part.name}": {{', *body, "    },"] if in_block else body
+        lines += [f'    "{part.name}": {{', *body, "    },"] if in_block and body else body
     return "{" + "\n".join(lines) + "\n}\n"
 
 
@@ -66,7 +66,7 @@ def reference() -> str:
     ]
     for part in fields(Config):
         lines += ["", f"## {part.type.__doc__}", "", *_TABLE_HEAD]
-        lines += _rows(part.type, "audio." if part.name == "audio" else "")
+        lines += _rows(part.type, f"{part.name}." if part.name in Config.BLOCKS else "")
     lines += [
         "",
         "## Vocoder",

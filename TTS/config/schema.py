@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from TTS.config.root import RootConfig
 from TTS.config.sections.audio import AUDIO_PRESETS, AudioConfig
+from TTS.config.sections.credits import Credits
 from TTS.config.sections.data import DataConfig, DatasetConfig
 from TTS.config.sections.evaluation import EvaluationConfig
 from TTS.config.sections.loss import LossConfig
@@ -40,9 +41,10 @@ __all__ = [
 
 @dataclass(frozen=True, kw_only=True)
 class Config(RootConfig):
-    """A Tacotron2 run. `audio` is a block in the file; the other sections' keys are top-level."""
+    """A Tacotron2 run. `BLOCKS` are blocks in the file; the other sections' keys are top-level."""
 
     KIND = "Tacotron2"
+    BLOCKS = ("audio", "credits")
 
     run: RunConfig = field(default_factory=RunConfig)
     data: DataConfig = field(default_factory=DataConfig)
@@ -53,3 +55,4 @@ class Config(RootConfig):
     loss: LossConfig = field(default_factory=LossConfig)
     optimizer: OptimizerConfig = field(default_factory=OptimizerConfig)
     evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
+    credits: Credits = field(default_factory=Credits)

@@ -49,7 +49,7 @@ def read_document(path: Path) -> Document:
                 f"{path}:{lines['extends']}: extends is {json.dumps(name)}. Name one of the "
                 f"recipes: {', '.join(RECIPES)}."
             )
-        values = _laid_over(read_recipe(name), values)
+        values = laid_over(read_recipe(name), values)
     return Document(str(path), values, lines, problems)
 
 
@@ -58,7 +58,7 @@ def read_recipe(name: str) -> dict[str, Any]:
         return read_document(path).values
 
 
-def _laid_over(recipe: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def laid_over(recipe: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """A file's own keys over those of its recipe, within blocks too."""
     values = recipe | own
     for key, block in recipe.items():

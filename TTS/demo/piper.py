@@ -1,4 +1,4 @@
-"""The teacher: Piper's en_US-ljspeech-medium, a published ONNX voice."""
+"""Piper's published ONNX voices, as teachers."""
 
 import json
 from pathlib import Path
@@ -10,23 +10,28 @@ from TTS.errors import SetupError, missing_extra
 from TTS.text.frontend import transcribe
 
 REPOSITORY = "rhasspy/piper-voices"
-MODEL = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+MODELS = {
+    "ljspeech": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+    "john": "en/en_US/john/medium/en_US-john-medium.onnx",
+}
 
 
 class PiperVoice:
-    name = "Piper's en_US-ljspeech-medium"
-
     # Noise, length and duration noise. A steady teacher is easier to learn from than a lively one.
     scales = (0.3, 1.0, 0.1)
 
-    def __init__(self) -> None:
+    def __init__(self, voice: str = "ljspeech", threads: int = 0) -> None:
+        """With 0 threads it uses every core."""
+        self.name = f"Piper's {Path(MODELS[voice]).stem}"
         try:
             import onnxruntime
             from huggingface_hub import hf_hub_download
         except ImportError:
             raise missing_extra("The teacher voice", "teacher") from None
         try:
-            model, card = (hf_hub_download(REPOSITORY, MODEL + end) for end in ("", ".json"))
+            model, card = (
+                hf_hub_download(REPOSITORY, MODELS[voice] + end) for end in ("", ".json")
+            )
         except Exception as error:  # the hub's client raises many unrelated types
             raise SetupError(
                 f"Cannot download {REPOSITORY} from huggingface.co ({error}). Check the connection."
@@ -34,12 +39,16 @@ class PiperVoice:
         settings = json.loads(Path(card).read_text(encoding="utf-8"))
         self.sample_rate: int = settings["audio"]["sample_rate"]
         self._ids = settings["phoneme_id_map"]
+        # espeak-ng's `en` is British, and some American voices were trained on its phonemes.
+        language = settings["espeak"]["voice"]
+        self._text = TextConfig(phoneme_language="en-gb" if language == "en" else language)
         onnxruntime.set_seed(0)
-        self._session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
     def __call__(self, text: str) -> np.ndarray:
-        # Despite its name, this voice was trained on espeak-ng's British phonemes.
-        phonemes = transcribe(text, TextConfig(phoneme_language="en-gb"))
+        phonemes = transcribe(text, self._text)
         known = [symbol for symbol in phonemes if symbol in self._ids]
         ids = [i for symbol in "_".join(["^", *known, "$"]) for i in self._ids[symbol]]
         inputs = {

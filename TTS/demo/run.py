@@ -1,4 +1,4 @@
-"""The demo: make a synthetic corpus, and build a voice from it."""
+"""The demo: make a synthetic corpus, and teach the base voice to speak like it."""
 
 import logging
 from collections.abc import Callable
@@ -29,8 +29,8 @@ class Demo:
 
 
 DEMOS = {
-    "robot": Demo(EspeakVoice, "en-us", 30, longest_sentence=60, build_minutes=7, offline=True),
-    "natural": Demo(PiperVoice, "en-gb", 120, longest_sentence=80, build_minutes=30, offline=False),
+    "robot": Demo(EspeakVoice, "en-us", 3, longest_sentence=60, build_minutes=2.5, offline=True),
+    "natural": Demo(PiperVoice, "en-gb", 5, longest_sentence=80, build_minutes=5, offline=False),
 }
 
 
@@ -42,10 +42,7 @@ def run_demo(
     corpus = folder / f"{voice}-corpus-{minutes:g}-minutes"
     if not (corpus / "metadata.csv").exists():
         make_corpus(demo_sentences(5000, demo.longest_sentence), corpus, demo.reader(), minutes)
-    overrides = {
-        "cache_path": str(folder / "cache"),
-        "eval_split_size": max(1, min(16, round(minutes))),
-    }
+    overrides = {"cache_path": str(folder / "cache")}
     request = Request(sources=[str(corpus)], language=demo.language, overrides=overrides)
     run = RunFolder.create(RunConfig(run_name=voice, output_path=str(folder))).path
     build_voice(request, run, build_minutes or demo.build_minutes, offline=demo.offline)

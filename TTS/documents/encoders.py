@@ -6,11 +6,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-import soundfile
-import soxr
 
-from TTS.audio.io import pcm16
-from TTS.synthesis.audio_files import AAC_RATES, FORMATS, nearest_rate
+from TTS.synthesis.audio_files import AAC_RATES, SYNTHETIC_TAG, SoundFileWriter, nearest_rate
 
 _AAC_BITS_PER_SAMPLE = 2.5  # 55 kbit/s at 22,050 Hz
 _ITUNES_AUDIOBOOK = "2"  # the kind of media whose position players remember
@@ -32,28 +29,12 @@ class Encoder(Protocol):
         """An encoder that is left open writes to its file when it is collected."""
 
 
-class SoundFileEncoder:
-    """One of libsndfile's `FORMATS`, none of which holds chapters."""
-
-    def __init__(self, file: Any, kind: str, sample_rate: int) -> None:
-        container, codec, rates, _ = FORMATS[kind]
-        rate = nearest_rate(sample_rate, rates) if rates else sample_rate
-        self._resampler = soxr.ResampleStream(sample_rate, rate, 1) if rate != sample_rate else None
-        self._sound = soundfile.SoundFile(file, "w", rate, 1, codec, format=container)
-
-    def write(self, wave: np.ndarray, is_last: bool = False) -> None:
-        if self._resampler is not None:
-            wave = self._resampler.resample_chunk(wave, last=is_last)
-        # libsndfile's Vorbis encoder overflows its stack on one long block.
-        for start in range(0, len(wave), self._sound.samplerate):
-            self._sound.write(pcm16(wave[start : start + self._sound.samplerate]))
+class SoundFileEncoder(SoundFileWriter):
+    """One of libsndfile's formats, none of which holds chapters."""
 
     def finish(self, chapters: Sequence[Chapter]) -> None:
         self.write(np.zeros(0, np.float32), is_last=True)
         self.close()
-
-    def close(self) -> None:
-        self._sound.close()
 
 
 class AudiobookEncoder:
@@ -65,6 +46,7 @@ class AudiobookEncoder:
         self._sample_rate, self._samples = sample_rate, 0
         self._container = av.open(file, "w", "ipod", {"brand": f"{kind.upper()} "})
         tags = {"title": _as_title(title), "album": _as_title(title), "artist": _as_title(author)}
+        tags["comment"] = SYNTHETIC_TAG
         tags |= {"media_type": _ITUNES_AUDIOBOOK} if kind == "m4b" else {}
         self._container.metadata.update({key: value for key, value in tags.items() if value})
         rate = nearest_rate(sample_rate, AAC_RATES)

@@ -65,8 +65,8 @@ def advice_on_the_data(speech_minutes: float, *, fine_tuned: bool) -> str | None
     outcome = "will mostly babble" if speech_minutes < _FEWEST_MINUTES else "will slur some words"
     return (
         f"From {_amount(speech_minutes)} of speech, a voice that starts from nothing {outcome}, "
-        f"however long it trains. Record {_ENOUGH_MINUTES} minutes or more, or start from a voice "
-        "that you have built before, with --finetune_path."
+        f"however long it trains. Record {_ENOUGH_MINUTES} minutes or more, or start from the "
+        "base voice, with --finetune_path base."
     )
 
 
@@ -193,7 +193,7 @@ def _causes(scores: Evaluation, run: Path, facts: BuildFacts | None) -> list[tup
         cause = "The recordings may not say what their transcripts do, or the language is wrong."
         causes.append((cause, "Find the clips that fit worst:", _ranking_command(run)))
     enough = _ENOUGH_MINUTES_TO_FINE_TUNE if facts and facts.fine_tuned else _ENOUGH_MINUTES
-    if facts and facts.speech_minutes < enough:
+    if facts and round(facts.speech_minutes) < enough:
         cause = (
             f"It has too little speech: {_amount(facts.speech_minutes)}, where it needs {enough}"
         )

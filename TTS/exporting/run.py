@@ -1,14 +1,17 @@
 """`export_voice`: choose the format and the vocoder, and write only what speaking needs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 
+from TTS import base_voice
 from TTS.checkpoint.opening import open_weights
 from TTS.checkpoint.slim import SlimVocoder, save_slim
-from TTS.config.schema import AudioConfig
+from TTS.config.load import parse
+from TTS.config.schema import AudioConfig, Config
 from TTS.errors import ConfigError, missing_extra
 from TTS.files import refuse_existing
 from TTS.synthesis.own_vocoder import is_trained_vocoder, open_trained_vocoder, own_vocoder
@@ -39,7 +42,9 @@ def export_voice(
     *,
     int8: bool,
     lexicon: LexiconSource = None,
+    credits: Mapping[str, str] | None = None,  # these take the place of the voice's own
 ) -> Exported:
+    source = base_voice.located(source)
     kind = _checked_format(asked_format, out, int8=int8)
     if lexicon and kind == "piper":
         raise ConfigError(
@@ -48,7 +53,9 @@ def export_voice(
         )
     given, checkpoint = Lexicon.read(lexicon), open_weights(source, config_path)
     entries = tuple(given.over(dict(checkpoint.spec.lexicon)).entries.items())
-    checkpoint = replace(checkpoint, spec=replace(checkpoint.spec, lexicon=entries))
+    credited = {f"credits.{key}": text for key, text in (credits or {}).items()}
+    config = parse(Config, checkpoint.spec.config.to_dict(), credited, "The credits").config
+    checkpoint = replace(checkpoint, spec=replace(checkpoint.spec, config=config, lexicon=entries))
     vocoder = _vocoder(source, vocoder_path, checkpoint.spec.config.audio)
     if kind == "safetensors":
         stored = vocoder.stored if vocoder else None

@@ -23,7 +23,7 @@ _VOCODER_CORE_SECONDS_PER_SPEECH_MINUTE = 0.7
 # The final scores take a sentence for each minute of the limit, within these bounds.
 _FEWEST_SENTENCES, _MOST_SENTENCES = 12, 32
 _SCORING_SECONDS = 24  # to load the judges and the recogniser, for the likeness and the report
-_CORE_SECONDS_PER_SENTENCE, _CORE_SECONDS_PER_WHISPER_SENTENCE = 3.0, 24.0  # with its recording
+_CORE_SECONDS_PER_SENTENCE, _CORE_SECONDS_PER_WHISPER_SENTENCE = 3.0, 7.0  # with its recording
 _MOST_SCORING_CORES = 4
 MOST_SCORING_SHARE = 0.25  # of the limit; a score that takes longer is left out
 
@@ -44,8 +44,8 @@ def gpu_seconds(model_size: str, steps: float, machine: Machine) -> float:
 
 
 def sentences_to_score(max_minutes: float | None) -> int:
-    wanted = _MOST_SENTENCES if max_minutes is None else int(max_minutes)
-    return min(_MOST_SENTENCES, max(_FEWEST_SENTENCES, wanted))
+    wanted = math.inf if max_minutes is None else max_minutes
+    return int(min(_MOST_SENTENCES, max(_FEWEST_SENTENCES, wanted)))
 
 
 @dataclass(frozen=True)

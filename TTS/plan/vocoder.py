@@ -1,20 +1,23 @@
 """The vocoder's config and job for a voice, for `tts train-vocoder` and `tts build`."""
 
+import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from TTS.audio.normalization import mel_settings
 from TTS.checkpoint.folder import RunFolder
 from TTS.checkpoint.opening import open_weights
+from TTS.checkpoint.slim import load_slim_vocoder
 from TTS.config.load import parse
 from TTS.config.schema import Config
-from TTS.config.syntax import read_recipe
+from TTS.config.sections.vocoder import VocoderConfig
+from TTS.config.syntax import laid_over, read_recipe
 from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.errors import ConfigError, counted
 from TTS.plan.machine import Keys, Machine
 from TTS.synthesis.own_vocoder import vocoder_folder
 from TTS.training.job import Job
+from TTS.vocoders.source_filter.speaking import StoredVocoder
 
 # The vocoder reads random crops in its own process, and has no use for these keys.
 UNUSED_DATA_KEYS = ("batch_group_size", "num_loader_workers")
@@ -22,14 +25,16 @@ UNUSED_DATA_KEYS = ("batch_group_size", "num_loader_workers")
 _FEWEST_CROPS_PER_RANK = 4
 _GPU_BATCH, _GIGABYTES_FOR_A_LARGE_BATCH = 32, 10
 _GPU_EVALUATION_MINUTES = 1
+_STEPS_ON_THE_BASE = 600  # for a minute of speech; they grow as the root of the minutes
 # Estimates of what the large vocoder needs to overtake the small one, from Ampere on and before.
 _MINUTES_FOR_THE_LARGE, _MINUTES_FOR_THE_LARGE_ON_OLDER_GPUS = 20, 60
+_SPEECH_MINUTES_FOR_THE_LARGE = 30  # with less, the base's small one is kept even on a GPU
 
 
 @dataclass(frozen=True)
 class VocoderPlan:
     config: VocoderRunConfig  # on a CPU, with the whole batch; on GPUs, with one rank's
-    finetune_path: str | None  # the checkpoint of the base voice's vocoder, if that fits
+    finetune_path: str | None  # the earlier voice's vocoder, if that fits
     reasons: list[str]
 
 
@@ -40,29 +45,41 @@ def plan_vocoder(
     *,
     seconds: float | None,
     begun_in: Path,
-    base_voice: Path | None = None,
+    start: Path | None = None,
+    minutes_on_the_base: float | None = None,
 ) -> VocoderPlan:
-    """For a build, which leaves it so many `seconds`. One that has begun keeps its size."""
-    base_path, base = _newest(vocoder_folder(base_voice) if base_voice else None)
-    _, begun = _newest(begun_in)
+    """For a build, which leaves it so many `seconds`. One that has begun keeps its size.
+
+    `start` is the voice that the build began from. If that is the base voice, the length follows
+    from the minutes of speech.
+    """
+    earlier, begun = _vocoder_of(start) if start else None, _newest(begun_in)
     keys = _keys(voice, machine)
+    has_much_speech = (minutes_on_the_base or 0) >= _SPEECH_MINUTES_FOR_THE_LARGE
+    outgrows_the_base = has_much_speech and _size_for(machine, seconds)[0] == "large"
     if "vocoder.size" in overrides:
         size, why = overrides["vocoder.size"], "as --set asks"
     elif begun:
-        size, why = begun.vocoder.size, "it has begun so"
-    elif base and mel_settings(base.audio) == mel_settings(voice.audio):
-        size, why = base.vocoder.size, "that is the size of the one to start from"
+        size, why = begun.config.size, "it has begun so"
+    elif earlier and earlier.bands == voice.audio.num_mels and not outgrows_the_base:
+        size, why = earlier.config.size, "that is the size of the one to start from"
     else:
         size, why = _size_for(machine, seconds)
-    keys["vocoder"] = {"size": size}
+    keys["vocoder"] |= {"size": size}
     if size == "large" and machine.gpus and machine.gpu_memory_gb < _GIGABYTES_FOR_A_LARGE_BATCH:
         keys["batch_size"] //= 2
     config = parse(VocoderRunConfig, keys, overrides, "The vocoder's config").config
     reasons = [f"The {size} vocoder, on {counted(config.training.batch_size, 'crop')}: {why}."]
-    base_fits = base is not None and _shape(base) == _shape(config)
-    if base_voice and not begun and not base_fits:
-        reasons.append("It starts from nothing, as the base voice has no vocoder of that shape.")
-    return VocoderPlan(config, str(base_path) if base_fits else None, reasons)
+    if earlier is None or not earlier.fits(config):
+        if start and not begun:
+            reasons.append("It starts from nothing, as the earlier voice has none of that shape.")
+        return VocoderPlan(config, None, reasons)
+    if minutes_on_the_base is not None:
+        keys = laid_over(keys, read_recipe("vocoder_from_base"))
+        steps = _STEPS_ON_THE_BASE * math.sqrt(minutes_on_the_base)
+        keys["epochs"] = math.ceil(steps / config.vocoder.epoch_steps)
+        config = parse(VocoderRunConfig, keys, overrides, "The vocoder's config").config
+    return VocoderPlan(config, str(earlier.path), reasons)
 
 
 def _size_for(machine: Machine, seconds: float | None) -> tuple[str, str]:
@@ -75,15 +92,32 @@ def _size_for(machine: Machine, seconds: float | None) -> tuple[str, str]:
     return "large", "there is a GPU, and time enough for it"
 
 
-def _newest(folder: Path | None) -> tuple[Path, VocoderRunConfig] | tuple[None, None]:
-    found = RunFolder(folder).newest() if folder and folder.is_dir() else None
-    if found is None:
-        return None, None
-    return found.path, parse(VocoderRunConfig, found.checkpoint.config).config
+class _Earlier(NamedTuple):
+    """A vocoder that exists."""
+
+    path: Path
+    config: VocoderConfig
+    bands: int
+
+    def fits(self, new: VocoderRunConfig) -> bool:
+        own = (self.bands, self.config.size, self.config.has_waveform_critics)
+        return own == (new.audio.num_mels, new.vocoder.size, new.vocoder.has_waveform_critics)
 
 
-def _shape(config: VocoderRunConfig) -> object:
-    return mel_settings(config.audio), config.vocoder.size, config.vocoder.has_waveform_critics
+def _vocoder_of(voice: Path) -> _Earlier | None:
+    if voice.suffix != ".safetensors":
+        return _newest(vocoder_folder(voice))
+    if not (voice.exists() and (found := load_slim_vocoder(voice))):
+        return None
+    stored = StoredVocoder.from_card(found.card, found.weights, voice)
+    return _Earlier(voice, stored.config, stored.mels["num_mels"])
+
+
+def _newest(folder: Path | None) -> _Earlier | None:
+    if not (folder and folder.is_dir() and (found := RunFolder(folder).newest())):
+        return None
+    config = parse(VocoderRunConfig, found.checkpoint.config).config
+    return _Earlier(found.path, config.vocoder, config.audio.num_mels)
 
 
 def data_keys(voice: Config) -> Keys:

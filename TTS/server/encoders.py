@@ -10,7 +10,14 @@ import soxr
 
 from TTS.audio.io import pcm16
 from TTS.server.limits import Refusal
-from TTS.synthesis.audio_files import AAC_RATES, MP3_RATES, encode_file, nearest_rate, wav_header
+from TTS.synthesis.audio_files import (
+    AAC_RATES,
+    MP3_RATES,
+    SYNTHETIC_TAG,
+    encode_file,
+    nearest_rate,
+    wav_header,
+)
 
 OPENAI_PCM_RATE = 24000
 _BIT_RATE = 64000  # constant, so that a player can tell a stream's length from its size
@@ -93,6 +100,7 @@ class Compressed:
         # An Ogg page holds a second by default, and nothing is sent until it is full.
         options = {"page_duration": "100000"} if container == "ogg" else {}
         self._file = av.open(self._pipe, "w", container, options | {"flush_packets": "1"})
+        self._file.metadata["comment"] = SYNTHETIC_TAG
         stream = self._file.add_stream(codec, nearest_rate(sample_rate, rates), layout="mono")
         self._stream = cast("av.AudioStream", stream)
         self._stream.codec_context.bit_rate = _BIT_RATE

@@ -2,8 +2,9 @@
 
 import io
 import struct
+from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -15,6 +16,8 @@ from TTS.errors import ConfigError
 MP3_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 AAC_RATES = (*MP3_RATES, 64000, 88200, 96000)
 OPUS_RATES = (8000, 12000, 16000, 24000, 48000)
+
+SYNTHETIC_TAG = "Synthetic speech, made by a text-to-speech model."  # every file's comment
 
 _QUIETEST_PEAK = 0.01  # quieter audio is taken for silence, and is not raised to full scale
 _OPEN_LENGTH = 0x7FFFF000  # the size that a WAV header gives when the length is not known
@@ -51,6 +54,31 @@ def nearest_rate(sample_rate: int, allowed: tuple[int, ...]) -> int:
     return min((rate for rate in allowed if rate >= sample_rate), default=max(allowed))
 
 
+class SoundFileWriter:
+    """Writes one of `FORMATS` into an open file, and tags it as synthetic. AU has no tags."""
+
+    def __init__(self, file: Any, kind: str, sample_rate: int) -> None:
+        container, codec, rates, _ = FORMATS[kind]
+        rate = nearest_rate(sample_rate, rates) if rates else sample_rate
+        self._resampler = soxr.ResampleStream(sample_rate, rate, 1) if rate != sample_rate else None
+        self._sound = soundfile.SoundFile(file, "w", rate, 1, codec, format=container)
+        if container not in ("WAV", "AU"):
+            self._sound.comment = SYNTHETIC_TAG
+
+    def write(self, wave: np.ndarray, is_last: bool = False) -> None:
+        if self._resampler is not None:
+            wave = self._resampler.resample_chunk(wave.astype(np.float32), last=is_last)
+        # libsndfile's Vorbis encoder overflows its stack on one long block.
+        for start in range(0, len(wave), self._sound.samplerate):
+            self._sound.write(pcm16(wave[start : start + self._sound.samplerate]))
+        # A WAV's tag follows its samples, since simple programs count on a header of 44 bytes.
+        if is_last and self._sound.format == "WAV":
+            self._sound.comment = SYNTHETIC_TAG
+
+    def close(self) -> None:
+        self._sound.close()
+
+
 def encode_file(
     wave: np.ndarray, sample_rate: int, kind: str, *, keep_level: bool = False
 ) -> bytes:
@@ -60,15 +88,9 @@ def encode_file(
     """
     if kind not in FORMATS:
         raise ConfigError(f"Speech cannot be saved as {kind!r}. Use {', '.join(FORMATS)}.")
-    container, codec, rates, peak = FORMATS[kind]
-    rate = nearest_rate(sample_rate, rates) if rates else sample_rate
-    if rate != sample_rate:
-        wave = soxr.resample(wave, sample_rate, rate)
-    samples, buffer = pcm16(wave if keep_level else wave * peak), io.BytesIO()
-    with soundfile.SoundFile(buffer, "w", rate, 1, codec, format=container) as file:
-        # libsndfile's Vorbis encoder overflows its stack on one long block.
-        for start in range(0, len(samples), rate):
-            file.write(samples[start : start + rate])
+    buffer = io.BytesIO()
+    with closing(SoundFileWriter(buffer, kind, sample_rate)) as writer:
+        writer.write(wave if keep_level else wave * FORMATS[kind].peak, is_last=True)
     return buffer.getvalue()
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from TTS import base_voice
 from TTS.audio.normalization import target_settings
 from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.load import parse_config
@@ -43,7 +44,7 @@ def _overridden(spec: VoiceSpec, overrides: Mapping[str, Any]) -> VoiceSpec:
 
 
 def open_engine(
-    path: Path,
+    path: Path | None,
     config_path: str | Path | None,
     overrides: Mapping[str, Any],
     device: str,
@@ -52,8 +53,11 @@ def open_engine(
 ) -> OpenedVoice:
     """Open a checkpoint, a run folder or an export. An ONNX export needs no torch.
 
-    Without `own_vocoder`, a vocoder that is stored with the voice is left unopened.
+    No path is the base voice. Without `own_vocoder`, a vocoder that is stored with the voice is
+    left unopened.
     """
+    if path is None or base_voice.is_the_word(path, base_voice.NAME):
+        path = base_voice.for_speaking(device)
     if (path / CARD).exists():
         if device == "cuda":
             raise ConfigError('An ONNX export runs on the CPU here. Use device "auto" or "cpu".')

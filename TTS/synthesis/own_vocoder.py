@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from TTS import base_voice
 from TTS.checkpoint.envelope import Envelope, ForeignCheckpoint
 from TTS.checkpoint.folder import RunFolder, open_envelope
 from TTS.checkpoint.slim import load_slim_vocoder
@@ -21,6 +22,7 @@ FOLDER_NAME = "vocoder"
 
 def vocoder_folder(model_path: Path) -> Path | None:
     """Where the vocoder of a run folder belongs, or of a checkpoint that lies in one."""
+    model_path = base_voice.located(model_path)
     run = model_path if model_path.is_dir() else model_path.parent
     is_ours = RunFolder(run).metrics.exists() and model_path.suffix != ".safetensors"
     return run / FOLDER_NAME if is_ours or model_path.is_dir() else None
@@ -33,7 +35,7 @@ def own_vocoder(
     if model_path.suffix == ".safetensors":
         if (found := load_slim_vocoder(model_path)) is None:
             return None
-        stored = StoredVocoder.from_card(*found, model_path)
+        stored = StoredVocoder.from_card(found.card, found.weights, model_path)
         return TrainedVocoder.open(stored, audio, model_path, device)
     folder = vocoder_folder(model_path)
     if folder is None or not any(folder.glob("*.pth.tar")):

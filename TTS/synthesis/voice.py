@@ -64,7 +64,7 @@ class Voice:
     @naming_arguments
     def load(
         cls,
-        path: str | Path,
+        path: str | Path | None = None,
         *,
         config_path: str | Path | None = None,
         vocoder_path: str | Path | None = None,
@@ -73,15 +73,15 @@ class Voice:
         device: str = "auto",
         overrides: Mapping[str, Any] | None = None,
     ) -> "Voice":
-        """Open a checkpoint, a run folder's newest one, or an export.
+        """Open a checkpoint, a run folder's newest one, an export, or with no path the base voice.
 
         `config_path` goes with a checkpoint of Mozilla TTS. The voice speaks with its own vocoder,
         if it has one, unless `vocoder_path` names another or is "griffin_lim". `overrides` changes
         keys of the config, such as `audio.power` or `stop_threshold`.
         """
-        own = Lexicon.read(lexicon)
+        own, place = Lexicon.read(lexicon), None if path is None else Path(path)
         opened = open_engine(
-            Path(path), config_path, overrides or {}, device, own_vocoder=not vocoder_path
+            place, config_path, overrides or {}, device, own_vocoder=not vocoder_path
         )
         voice = cls(opened.engine, opened.spec, opened.r, own)
         config, trained_with = voice.spec.config, voice.spec.espeak_version
@@ -348,7 +348,7 @@ class Voice:
         return self.vocoder(self.spec.normalizer.denormalize(mel))
 
     def _speaker_id(self, speaker: str | None) -> int:
-        if speaker is None and len(self.speakers) <= 1:
+        if speaker is None and (len(self.speakers) <= 1 or self.spec.has_default_speaker):
             return 0
         if speaker in self.speakers:
             return self.speakers.index(speaker)

@@ -98,6 +98,14 @@ def frames_per_second(
     return totals.frames / median(times[1:])
 
 
+def time_alone(config: Config, workload: Workload, threads: int, *, seconds: float) -> float:
+    """The frames per second of one rank on the CPU, in this process."""
+    cpu, ranks = torch.device("cpu"), Ranks()
+    with tuned_process(threads):
+        stepper = Stepper(new_model(config, cpu), config, ranks, cpu)
+        return frames_per_second(stepper, workload, ranks, seconds=seconds)
+
+
 def time_ranks(
     config: Config, workload: Workload, ranks: int, threads: Sequence[int], *, seconds: float
 ) -> list[float]:

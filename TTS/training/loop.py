@@ -105,6 +105,8 @@ class Loop:
         if not (regular or ending):
             state.start_next_epoch()
             return
+        if writer:
+            self.task.settle(state)
         if writer and not epoch_is_whole:
             writer.saver.save_patiently()
         values = self.task.evaluate(state) if schedule.run_eval else state.epoch_means

@@ -154,6 +154,10 @@ class Task(ABC):
         """The slow half of an evaluation, on rank 0. A request to stop may abandon it."""
         return Findings()
 
+    def settle(self, state: TrainState) -> None:
+        """Work on rank 0 that is too slow for every save. It precedes evaluations and the end."""
+        return
+
     def show_samples(self, state: TrainState, epoch: int, reporter: "Reporter") -> None:
         """Give audio and pictures to the reporter, on rank 0, after the evaluation of `epoch`."""
         return

@@ -259,6 +259,7 @@ def test_a_build_plans_for_the_cards_that_it_finds(
         "TTS.building.run._run_stages", lambda *_: signal.raise_signal(signal.SIGINT)
     )
     flags = ["--out_path", tmp_path / "voice", "--language=en-us", "--max_minutes=240"]
+    monkeypatch.setattr("TTS.plan.vocoder._SPEECH_MINUTES_FOR_THE_LARGE", 0)
     plan = cli("build", corpus, *flags, status=130).out
     assert f"(stand-in, {gigabytes} GB)" in plan and f"small model, in {precision}" in plan
     assert "large vocoder" in plan and "Evaluations are at least" in plan

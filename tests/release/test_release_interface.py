@@ -33,6 +33,8 @@ def accepts_the_same_calls(then, now):
     def is_optional(parameter):
         return "=" in parameter or parameter.startswith("*")
 
+    # A parameter that was required may have gained a default.
+    now = [name if (name := each.partition("=")[0]) in then else each for each in now]
     keeps_order = positional(now)[: len(positional(then))] == positional(then)
     keeps_defaults = set(then) - {"*"} <= set(now)
     return keeps_order and keeps_defaults and all(map(is_optional, set(now) - set(then)))

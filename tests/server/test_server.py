@@ -13,7 +13,7 @@ import pytest
 import soundfile
 from conftest import write_config
 from scipy.signal import correlate
-from serving import HOST, decoded, expected_samples, serving
+from serving import HOST, decoded, expected_samples, pcm_of, serving
 from speak2mary import MaryTTS
 
 from TTS import train
@@ -122,7 +122,7 @@ def test_marys_rate_and_ssml_work_and_other_effects_are_refused(server, voice):
     mary = MaryTTS(HOST, server.port, input_type="SSML")
     audio = mary.speak('Hi<break time="1s"/>', {"Rate": "durScale:2.0;"})
     expected = expected_samples(voice, 'Hi<break time="1s"/>', speed=0.5, ssml=True)
-    assert audio[44:] == expected.tobytes()
+    assert pcm_of(audio) == expected.tobytes()
     with pytest.raises(Exception, match=r"400.*'Robot' is not offered"):
         mary.speak("Hi", {"Robot": "amount:100.0;"})
     assert server.call("GET", "/process?INPUT_TEXT=Hi&OUTPUT_TYPE=PHONEMES").status == 400
@@ -188,10 +188,10 @@ def test_several_voices_are_listed_in_each_protocols_way(several):
 def test_a_request_gets_the_voice_speaker_and_style_that_it_names(several, voice, duo):
     def through_openai(**fields):
         speech = client_of(several).audio.speech
-        return speech.create(input="Hi", response_format="wav", **fields).content[44:]
+        return pcm_of(speech.create(input="Hi", response_format="wav", **fields).content)
 
     def through_api(**fields):
-        return several.tts(text="Hi", **fields).body[44:]
+        return pcm_of(several.tts(text="Hi", **fields).body)
 
     mine = expected_samples(voice, "Hi").tobytes()
     high, low = (expected_samples(duo, "Hi", speaker=name).tobytes() for name in duo.speakers)
@@ -201,7 +201,7 @@ def test_a_request_gets_the_voice_speaker_and_style_that_it_names(several, voice
     assert through_api(language_id="de-AT") == through_openai(model="duo", voice="alloy") == high
     assert through_api(speaker_id="low") == through_api(voice="duo", speaker_id="low") == low
     assert through_openai(model="duo", voice="low") == low
-    assert MaryTTS(HOST, several.port, voice="duo/low").speak("Hi")[44:] == low
+    assert pcm_of(MaryTTS(HOST, several.port, voice="duo/low").speak("Hi")) == low
     assert through_api(voice="duo", style_wav="bright") == bright
 
 

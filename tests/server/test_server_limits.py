@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from helpers import ROOT, finish, linux_only, wait_for
-from serving import HOST, Gate, Running, answer_of, expected_samples, serving
+from serving import HOST, Gate, Running, answer_of, expected_samples, pcm_of, serving
 
 THREE = "/api/tts?text=One.+Two.+Three."
 
@@ -36,7 +36,7 @@ def test_a_sentence_is_sent_before_the_next_is_made(voice):
         start = response.read(5000)
         gate.open()
         whole = start + response.read()
-    assert whole[44:] == expected_samples(voice, "One. Two. Three.").tobytes()
+    assert pcm_of(whole) == expected_samples(voice, "One. Two. Three.").tobytes()
 
 
 def test_a_full_queue_refuses_at_once_and_hanging_up_frees_it(voice):
@@ -195,4 +195,4 @@ def test_the_command_serves_on_loopback_and_sigterm_finishes_what_has_begun(trai
             finish(process)
     finally:
         process.kill()
-    assert audio[44:] == expected_samples(voice, "Hi. " * 20, speed=2).tobytes()
+    assert pcm_of(audio) == expected_samples(voice, "Hi. " * 20, speed=2).tobytes()

@@ -4,6 +4,7 @@ import copy
 import io
 import sys
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -39,9 +40,18 @@ def test_speech_starts_after_a_lead_in_and_joins_without_clicks(voice):
 
 def test_a_loud_piece_is_turned_down_silence_stays_and_nan_is_an_error(voice):
     assert with_levels(voice, 40).speak("Hi").wave.max() == 1
-    assert not any(with_levels(voice, 0).speak("Hi").wav_bytes()[44:])
+    assert not soundfile.read(io.BytesIO(with_levels(voice, 0).speak("Hi").wav_bytes()))[0].any()
     with pytest.raises(TTSError, match="not finite"):
         with_levels(voice, np.nan).speak("Hi")
+
+
+@pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "ogg", "opus", "aiff"])
+def test_a_file_says_that_it_is_synthetic(kind, tmp_path):
+    tone(22050).save(path := tmp_path / f"a.{kind}")
+    with av.open(path) as file:
+        tags = file.metadata | file.streams.audio[0].metadata
+    assert {key.lower(): text for key, text in tags.items()}["comment"].startswith("Synthetic")
+    assert kind != "wav" or path.read_bytes()[36:40] == b"data"  # the header has its usual size
 
 
 def test_nothing_to_say_is_silence_in_a_stream_and_an_error_elsewhere(voice):

@@ -39,6 +39,7 @@ def export_piper(checkpoint: Checkpoint, vocoder: SourceFilter, path: Path, *, i
     alphabet = alphabet_of(spec)
     settings = json.dumps(settings_of(spec, alphabet), indent=1, ensure_ascii=False)
     graph = _graph(checkpoint, traceable(vocoder), alphabet, int8=int8)
+    onnx.helper.set_model_props(graph, spec.config.credits.given())
     with atomic_write(path) as file:
         file.write(graph.SerializeToString())
         write_text(Path(f"{path}.json"), settings)
@@ -89,6 +90,7 @@ def settings_of(spec: VoiceSpec, alphabet: Alphabet) -> dict[str, Any]:
         "speaker_id_map": {name: number for number, name in enumerate(speakers)},
         "num_symbols": FIRST_ID + len(alphabet.symbols),
         "phoneme_id_map": alphabet.id_map,
+        "credits": spec.config.credits.given(),
     }
 
 

@@ -1,6 +1,7 @@
 """The vocoder as the trainer sees it."""
 
 import logging
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,8 +13,10 @@ import torch
 from torch import Tensor
 
 from TTS.audio.normalization import mel_settings
+from TTS.checkpoint.envelope import Envelope
 from TTS.checkpoint.format import Checkpoint
 from TTS.checkpoint.opening import open_weights
+from TTS.checkpoint.slim import load_slim_vocoder
 from TTS.config.vocoder_schema import VocoderRunConfig
 from TTS.data.corpus import Corpus, fingerprint, read_corpus, require_usable
 from TTS.data.review import describe
@@ -31,6 +34,7 @@ from TTS.tasks.vocoder.evaluator import VocoderEvaluator
 from TTS.tasks.vocoder.examples import Examples
 from TTS.tasks.vocoder.losses import distances, weighted_sum
 from TTS.tasks.vocoder.spectra import Spectra, Spectrum
+from TTS.training.job import Job
 from TTS.training.learner import Learner, WeightGroup, trainable
 from TTS.training.reporter import Reporter, only_a_warning
 from TTS.training.state import TrainState
@@ -43,6 +47,7 @@ log = logging.getLogger(__name__)
 
 _ADAM_BETAS = (0.8, 0.99)  # a short memory, as each side's opponent keeps changing
 _CLIPS_FOR_THE_LEVEL = 256
+_SECONDS_A_FIT_LASTS = 120  # for routine saves, which may come seconds apart
 _VOICE_WEIGHTS = "the voice's weights"  # in the setting
 _DISCRIMINATORS = "critics"  # their name in checkpoints
 _WAVE_IN_MAGNITUDES = 0.05  # brings speech, at the level of `Spectra`, to about unit power
@@ -90,6 +95,7 @@ class VocoderTask(Task):
             self.generator.speaking_model, self.spectra, self.examples, config.vocoder.crop_frames
         )
         self._calibrated_step: int | None = None
+        self._next_fit = time.monotonic() + _SECONDS_A_FIT_LASTS
 
     def plan(self, state: TrainState) -> Epoch:
         return Epoch(range(self.config.vocoder.epoch_steps))
@@ -140,12 +146,15 @@ class VocoderTask(Task):
         name = "texture_distance" if self.config.evaluation.run_eval else "mel_loss"
         return Criterion(name, scale=name)
 
-    def show_samples(self, state: TrainState, epoch: int, reporter: Reporter) -> None:
+    def settle(self, state: TrainState) -> None:
         self._calibrate(state.step)
+
+    def show_samples(self, state: TrainState, epoch: int, reporter: Reporter) -> None:
         self.evaluator.show_samples(state.step, reporter)
 
     def describe(self, state: TrainState) -> dict[str, Any]:
-        self._calibrate(state.step)
+        if time.monotonic() >= self._next_fit:
+            self._calibrate(state.step)
         fitted = self.generator.speaking_model.calibration._asdict()
         return {"mels": mel_settings(self.config.audio), "fitted": fitted}
 
@@ -159,16 +168,38 @@ class VocoderTask(Task):
 
     def take_over(self, start: Start, state: TrainState) -> CarryOver:
         assert start.checkpoint is not None
-        require_same_mels(start.checkpoint.description["mels"], self.config.audio, "the checkpoint")
+        mels, is_new_run = start.checkpoint.description["mels"], start.mode == "finetune"
+        if not (is_new_run and mels["num_mels"] == self.config.audio.num_mels):
+            require_same_mels(mels, self.config.audio, "the checkpoint")
         old, new = start.earlier_config.vocoder, self.config.vocoder
         if (old.size, old.has_waveform_critics) != (new.size, new.has_waveform_critics):
             raise ConfigError(
                 "vocoder.size and vocoder.waveform_critics cannot change once a vocoder has begun. "
                 "Train the other one in a new --out_path."
             )
+        own_band_mean = self.generator.speaking_model.band_mean.clone()
         super().take_over(start, state)
+        if is_new_run:  # What counts as faint depends on these recordings' level and microphone.
+            for model in (self.generator.model, self.generator.speaking_model):
+                model.get_buffer("band_mean").copy_(own_band_mean)
         before = start.checkpoint.training.get("setting", {}).get(_VOICE_WEIGHTS)
         return CarryOver(same_scores=before == self.setting().others[_VOICE_WEIGHTS])
+
+    @classmethod
+    def open_source(cls, path: Path, job: Job) -> Envelope:
+        """The vocoder inside a safetensors export will do as well, to fine-tune."""
+        if path.suffix != ".safetensors" or not (found := load_slim_vocoder(path)):
+            return super().open_source(path, job)
+        critics = {_DISCRIMINATORS: {"model": found.critics, "averaged_model": None}}
+        return Envelope(
+            kind=VocoderRunConfig.KIND,
+            config={"vocoder": found.card["config"]},
+            description={"mels": found.card["mels"]},
+            model=found.weights,
+            step=0,
+            epoch=0,
+            training={"parts": critics} if found.critics else {},
+        )
 
     @cached_property
     def _pairs(self) -> list[Pair]:
@@ -181,6 +212,7 @@ class VocoderTask(Task):
         self._calibrated_step, model = step, self.generator.speaking_model
         with only_a_warning("Fitting the vocoder to the recordings"):
             fit(model, self._pairs, self.config.audio, self.config.vocoder)
+        self._next_fit = time.monotonic() + _SECONDS_A_FIT_LASTS
 
     def _band_mean(self) -> Tensor:
         clips = self.corpus.train
