@@ -1,8 +1,7 @@
 """Reading and writing audio files. Nothing here needs torch, librosa or scipy."""
 
 import io
-import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from TTS.audio.decoding import EXTENSIONS, AudioInfo, BadAudio, open_audio
+from TTS.audio.decoding import EXTENSIONS, BadAudio, open_audio
 from TTS.errors import DataError
 from TTS.files import atomic_write, remedy_for
 
@@ -29,10 +28,14 @@ __all__ = [
     "write_wav",
 ]
 
-log = logging.getLogger(__name__)
-
 MAX_SECONDS = 600
-_LENGTH_TOLERANCE_SECONDS = 0.25  # a compressed file's header also counts its encoder's padding
+_LONGEST_PROBE_SECONDS = 60  # whatever is longer is no clip
+
+
+class AudioInfo(NamedTuple):
+    seconds: float
+    sample_rate: int
+    channels: int
 
 
 class DecodedAudio(NamedTuple):
@@ -41,6 +44,7 @@ class DecodedAudio(NamedTuple):
     wave: np.ndarray  # mono float32
     sample_rate: int
     channels: int  # in the file
+    notes: Sequence[str] = ()  # what had to be chosen or made up for, each after the path
 
     @property
     def clipped(self) -> float:
@@ -51,48 +55,47 @@ class DecodedAudio(NamedTuple):
 
 
 def probe(path: Path) -> AudioInfo:
-    """A file's length, rate and channels. It is decoded only if its header gives no length."""
+    """A file that states no length is decoded, but no further than `_LONGEST_PROBE_SECONDS`."""
     with open_audio(path) as stream:
-        info = stream.info
-        if info.seconds:
-            return info
-        return info._replace(seconds=sum(map(len, stream.blocks)) / info.sample_rate)
-
-
-def _mono(block: np.ndarray, path: Path) -> np.ndarray:
-    if not np.isfinite(block).all():
-        raise BadAudio(path, "has NaN or infinite samples. Export it again.")
-    return block.mean(axis=1)
+        seconds = stream.stated_seconds or 0.0
+        for block in () if seconds else stream.blocks():
+            if (seconds := seconds + len(block) / stream.sample_rate) > _LONGEST_PROBE_SECONDS:
+                break
+        return AudioInfo(seconds, stream.sample_rate, stream.channels)
 
 
 def read_audio(path: Path) -> DecodedAudio:
     """Decode a whole clip, scaled to ±1 and mixed down."""
-    too_long = BadAudio(path, f"is over {MAX_SECONDS} s long. Cut it up with `tts prepare`.")
     with open_audio(path) as stream:
-        info, blocks, seconds = stream.info, [], 0.0
-        if info.seconds > MAX_SECONDS:
-            raise too_long
-        for block in stream.blocks:
-            blocks.append(_mono(block, path))
-            seconds += len(block) / info.sample_rate
-            if seconds > MAX_SECONDS + _LENGTH_TOLERANCE_SECONDS:
-                raise too_long
-    if stream.is_cut or seconds < info.seconds - _LENGTH_TOLERANCE_SECONDS:
-        raise BadAudio(path, "is truncated. Copy it again.")
-    if not blocks:
-        raise BadAudio(path, "has no samples. Copy or record it again.")
-    return DecodedAudio(np.concatenate(blocks), info.sample_rate, info.channels)
-
-
-def read_blocks(path: Path, sample_rate: int) -> Iterator[np.ndarray]:
-    """Mono float32 blocks of uneven size at `sample_rate`, from a file of any length."""
-    with open_audio(path) as stream:
+        blocks, frames = [], 0
+        for block in stream.blocks():
+            blocks.append(block)
+            frames += len(block)
+            if max(frames // stream.sample_rate, stream.stated_seconds or 0) > MAX_SECONDS:
+                raise BadAudio(path, f"is over {MAX_SECONDS} s long. Cut it up with `tts prepare`.")
         if stream.is_cut:
-            log.warning("%s is shorter than its header says. What is there is read.", path)
-        blocks: Iterator[np.ndarray] = (_mono(block, path) for block in stream.blocks)
-        if stream.info.sample_rate != sample_rate:
-            blocks = _resampled(blocks, stream.info.sample_rate, sample_rate)
+            raise BadAudio(path, "is truncated. Copy it again.")
+    if not frames:
+        raise BadAudio(path, "has no samples. Copy or record it again.")
+    return DecodedAudio(np.concatenate(blocks), stream.sample_rate, stream.channels, stream.notes)
+
+
+def read_blocks(
+    path: Path, sample_rate: int, warn: Callable[[str], None] = lambda _: None
+) -> Iterator[np.ndarray]:
+    """Mono float32 blocks of uneven size at `sample_rate`, from a file of any length.
+
+    After the last one, `warn` is told what had to be chosen or made up for.
+    """
+    with open_audio(path) as stream:
+        blocks = stream.blocks()
+        if stream.sample_rate != sample_rate:
+            blocks = _resampled(blocks, stream.sample_rate, sample_rate)
         yield from (block for block in blocks if len(block))
+        for note in stream.notes:
+            warn(f"{path} {note}")
+        if stream.is_cut:
+            warn(f"{path} is shorter than its header says. What is there is read.")
 
 
 def _resampled(blocks: Iterable[np.ndarray], source: int, target: int) -> Iterator[np.ndarray]:

@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import soundfile
 
 from TTS.audio import processor
-from TTS.audio.io import BadAudio, read_audio
+from TTS.audio.io import BadAudio, DecodedAudio, read_audio
 from TTS.audio.normalization import Statistics, mel_settings
 from TTS.config.schema import AudioConfig, DataConfig, TextConfig
 from TTS.data.journal import Journal, writing_cache
@@ -81,6 +82,8 @@ class MelCache:
 
     def __init__(self, audio: AudioConfig, data: DataConfig) -> None:
         settings = [mel_settings(audio), audio.do_trim_silence, audio.trim_db, audio.resample]
+        if audio.remove_hum or audio.noise_reduction_db:
+            settings += [audio.remove_hum, audio.noise_reduction_db]
         self.folder = cache_folder(data) / f"mels-{digest([processor.VERSION, settings])}"
         self.num_mels = audio.num_mels
         self._processor = processor.AudioProcessor(audio)
@@ -185,9 +188,9 @@ class MelCache:
         path = Path(file)
         try:
             recording = read_audio(path)
-            content = hashlib.sha256(recording.wave.tobytes())
-            content.update(f"{recording.sample_rate} {recording.channels}".encode())
-            key = content.hexdigest()[:32]
+            for note in recording.notes:
+                log.warning("%s %s", path, note)
+            key = _key_of(recording)
             if known := look_up(key):
                 return _Computed(known, checksum=None)
             values = self._processor.log_mel(self._processor.prepare(recording, path))
@@ -203,7 +206,29 @@ class MelCache:
         return _Computed(mel, zlib.crc32(raw))
 
 
+def _key_of(recording: DecodedAudio) -> str:
+    content = hashlib.sha256(recording.wave.tobytes())
+    content.update(f"{recording.sample_rate} {recording.channels}".encode())
+    return content.hexdigest()[:32]
+
+
+def is_lossy(file: str) -> bool:
+    """No two decoders give such a file the same samples."""
+    return file.lower().endswith((".mp3", ".ogg", ".oga", ".opus"))
+
+
+def libsndfile_key(file: str) -> str:
+    """Stored runs may name a clip by its samples as libsndfile decodes them. Empty if it cannot."""
+    try:
+        with soundfile.SoundFile(file) as sound:
+            samples = sound.read(dtype="float32", always_2d=True)
+            return _key_of(DecodedAudio(samples.mean(axis=1), sound.samplerate, sound.channels))
+    except soundfile.SoundFileError:
+        return ""
+
+
 def _stamp(file: str) -> str:
     """Changes whenever the file does, so that a warm start need not read the audio."""
     status = os.stat(file)
-    return f"{file}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
+    decoder = "|pyav" if is_lossy(file) else ""
+    return f"{file}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}{decoder}"

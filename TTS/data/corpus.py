@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from TTS.config.schema import Config, DataConfig
-from TTS.data.cache import Mel, MelCache, digest, transcriptions
+from TTS.data.cache import Mel, MelCache, digest, is_lossy, libsndfile_key, transcriptions
 from TTS.data.clips import Entry, Problem
 from TTS.data.readers import read_dataset
 from TTS.data.speaker_vectors import SpeakerVectors
@@ -101,9 +101,9 @@ def _portion(clips: list[Clip], share: float | None) -> list[Clip]:
 def split_clips(clips: list[Clip], data: DataConfig) -> tuple[list[Clip], list[Clip]]:
     """Mozilla TTS's shuffle and size, but never empty, and never a speaker's last clip."""
     if data.held_out_clips:
-        by_checksum = {clip.checksum: clip for clip in clips}
-        named = [by_checksum[key] for key in data.held_out_clips if key in by_checksum]
-        return [clip for clip in clips if clip.checksum not in data.held_out_clips], named
+        named = named_clips(clips, data.held_out_clips)
+        checksums = {clip.checksum for clip in named}
+        return [clip for clip in clips if clip.checksum not in checksums], named
     size = data.eval_split_size or max(1, min(500, len(clips) // 100))
     left = Counter(clip.entry.speaker for clip in clips)
     held_out: list[int] = []
@@ -114,6 +114,15 @@ def split_clips(clips: list[Clip], data: DataConfig) -> tuple[list[Clip], list[C
             held_out.append(index)
     chosen = set(held_out)
     return [c for i, c in enumerate(clips) if i not in chosen], [clips[i] for i in held_out]
+
+
+def named_clips(clips: Sequence[Clip], checksums: Sequence[str]) -> list[Clip]:
+    """Those that `held_out_clips` names, in its order."""
+    found = {clip.checksum: clip for clip in clips}
+    if not found.keys() >= set(checksums):
+        lossy = (clip for clip in clips if is_lossy(clip.entry.audio))
+        found |= {libsndfile_key(clip.entry.audio)[:_CHECKSUM_LENGTH]: clip for clip in lossy}
+    return [found[checksum] for checksum in checksums if checksum in found]
 
 
 def _limit(

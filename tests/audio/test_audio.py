@@ -35,7 +35,8 @@ def tone(rate=22050):
 def test_every_format_gives_the_same_wave(tmp_path, name, subtype, rate, channels):
     soundfile.write(tmp_path / name, np.tile(tone(rate)[:, None], channels), rate, subtype)
     wave = AudioProcessor(CONFIG).load(tmp_path / name)
-    np.testing.assert_allclose(wave[500:-500], tone()[500:-500], atol=0.02)
+    assert len(wave) == pytest.approx(22050, abs=100 if subtype == "VORBIS" else 0)
+    np.testing.assert_allclose(wave[500:21500], tone()[500:21500], atol=0.02)
 
 
 def test_bad_audio_is_named(tmp_path):

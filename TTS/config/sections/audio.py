@@ -38,6 +38,10 @@ class AudioConfig:
     resample: bool = option(True, "Resample clips of another rate. If false, they are bad clips.")
     do_trim_silence: bool = option(True, "Trim silence from both ends of each clip.")
     trim_db: float = option(60.0, "Silence is this many dB below the loudest frame.", gt=0)
+    remove_hum: bool = option(False, "Remove mains hum of 50 or 60 Hz, and rumble under 45 Hz.")
+    noise_reduction_db: float = option(
+        0.0, "Lower the steady noise of each clip's pauses by up to this; 0 is off.", ge=0, le=60
+    )
     do_sound_norm: bool = option(False, "Scale each clip to a peak of 0.9.")
     preemphasis: float = option(0.0, "Pre-emphasis coefficient; 0 is off.", ge=0, lt=1)
     fft_size: int = option(1024, "FFT size in samples.", ge=16, le=16384)
