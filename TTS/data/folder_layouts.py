@@ -19,12 +19,16 @@ _NOT_A_SPEAKER = re.compile(
     r"|wav(e?s|e)?|flac|mp3|ogg|audios?|clips?|etc|data(set)?|recordings?|samples?|segments?"
     r"|session|batch|chapter|part|day|take|shard)"
     r"([ _.-]?(\d+|k|khz|hz|bit|set|split|data|files|clean|other))*"
+    r"|0_0_\w+"  # a group of prompts in piper-recording-studio, with its numbers reduced to 0
 )
+_LOCALE = re.compile(r"[a-z]{2,3}-[A-Z]{2}")
 
 
 def folder_speaker(path: Path, root: Path) -> str | None:
     """The first folder between `root` and a file that could be named for a person."""
     folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    if path.suffix == ".webm" and len(folders) == 1 and _LOCALE.fullmatch(root.name):
+        return None  # piper-recording-studio keeps one person's clips as en-US/GROUP/N.webm
     plain = ((name, re.sub(r"\d+", "0", name.lower())) for name in folders)
     return next((name for name, lowered in plain if not _NOT_A_SPEAKER.fullmatch(lowered)), None)
 

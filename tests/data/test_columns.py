@@ -113,6 +113,12 @@ def test_the_row_that_disagrees_is_flagged(read, other, odd):
     assert not isinstance(flagged, Entry) and flagged.line == 32
 
 
+def test_a_column_of_one_row_is_flagged_though_it_resembles_the_text(read):
+    first, flagged, last = read(["c0|One text.", "c1|left part | right part", "c2|Another text."])
+    assert (first.text, last.text) == ("One text.", "Another text.")
+    assert not isinstance(flagged, Entry) and flagged.line == 2
+
+
 def test_a_held_out_list_is_read_as_the_training_list_is(read, root):
     names = [f"name{index}" for index in range(8)]
     (root / "val.csv").write_text("\n".join(rows("{id}|{other}|{text}", names)[:8]))

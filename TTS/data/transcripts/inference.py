@@ -14,6 +14,7 @@ import numpy as np
 
 from TTS.data.transcripts.columns import Columns, Role
 from TTS.data.transcripts.resemblance import (
+    has_short_forms,
     is_code,
     is_label,
     is_measurement,
@@ -139,10 +140,11 @@ def _text_column(columns: list[_Column]) -> _Column:
 
 
 def _is_normalized(column: _Column, text: _Column) -> bool:
-    pairs = zip(text.cells, column.cells, strict=True)
-    votes = Counter(is_written_out(raw, other) for raw, other in pairs if raw and other)
+    pairs = [pair for pair in zip(text.cells, column.cells, strict=True) if all(pair)]
+    votes = Counter(is_written_out(raw, other) for raw, other in pairs)
     if column.is_sparse and not votes[False]:  # filled in only where there is a number to read
-        return votes[None] + votes[True] > 0 and column.share(is_remark) == 0
+        is_needed = len(pairs) > 1 or any(a == b or has_short_forms(a) for a, b in pairs)
+        return is_needed and column.share(is_remark) == 0
     return votes[True] > votes[False]
 
 

@@ -41,6 +41,11 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(bare.casefold())
 
 
+def has_short_forms(text: str) -> bool:
+    """Whether it has a number, a sign or an abbreviation. A final full stop marks none."""
+    return bool(_DIGIT_OR_SIGN.search(text) or _MAY_BE_WRITTEN_OUT.search(text.rstrip(".")))
+
+
 def is_written_out(text: str, other: str) -> bool | None:
     """Whether `other` is `text` with its numbers and abbreviations written out.
 
