@@ -118,7 +118,11 @@ def measure_voice(
 ) -> dict[str, Any]:
     # With the whole dataset in view, the held-out list finds its recordings, and the speaker's
     # centre for the likeness is the same however little speech the voice had.
-    whole = {"datasets.0.path": str(held_out.parent), "held_out_clips": []}
+    whole: dict[str, Any] = {"datasets.0.path": str(held_out.parent), "held_out_clips": []}
+    whole |= {
+        "audio.remove_hum": False,
+        "audio.noise_reduction_db": 0,
+    }  # the recordings as they are
     voice = Voice.load(folder, device="cpu", overrides=whole)
     scoring = Scoring(naturalness=True, likeness=True, floor=True)
     scoring = replace(scoring, references=("recordings",)) if brief else scoring

@@ -7,11 +7,13 @@ import librosa
 import numpy as np
 import scipy  # its parts load on first use
 
+from TTS.audio import cleaning
 from TTS.audio.io import BadAudio, DecodedAudio, read_audio, resample
 from TTS.audio.mel_scale import mel_filters
 from TTS.config.schema import AudioConfig
 
 VERSION = 1  # part of the mel cache's key: raise it when a result here changes
+_SHORTEST_SECONDS_TO_CLEAN = 0.1
 
 
 class AudioProcessor:
@@ -23,7 +25,7 @@ class AudioProcessor:
         return self.prepare(read_audio(path), path)
 
     def prepare(self, recording: DecodedAudio, path: Path) -> np.ndarray:
-        """Resample, trim and level a recording."""
+        """Resample, clean, trim and level a recording."""
         c = self.config
         if recording.sample_rate != c.sample_rate and not c.resample:
             raise BadAudio(
@@ -32,6 +34,8 @@ class AudioProcessor:
         wave = resample(recording.wave, recording.sample_rate, c.sample_rate)
         if np.abs(wave).max(initial=0) < 1e-4:
             raise BadAudio(path, "is silent. Record it again or remove its line.")
+        if len(wave) >= max(c.fft_size, _SHORTEST_SECONDS_TO_CLEAN * c.sample_rate):
+            wave = self._cleaned(wave)
         if c.do_trim_silence:
             margin = int(0.01 * c.sample_rate)
             wave = wave[margin:-margin]
@@ -42,6 +46,16 @@ class AudioProcessor:
         if len(wave) < c.fft_size:
             raise BadAudio(path, "is too short to hold speech. Remove its line.")
         return wave * (0.9 / max(np.abs(wave).max(), 1e-4)) if c.do_sound_norm else wave
+
+    def _cleaned(self, wave: np.ndarray) -> np.ndarray:
+        c = self.config
+        if c.remove_hum:
+            if hum := cleaning.find_hum(wave, c.sample_rate):
+                wave = cleaning.without_hum(wave, c.sample_rate, hum)
+            wave = cleaning.without_rumble(wave, c.sample_rate)
+        if c.noise_reduction_db:
+            wave = cleaning.with_less_noise(wave, c.sample_rate, c.noise_reduction_db)
+        return wave
 
     def log_mel(self, wave: np.ndarray) -> np.ndarray:  # (T, M)
         c = self.config

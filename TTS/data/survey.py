@@ -7,7 +7,7 @@ headers of a sample of the audio.
 import logging
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ from TTS.text.ipa import looks_like_ipa
 
 log = logging.getLogger(__name__)
 
-_HEADERS_READ = 500
+_HEADERS_READ, _CLIPS_HEARD = 500, 12
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Survey:
     speakers: int
     sample_rate: int  # the commonest
     lengths: list[float]
+    recordings: Sequence[Path] = ()  # a few, from all over the list
 
     @property
     def minutes(self) -> float:
@@ -76,6 +77,7 @@ def survey_folder(
         speakers=len({entry.speaker for entry in entries}),
         sample_rate=Counter(header.sample_rate for header in headers).most_common(1)[0][0],
         lengths=[header.seconds for header in headers],
+        recordings=[Path(e.audio) for e in entries[:: math.ceil(len(entries) / _CLIPS_HEARD)]],
     )
     log.info(
         "Layout %s: %s, about %s, %d Hz, %s.",

@@ -19,6 +19,7 @@ from TTS.data.survey import Survey, survey_folder
 from TTS.errors import counted
 from TTS.languages import espeak_name
 from TTS.plan.budget import gpu_seconds
+from TTS.plan.cleaning import plan_cleaning
 from TTS.plan.machine import FEWEST_STEPS_IN_AN_EPOCH, Keys, Machine
 from TTS.plan.start import StartingVoice
 from TTS.text.frontend import transcribe
@@ -92,6 +93,8 @@ def plan_acoustic_model(
     if from_the_base and isinstance(asked_rate, int) and asked_rate != _USUAL_RATE:
         frame_seconds = keys["audio"]["hop_length"] / _USUAL_RATE
         keys["audio"] |= {"preset": None} | _mel_keys(asked_rate, frame_seconds)
+    cleaning_keys, why_cleaned = plan_cleaning(survey.recordings, overrides)
+    keys["audio"] |= cleaning_keys
 
     unplanned = parse(Config, keys, overrides, "The new config").config
     epoch_steps = _steps_in_an_epoch(unplanned, survey)
@@ -106,6 +109,7 @@ def plan_acoustic_model(
     why_so_long = "as --set asks" if "epochs" in overrides else why_so_long
     reasons = [
         *why_this_start,
+        *why_cleaned,
         f"The {size} model, in {config.training.precision}: {why_this_size}.",
         f"Batches of {_last_batch_size(config)} clips: {why_this_batch}.",
         f"About {counted(steps, 'step')}: {why_so_long}.",

@@ -23,6 +23,7 @@ _FREE_KEYS = {
     *"prenet_dropout_rate prenet_dropout_at_inference phoneme_language phoneme_input".split(),
     *"text_cleaner audio.sample_rate audio.resample audio.do_trim_silence audio.trim_db".split(),
     *"audio.do_sound_norm audio.power audio.griffin_lim_iters audio.griffin_lim_momentum".split(),
+    *"audio.remove_hum audio.noise_reduction_db".split(),
 }
 
 
