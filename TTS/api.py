@@ -99,13 +99,27 @@ def prepare(
     language: str | None = None,
     recognizer: str | None = None,
     device: str = "auto",
+    speaker: str | None = None,
+    keep_hum: bool = False,
 ) -> "Prepared":
-    """Cut long recordings into a dataset, or continue or add to one."""
+    """Cut long recordings into a dataset, or continue or add to one.
+
+    `speaker` is the label, in the subtitles, of the one whose speech is kept.
+    """
     from TTS.preparation.run import prepare as prepare_dataset
 
     text = Path(text_file) if text_file else None
     with console.printing():
-        return prepare_dataset(_paths(source), Path(out_path), text, language, recognizer, device)
+        return prepare_dataset(
+            _paths(source),
+            Path(out_path),
+            text,
+            language,
+            recognizer,
+            device,
+            speaker=speaker,
+            keep_hum=keep_hum,
+        )
 
 
 @naming_arguments

@@ -11,7 +11,15 @@ from TTS.building.request import Request
 from TTS.config.load import parse
 from TTS.config.schema import Config
 from TTS.data.cache import digest
-from TTS.data.corpus import Clip, Corpus, read_corpus, require_usable, seconds, split_clips
+from TTS.data.corpus import (
+    Clip,
+    Corpus,
+    named_clips,
+    read_corpus,
+    require_usable,
+    seconds,
+    split_clips,
+)
 from TTS.errors import ConfigError, DataError, counted
 from TTS.preparation.sources import is_raw
 
@@ -72,7 +80,10 @@ def _prepared(request: Request, folder: Path, begun: Ledger | None) -> tuple[Pat
     text_file = Path(request.text_file) if request.text_file else None
     language = begun.config["phoneme_language"] if begun else request.language
     device = request.overrides.get("device", "auto")
-    made = prepare(sources, dataset, text_file, language, None, device, keep_earlier=False)
+    keep_hum = request.overrides.get("audio.remove_hum") is False
+    made = prepare(
+        sources, dataset, text_file, language, None, device, keep_earlier=False, keep_hum=keep_hum
+    )
     return made.path, made.language
 
 
@@ -95,7 +106,7 @@ def read_clips(ledger: Ledger, folder: Path, dataset: Path) -> Corpus:
             corpus.eval = split_clips(earlier_clips, config.data)[1]
     else:
         # The held-out clips are a random sample of the recordings, so they tell them from others.
-        present = {clip.checksum for clip in corpus.clips} & set(config.data.held_out_clips)
+        present = named_clips(corpus.clips, config.data.held_out_clips)
         is_known = 2 * len(present) >= len(config.data.held_out_clips) or (
             is_known and bool(present)
         )

@@ -19,6 +19,13 @@ def add_flags(parser: Parser) -> None:
     )
     parser.flag("language", "such as en-us, nl or pt-br (default: the one that is heard)")
     parser.flag("recognizer", "a CTC or Whisper model's name or folder", metavar="NAME")
+    parser.flag(
+        "speaker",
+        "whose speech to keep, as the subtitles label them (default: who says the most)",
+        type=str,
+        metavar="LABEL",
+    )
+    parser.flag("keep_hum", "leave mains hum in the clips", action="store_true")
     parser.device()
 
 
@@ -30,4 +37,6 @@ def run(args: Namespace) -> None:
         language=args.language,
         recognizer=args.recognizer,
         device=args.device,
+        speaker=args.speaker,
+        keep_hum=args.keep_hum,
     )

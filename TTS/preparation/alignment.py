@@ -55,7 +55,10 @@ class _Pair:
         )
 
 
-def align(book: Book, single_words: Sequence[HeardWord], loudness: Loudness) -> Alignment:
+def align(
+    book: Book, single_words: Sequence[HeardWord], loudness: Loudness, speaker: str | None = None
+) -> Alignment:
+    """With a `speaker`, the words that the book gives to anyone else have a problem."""
     groups = spoken_groups([word.text for word in single_words], book.language)
     heard = [joined(single_words[group]) for group in groups]
     matches = find_matches(book, heard, loudness)
@@ -73,6 +76,8 @@ def align(book: Book, single_words: Sequence[HeardWord], loudness: Loudness) -> 
         _excuse_swallowed_words(pairs, loudness)
         for later in matches[index + 1 : index + 1 + _REPEAT_WITHIN]:
             _mark_repeats(book, pairs, match.written, later.written)
+        if speaker is not None:
+            _mark_other_speakers(book, pairs, speaker)
         words += [_word(book, pair) for pair in _with_times(book, pairs)]
         done = match.heard.stop
     words += _unwritten(heard[done:], book.language)
@@ -99,6 +104,12 @@ def _mark_repeats(book: Book, pairs: list[_Pair], written: range, later: range) 
     for pair in pairs:
         if pair.written.start in again:
             pair.problem = REPEATED
+
+
+def _mark_other_speakers(book: Book, pairs: list[_Pair], speaker: str) -> None:
+    for pair in pairs:
+        if others := [book.speakers[w] for w in pair.written if book.speakers[w] != speaker]:
+            pair.problem = f"spoken by {others[0] or 'someone without a label'}"
 
 
 def _edit_path(written: str, heard: str) -> Iterator[tuple[int, int]]:

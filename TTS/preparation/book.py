@@ -1,13 +1,12 @@
 """The text that goes with a recording: plain, Markdown or subtitles, as a list of words."""
 
 import hashlib
-import html
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import regex
 
@@ -15,6 +14,7 @@ from TTS.documents.plain_text import compounds_in, mend_broken_words
 from TTS.errors import DataError
 from TTS.files import read_text
 from TTS.preparation.sources import MARKDOWN_EXTENSIONS, SUBTITLE_EXTENSIONS
+from TTS.preparation.subtitles import Cue, read_cues
 from TTS.preparation.words import ends_clause, letters, spoken_groups, with_final_space
 from TTS.recognition.words import split_words
 from TTS.text.markup import strip_markdown
@@ -30,17 +30,7 @@ _FOOTNOTE_MARK = regex.compile(
 )
 _EMPHASIS = regex.compile(r"(?<![\p{L}\p{N}])[_*]+|[_*]+(?![\p{L}\p{N}])")
 _ASIDE = regex.compile(r"(\[[^\[\]]{1,1000}\]\p{P}*)")
-_CUE_TIME = regex.compile(r"\s*(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)\s*-->")
-_CUE_TAG = regex.compile(r"</?(?:[biucv]|font|lang|ruby|rt|\d+:\d+)\b[^<>]*>|\{\\[^{}]*\}")
-# A dash, arrows or a name for a new speaker, and descriptions of sounds.
-_CUE_UNSPOKEN = regex.compile(
-    r"^(?:[-–]|>>)\s*(?!\d)|^\p{Lu}[\p{Lu}\d .]+:\s|\[[^\[\]]*\]|^\([^()]*\)$|\([\p{Lu} ]+\)|[♪♫]"
-)
-
-
-class _Cue(NamedTuple):
-    seconds: float
-    text: str
+_MOST_WORDS_BETWEEN_MARKS = 40  # on average; with more, a text has no punctuation to cut by
 
 
 class Book:
@@ -55,10 +45,14 @@ class Book:
         self.words: list[str] = []  # as written, each with the space that follows it
         self._edges = [0]
         self._cues: list[tuple[float, int]] = []  # the time and the first word of each
+        self.speakers: list[str | None] = []  # of each word, where subtitles have labels
         text = read_text(path, max_bytes=MAX_TEXT_BYTES, language=language)
         text = unicodedata.normalize("NFC", text).replace("\u00ad", "")
         if path.suffix.lower() in SUBTITLE_EXTENSIONS:
-            self._add_subtitles(list(_cues(text)))
+            for speaker, turn in groupby(read_cues(text), key=lambda cue: cue.speaker):
+                self._add_turn(list(turn))
+                self.speakers += [speaker] * (len(self.words) - len(self.speakers))
+            self._cues.sort()
         else:
             for passage in _passages(text, is_markdown=path.suffix.lower() in MARKDOWN_EXTENSIONS):
                 self._add(passage)
@@ -82,13 +76,23 @@ class Book:
             if len(self.words) > self._edges[-1]:
                 self._edges.append(len(self.words))
 
-    def _add_subtitles(self, cues: list[_Cue]) -> None:
+    def _add_turn(self, cues: list[Cue]) -> None:
         """Cues break in the middle of sentences, so they are joined and split again."""
+        first = len(self.words)
         self._add("".join(with_final_space(cue.text) for cue in cues))
-        word_ends = list(accumulate(map(len, self.words)))
+        word_ends = list(accumulate(map(len, self.words[first:])))
         cue_starts = accumulate((len(with_final_space(cue.text)) for cue in cues), initial=0)
-        starts = (bisect_right(word_ends, character) for character in cue_starts)
-        self._cues = sorted(zip((cue.seconds for cue in cues), starts, strict=False))
+        starts = (first + bisect_right(word_ends, character) for character in cue_starts)
+        self._cues += zip((cue.seconds for cue in cues), starts, strict=False)
+
+    @property
+    def labels(self) -> list[str]:
+        """The speakers, from the one with the most words down."""
+        return [label for label, _ in Counter(filter(None, self.speakers)).most_common()]
+
+    @property
+    def is_punctuated(self) -> bool:
+        return sum(map(ends_clause, self.words)) >= len(self.words) // _MOST_WORDS_BETWEEN_MARKS
 
     def places(self, seed: str) -> list[int]:
         """The offsets at which these `SEED_LETTERS` letters follow the start of a word."""
@@ -126,6 +130,8 @@ class Book:
 def text_digest(path: Path, language: str) -> str:
     """Changes whenever the words of a `Book` would."""
     text = read_text(path, max_bytes=MAX_TEXT_BYTES, language=language)
+    if path.suffix.lower() in SUBTITLE_EXTENSIONS:
+        text += "".join(cue.speaker or "" for cue in read_cues(text))
     return hashlib.sha256(f"{path.suffix}\n{text}".encode()).hexdigest()
 
 
@@ -151,22 +157,3 @@ def _blocks(lines: list[str]) -> Iterator[str]:
         if not following or (is_short and not following.lstrip()[:1].islower()):
             yield " ".join(block)
             block = []
-
-
-def _cues(text: str) -> Iterator[_Cue]:
-    """The spoken lines of SRT or WebVTT. Rolling captions show a line twice, and it counts once."""
-    seconds, last_line = None, ""
-    lines = text.split("\n")
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if time := _CUE_TIME.match(line):
-            seconds = (
-                int(time[1] or 0) * 3600 + int(time[2]) * 60 + float(time[3].replace(",", "."))
-            )
-        elif not line:
-            seconds = None
-        elif seconds is not None and not (line.strip().isdecimal() and _CUE_TIME.match(following)):
-            shown = html.unescape(_CUE_TAG.sub("", line)).strip()
-            spoken = " ".join(_CUE_UNSPOKEN.sub(" ", shown).split())
-            if spoken and spoken != last_line:
-                yield _Cue(seconds, spoken)
-                last_line = spoken

@@ -2,10 +2,36 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+
+import regex
 
 from TTS.data.writer import clip_path
+from TTS.files import move
 
 DROPPED_FOLDER = "dropped"
+DIGEST_LENGTH = 10
+# The recording's name and digest, and the clip's first frame and number of frames.
+CLIP_ID = regex.compile(rf"[\w-]*-([0-9a-f]{{{DIGEST_LENGTH}}})-(\d+)-(\d+)")
+
+_SAME_CUT_FRAMES = 25  # a cut that has moved by no more than this lies in the same pause
+
+
+class Place(NamedTuple):
+    """Where a clip's audio comes from, as its id tells."""
+
+    recording: str
+    first_frame: int
+    last_frame: int
+
+    @classmethod
+    def of(cls, clip_id: str) -> "Place":
+        recording, first, frames = CLIP_ID.fullmatch(clip_id).groups()
+        return cls(recording, int(first), int(first) + int(frames))
+
+    def is_near(self, other: "Place") -> bool:
+        shifts = (self.first_frame - other.first_frame, self.last_frame - other.last_frame)
+        return self.recording == other.recording and max(map(abs, shifts)) <= _SAME_CUT_FRAMES
 
 
 @dataclass
@@ -48,3 +74,10 @@ def audio_path(folder: Path, clip_id: str, kept: bool) -> Path:
 def existing_audio(folder: Path, clip_id: str) -> Path | None:
     paths = (audio_path(folder, clip_id, kept) for kept in (True, False))
     return next((path for path in paths if path.is_file()), None)
+
+
+def put_audio_in_place(folder: Path, clip_id: str, kept: bool) -> None:
+    found, wanted = existing_audio(folder, clip_id), audio_path(folder, clip_id, kept)
+    if found and found != wanted:
+        wanted.parent.mkdir(exist_ok=True)
+        move(found, wanted)

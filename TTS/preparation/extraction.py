@@ -1,5 +1,6 @@
 """Copying a recording's pieces into clips at an even level, and flagging faults in their sound."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,21 +9,23 @@ import numpy as np
 import regex
 from unidecode import unidecode
 
-from TTS.audio.io import probe, write_wav
+from TTS.audio.cleaning import SHARE_WITH_HUM, find_hum, without_hum, without_rumble
+from TTS.audio.decoding import open_audio
+from TTS.audio.io import write_wav
 from TTS.data.writer import one_field
 from TTS.preparation.alignment import NOT_IN_TEXT
 from TTS.preparation.clips import CutClip, audio_path, existing_audio
 from TTS.preparation.cutting import PlannedClip
 from TTS.preparation.pauses import Interval, Loudness, read_spans
 from TTS.preparation.quality import bandwidth_hz, measure
-from TTS.preparation.workspace import DIGEST_LENGTH, Recording
+from TTS.preparation.workspace import Recording
 from TTS.progress import progress
 from TTS.recognition.words import FRAMES_PER_SECOND
 
 SPEECH_LEVEL_DB = -24.0  # leaves room for the peaks of nearly all speech
-CLIP_ID = regex.compile(rf"[\w-]*-[0-9a-f]{{{DIGEST_LENGTH}}}-\d+-\d+")
 
 _MAX_PEAK = 0.97
+_CLIPS_TO_FIND_HUM = 12
 _MAX_STORED_SECONDS = 60  # of a dropped piece, which may be an hour of music
 _CLIPPED_SHARE = 0.001
 _NOISY_DB = 25  # between the speech and the noise around it
@@ -41,16 +44,23 @@ class Extracted(NamedTuple):
 
 
 def extract(
-    recording: Recording, pieces: Sequence[PlannedClip], loudness: Loudness, folder: Path
+    recording: Recording,
+    pieces: Sequence[PlannedClip],
+    loudness: Loudness,
+    folder: Path,
+    *,
+    keep_hum: bool,
 ) -> Extracted:
     """Write every piece, at the source's sample rate and with one gain for the recording."""
     clips = [_clip(recording, piece) for piece in pieces]
     good = [piece.span for piece in pieces if not piece.problem] or [p.span for p in pieces]
     gain = 10 ** ((SPEECH_LEVEL_DB - loudness.speech_level(good)) / 20)
-    sample_rate = probe(recording.path).sample_rate
+    with open_audio(recording.path) as stream:
+        sample_rate = stream.sample_rate
     spans = [
         Interval(clip.start, min(clip.end, clip.start + _MAX_STORED_SECONDS)) for clip in clips
     ]
+    mains_hz = _mains_of_hum(recording, spans[:_CLIPS_TO_FIND_HUM], sample_rate)
     waves = progress(read_spans(recording.path, spans, sample_rate), len(clips), "Cutting")
     spectrum, clipped = np.zeros(1), 0
     for clip, wave in zip(clips, waves, strict=True):
@@ -59,12 +69,20 @@ def extract(
         if measures.clipped_share > _CLIPPED_SHARE:
             clip.flags.append(f"clipping in {measures.clipped_share:.1%} of the samples")
             clipped += 1
+        if mains_hz and not keep_hum:
+            hum = find_hum(wave, sample_rate)
+            wave = without_rumble(without_hum(wave, sample_rate, hum) if hum else wave, sample_rate)
         peak = float(np.abs(wave).max(initial=0))
         scaled = wave * (gain if gain * peak <= _MAX_PEAK else _MAX_PEAK / peak)
         path = existing_audio(folder, clip.id) or audio_path(folder, clip.id, not clip.problem)
         write_wav(path, scaled, sample_rate, keep_level=True)
 
     warnings = []
+    if mains_hz:
+        outcome = (
+            "which a voice learns too" if keep_hum else "which is removed. --keep_hum keeps it"
+        )
+        warnings.append(f"a {mains_hz} Hz hum, {outcome}.")
     if clipped:
         warnings.append(f"clipping in {clipped} of {len(clips)} clips. Record at a lower level.")
     if noisy := _flag_noise(clips, pieces, loudness):
@@ -79,6 +97,12 @@ def extract(
         for clip in clips:
             clip.flags.append(limited)
     return Extracted(clips, warnings)
+
+
+def _mains_of_hum(recording: Recording, spans: Sequence[Interval], sample_rate: int) -> int | None:
+    hums = (find_hum(wave, sample_rate) for wave in read_spans(recording.path, spans, sample_rate))
+    counts = Counter(hum.mains_hz for hum in hums if hum)
+    return next((hz for hz, n in counts.most_common() if n >= SHARE_WITH_HUM * len(spans)), None)
 
 
 def _clip(recording: Recording, piece: PlannedClip) -> CutClip:

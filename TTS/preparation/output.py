@@ -1,19 +1,22 @@
 """Writing the dataset: its list, `clips.jsonl`, and each clip's audio where it belongs."""
 
 import json
-import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from TTS.data.writer import CLIP_DETAILS, metadata_text, one_field, write_metadata
-from TTS.files import delete, move, write_text
-from TTS.preparation.clips import CutClip, CutRecording, audio_path, existing_audio
+from TTS.files import delete, write_text
+from TTS.preparation.clips import (
+    CLIP_ID,
+    CutClip,
+    CutRecording,
+    Place,
+    audio_path,
+    put_audio_in_place,
+)
 from TTS.preparation.corrections import LISTED, Correction, Corrections
-from TTS.preparation.extraction import CLIP_ID
 from TTS.preparation.workspace import Workspace, digest, store
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class ClipRow:
 
     @property
     def kept(self) -> bool:
-        wanted = not self.clip.problem if self.correction.kept is None else self.correction.kept
+        """To correct the text of a dropped clip is to want it back."""
+        unless_told = not self.clip.problem or self.text != self.clip.text
+        wanted = unless_told if self.correction.kept is None else self.correction.kept
         return wanted and bool(self.text)
 
     @property
@@ -55,30 +60,18 @@ class ClipRow:
 
 
 def corrected_rows(recordings: Sequence[CutRecording], corrections: Corrections) -> list[ClipRow]:
-    rows = [
-        ClipRow(clip, recording, corrections.get(clip.id, Correction()))
+    corrections.follow(clip for recording in recordings for clip in recording.clips)
+    return [
+        ClipRow(clip, recording, corrections.of(clip.id))
         for recording in recordings
         for clip in recording.clips
     ]
-    if unused := sorted(corrections.keys() - {row.clip.id for row in rows}):
-        log.warning(
-            "%d corrections, such as that of %s, are for clips that are no longer cut that way. "
-            "They stay in the file, unused. Review those places again.",
-            *(len(unused), unused[0]),
-        )
-    return rows
 
 
 def write_dataset(workspace: Workspace, rows: Sequence[ClipRow]) -> None:
     folder = workspace.folder
     for row in rows:
-        found, wanted = (
-            existing_audio(folder, row.clip.id),
-            audio_path(folder, row.clip.id, row.kept),
-        )
-        if found and found != wanted:
-            wanted.parent.mkdir(exist_ok=True)
-            move(found, wanted)
+        put_audio_in_place(folder, row.clip.id, row.kept)
     write_text(folder / CLIP_DETAILS, "".join(map(_json_line, rows)))
     texts = {row.clip.id: row.text for row in rows if row.kept}
     # Both the old list and the new one are known as ours, wherever a kill may fall.
@@ -89,7 +82,6 @@ def write_dataset(workspace: Workspace, rows: Sequence[ClipRow]) -> None:
     store(workspace.work / LISTED, texts)
     state.written_lists = state.written_lists[-1:]
     workspace.save_state()
-    _remove_stale_audio(folder, {row.clip.id for row in rows})
 
 
 def _json_line(row: ClipRow) -> str:
@@ -105,9 +97,11 @@ def _json_line(row: ClipRow) -> str:
     return json.dumps(values, ensure_ascii=False) + "\n"
 
 
-def _remove_stale_audio(folder: Path, current: set[str]) -> None:
-    """Clips of an earlier cut. Files that are not named as we name them are the user's."""
+def remove_stale_audio(folder: Path, rows: Sequence[ClipRow], recordings: Collection[str]) -> None:
+    """Clips of these recordings that no row names. Nothing else is ours to delete."""
+    current = {row.clip.id for row in rows}
     for kept in (True, False):
         for path in audio_path(folder, "any", kept).parent.glob("*.wav"):
-            if path.stem not in current and CLIP_ID.fullmatch(path.stem):
+            is_stale = path.stem not in current and CLIP_ID.fullmatch(path.stem)
+            if is_stale and Place.of(path.stem).recording in recordings:
                 delete(path)

@@ -1,7 +1,7 @@
 """Where a recording is loud or quiet, and the stretches of it that a recogniser should hear."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,13 +34,13 @@ class Interval(NamedTuple):
         return self.end - self.start
 
 
-def measure_levels(path: Path) -> np.ndarray:
+def measure_levels(path: Path, warn: Callable[[str], None] = lambda _: None) -> np.ndarray:
     """The level of every frame of a recording, in dB under full scale."""
     frame = RATE // FRAMES_PER_SECOND
     high_pass = signal.butter(2, _RUMBLE_HZ, "highpass", fs=RATE, output="sos")
     state = np.zeros((len(high_pass), 2))
     powers, waiting = [np.zeros(0, np.float32)], np.zeros(0)
-    for block in read_blocks(path, RATE):
+    for block in read_blocks(path, RATE, warn):
         filtered, state = signal.sosfilt(high_pass, block, zi=state)
         waiting = np.concatenate([waiting, filtered])
         whole = len(waiting) - len(waiting) % frame

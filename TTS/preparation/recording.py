@@ -1,6 +1,8 @@
 """From one recording's heard words to its clips."""
 
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from TTS.errors import DataError
 from TTS.preparation.alignment import align
@@ -9,20 +11,44 @@ from TTS.preparation.clips import CutRecording
 from TTS.preparation.cutting import cut
 from TTS.preparation.extraction import extract
 from TTS.preparation.listening import Hearing
+from TTS.preparation.pauses import Interval, Loudness
 from TTS.preparation.transcription import transcript
+from TTS.preparation.words import TranscriptWord
 
 # A recording that has less than both in its text was read from another one.
 _MIN_SHARE_FOUND = 0.15
 _MIN_SECONDS_FOUND = 60
 _USUAL_SHARE_FOUND = 0.6
 _SHOWN_WORDS = 40
+_SENTENCE_PAUSE_SECONDS = 0.35
+
+
+class Choices(NamedTuple):
+    """The user's say in how recordings are cut."""
+
+    speaker: str | None = None  # a label of the subtitles
+    keep_hum: bool = False
 
 
 class NoMatch(DataError):
     """The speech is not the text's. The caller finds out whether the language is the cause."""
 
 
-def cut_recording(hearing: Hearing, book: Book | None, settings: str, folder: Path) -> CutRecording:
+def chosen_speaker(book: Book | None, asked: str | None, recording: Path) -> str | None:
+    """The label whose speech is kept. None keeps all, as where there is only one."""
+    labels = book.labels if book else []
+    if asked is None:
+        return labels[0] if len(labels) > 1 else None
+    for label in labels:
+        if label.casefold() == asked.strip("[]: ").casefold():
+            return label
+    known = f"Its labels are {', '.join(labels)}" if labels else "Give subtitles that name speakers"
+    raise DataError(f"--speaker: {recording} has no speaker {asked!r}. {known}.")
+
+
+def cut_recording(
+    hearing: Hearing, book: Book | None, choices: Choices, settings: str, folder: Path
+) -> CutRecording:
     recording, heard = hearing.recording, hearing.words()
     loudness = recording.loudness()
     if not heard:
@@ -31,7 +57,19 @@ def cut_recording(hearing: Hearing, book: Book | None, settings: str, folder: Pa
     if book is None:
         pieces = cut(transcript(heard, loudness, hearing.language), loudness)
     else:
-        alignment = align(book, heard, loudness)
+        speaker = chosen_speaker(book, choices.speaker, recording.path)
+        if speaker and not choices.speaker:
+            warnings.append(
+                f"its speakers are {', '.join(book.labels)}. Only {speaker}, who says the most, is "
+                "kept. `tts prepare --speaker` chooses another."
+            )
+        alignment = align(book, heard, loudness, speaker)
+        if not book.is_punctuated:
+            _end_sentences_at_pauses(alignment.words, loudness)
+            warnings.append(
+                "its text has no punctuation, so it is cut at pauses, and a voice will not learn "
+                "how sentences end. Add the marks, or leave the text out to have it transcribed."
+            )
         pieces = cut(alignment.words, loudness)
         seconds = sum(piece.span.seconds for piece in pieces if not piece.problem)
         found = f"only {alignment.share_found:.0%} of its words are in {book.path}"
@@ -44,7 +82,7 @@ def cut_recording(hearing: Hearing, book: Book | None, settings: str, folder: Pa
         if alignment.share_found < _USUAL_SHARE_FOUND:
             warnings.append(f"{found}. Is that the whole text, and the same edition?")
         unread = _unread_passages(book, alignment.read)
-    extracted = extract(recording, pieces, loudness, folder)
+    extracted = extract(recording, pieces, loudness, folder, keep_hum=choices.keep_hum)
     return CutRecording(
         source=str(recording.path),
         settings=settings,
@@ -53,6 +91,12 @@ def cut_recording(hearing: Hearing, book: Book | None, settings: str, folder: Pa
         unread=unread,
         warnings=warnings + extracted.warnings,
     )
+
+
+def _end_sentences_at_pauses(words: list[TranscriptWord], loudness: Loudness) -> None:
+    for word, following in pairwise(words):
+        pauses = loudness.pauses_in(Interval(word.end, following.start))
+        word.ends_sentence |= any(pause.seconds >= _SENTENCE_PAUSE_SECONDS for pause in pauses)
 
 
 def _unread_passages(book: Book, read: list[range]) -> list[str]:

@@ -11,12 +11,12 @@ from TTS.errors import DataError, SetupError, listing
 from TTS.languages import espeak_name
 from TTS.preparation.book import Book, text_digest
 from TTS.preparation.clips import CutRecording
-from TTS.preparation.corrections import read_corrections
+from TTS.preparation.corrections import Corrections
 from TTS.preparation.languages import IDENTIFIER, language_name, likeliest, other_language
 from TTS.preparation.listening import Hearing, RecognizerCache
-from TTS.preparation.output import corrected_rows, write_dataset
+from TTS.preparation.output import ClipRow, corrected_rows, remove_stale_audio, write_dataset
 from TTS.preparation.pauses import Interval
-from TTS.preparation.recording import NoMatch, cut_recording
+from TTS.preparation.recording import Choices, NoMatch, chosen_speaker, cut_recording
 from TTS.preparation.review import REVIEW, timestamp, write_review
 from TTS.preparation.sources import SourceFiles, find_sources, recordings_in
 from TTS.preparation.voices import OTHER_VOICE, unlike_the_rest
@@ -49,6 +49,8 @@ def prepare(
     device: str = "auto",
     *,
     keep_earlier: bool = True,
+    speaker: str | None = None,
+    keep_hum: bool = False,
 ) -> Prepared:
     """Cut recordings into an `ljspeech` dataset at `out_path`, or continue or add to one there.
 
@@ -57,19 +59,19 @@ def prepare(
     paths, folder = [Path(source) for source in sources], Path(out_path)
     found = find_sources(paths, Path(text_file) if text_file else None)
     with open_workspace(folder) as workspace:
-        corrections = read_corrections(workspace)
-        run = _Run(workspace, recognizer, device)
+        corrections = Corrections(workspace)
+        run = _Run(workspace, recognizer, device, Choices(speaker, keep_hum))
         recordings = run.read(found)
         language = run.choose_language(language, recordings)
         run.cut(recordings, language)
-        results = _all_results(workspace, recordings, paths if keep_earlier else None)
+        leaving = _leaving(workspace, recordings, paths if keep_earlier else None)
+        results = _all_results(workspace, recordings, leaving)
         if not results:
             raise _nothing_usable(run.skipped)
         workspace.state.language = language
-        warnings = run.skipped + _sound_warnings(results)
-        rows = corrected_rows(results, corrections)
-        write_dataset(workspace, rows)
-        write_review(folder, rows, results, corrections, warnings, language)
+        warnings = run.skipped + sound_warnings(results)
+        rows = publish(workspace, results, corrections, warnings)
+        remove_stale_audio(folder, rows, leaving | set(workspace.state.recordings))
     for warning in warnings:
         log.warning("%s", warning)
     kept = [row for row in rows if row.kept]
@@ -81,6 +83,20 @@ def prepare(
         log.info("The texts of %d of them are model-labelled, and may have errors.", labelled)
     log.info("Open %s to hear and correct the doubtful ones.", folder / REVIEW)
     return Prepared(folder, language, len(kept), seconds, run.skipped)
+
+
+def publish(
+    workspace: Workspace,
+    results: Sequence[CutRecording],
+    corrections: Corrections,
+    warnings: Sequence[str],
+) -> list[ClipRow]:
+    """Write the dataset and its page. The corrections go first, as the list may have held some."""
+    rows = corrected_rows(results, corrections)
+    corrections.save()
+    write_dataset(workspace, rows)
+    write_review(workspace.folder, rows, results, warnings, workspace.state.language or "")
+    return rows
 
 
 def holds_any_of(out_path: Path, sources: Sequence[Path]) -> bool | None:
@@ -101,8 +117,10 @@ def _nothing_usable(skipped: list[str]) -> DataError:
 class _Run:
     """The stages that work on recordings. Each passes on those for which it has succeeded."""
 
-    def __init__(self, workspace: Workspace, recognizer: str | None, device: str) -> None:
-        self._workspace, self._recognizer = workspace, recognizer
+    def __init__(
+        self, workspace: Workspace, recognizer: str | None, device: str, choices: Choices
+    ) -> None:
+        self._workspace, self._recognizer, self._choices = workspace, recognizer, choices
         self._recognizers = RecognizerCache(device)
         self._book = lru_cache(maxsize=1)(Book)
         self._text_digest = cache(text_digest)
@@ -171,7 +189,7 @@ class _Run:
         windows = {}
         for hearing in hearings:
             with self._skipping_on_error(hearing.recording.path):
-                result = self._workspace.result(hearing.recording.digest)
+                result = self._workspace.result(hearing.recording.digest, only_if_whole=True)
                 if result is None or result.settings != self._settings(hearing):
                     self._check_before_listening(hearing)
                     windows[hearing] = hearing.windows_left()
@@ -189,9 +207,9 @@ class _Run:
 
     def _settings(self, hearing: Hearing) -> str:
         text = hearing.recording.text
-        return digest(
-            hearing.name, hearing.language, text and self._text_digest(text, hearing.language)
-        )
+        choices = () if self._choices == Choices() else self._choices
+        text_digest = text and self._text_digest(text, hearing.language)
+        return digest(hearing.name, hearing.language, text_digest, *choices)
 
     def _check_before_listening(self, hearing: Hearing) -> None:
         """Whisper translates speech in another language, and is sure of the result."""
@@ -200,7 +218,9 @@ class _Run:
             log.info("%s has no text, and is transcribed by %s.", recording.path, hearing.name)
         else:
             log.info("%s is aligned to %s.", recording.path, recording.text)
-            self._book(recording.text, hearing.language)  # so that a bad text fails at once
+        # A bad text or label is to fail at once.
+        book = self._book(recording.text, hearing.language) if recording.text else None
+        chosen_speaker(book, self._choices.speaker, recording.path)
         _require_language(hearing, self._recognizers.languages(recording, hearing.name))
 
     def _listen(self, windows: dict[Hearing, list[Interval]]) -> Iterator[Interval]:
@@ -212,7 +232,7 @@ class _Run:
         recording, folder = hearing.recording, self._workspace.folder
         book = self._book(recording.text, hearing.language) if recording.text else None
         try:
-            result = cut_recording(hearing, book, self._settings(hearing), folder)
+            result = cut_recording(hearing, book, self._choices, self._settings(hearing), folder)
         except NoMatch:
             with suppress(SetupError):  # without the model that tells languages, the text is blamed
                 _require_language(hearing, self._languages(recording, hearing.name))
@@ -228,19 +248,29 @@ def _require_language(hearing: Hearing, probabilities: dict[str, float]) -> None
         )
 
 
-def _all_results(
+def _leaving(
     workspace: Workspace, recordings: Sequence[Recording], named: Sequence[Path] | None
-) -> list[CutRecording]:
-    """Recordings of earlier runs stay, unless they have gone from the files and folders named.
+) -> set[str]:
+    """The recordings of earlier runs that have gone from the files and folders named.
 
-    With None for those, no earlier one stays.
+    With None for those, it is all that are not named again.
     """
     places = [path.absolute() for path in named or ()]
-    now = {recording.digest: str(recording.path.absolute()) for recording in recordings}
-    earlier = {
-        name: path
+    gone = {
+        name
         for name, path in workspace.state.recordings.items()
-        if named is not None and name not in now and not any(map(Path(path).is_relative_to, places))
+        if named is None or any(map(Path(path).is_relative_to, places))
+    }
+    return gone - {recording.digest for recording in recordings}
+
+
+def _all_results(
+    workspace: Workspace, recordings: Sequence[Recording], leaving: set[str]
+) -> list[CutRecording]:
+    now = {recording.digest: str(recording.path.absolute()) for recording in recordings}
+    known = workspace.state.recordings
+    earlier = {
+        name: path for name, path in known.items() if name not in now and name not in leaving
     }
     if earlier:
         log.info("Recordings of earlier runs that stay in the dataset: %d.", len(earlier))
@@ -255,7 +285,7 @@ def _all_results(
     return list(results.values())
 
 
-def _sound_warnings(results: Sequence[CutRecording]) -> list[str]:
+def sound_warnings(results: Sequence[CutRecording]) -> list[str]:
     """Each recording's own warnings, and those for a change of voice, whose clips get a flag."""
     good = [clip for result in results for clip in result.clips if not clip.problem]
     others = {clip.id for clip in unlike_the_rest(good)}

@@ -21,6 +21,7 @@ TEXT_EXTENSIONS = (".txt", *MARKDOWN_EXTENSIONS, *SUBTITLE_EXTENSIONS)  # the fi
 
 _DOCUMENT_EXTENSIONS = (".pdf", ".epub", ".mobi", ".doc", ".docx", ".odt", ".rtf", ".html", ".htm")
 _LIST_EXTENSIONS = (".csv", ".tsv", ".jsonl")
+_DATA_EXTENSIONS = (*_LIST_EXTENSIONS, ".json", ".json3", ".xml", ".ttml", ".ass", ".ssa", ".aud")
 _LANGUAGE_TAG = regex.compile(r"\.[a-z]{2,3}(?:-\w+)?$")  # as in talk.en.vtt
 _LONGEST_CLIP_SECONDS = 30
 _PROBED_FILES = 50
@@ -97,6 +98,11 @@ def find_sources(paths: Sequence[Path], text_file: Path | None) -> list[SourceFi
 def _check_text_file(path: Path) -> None:
     if not path.exists():
         raise DataError(f"--text_file: {path} does not exist. Check the path.")
+    if path.suffix.lower() in _DATA_EXTENSIONS:
+        raise DataError(
+            f"--text_file: {path} holds data, which is not read as a text. Give the same "
+            "transcript as SRT or WebVTT, which Whisper and WhisperX write too."
+        )
     if path.suffix.lower() in (*_DOCUMENT_EXTENSIONS, *EXTENSIONS):
         raise DataError(
             f"--text_file: {path} is not plain text, Markdown, SRT or WebVTT. Save it as one."

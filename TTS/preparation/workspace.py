@@ -5,6 +5,7 @@ Each recording has a folder that is named by a digest of its bytes, so it may be
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -14,12 +15,14 @@ from typing import Any
 import numpy as np
 
 from TTS.data.writer import PREPARATION_FOLDER
-from TTS.files import atomic_write, claimed_folder, write_text
-from TTS.preparation.clips import CutClip, CutRecording, existing_audio
+from TTS.files import atomic_write, claimed_folder, delete, write_text
+from TTS.preparation.clips import DIGEST_LENGTH, CutClip, CutRecording, existing_audio
 from TTS.preparation.pauses import Loudness, measure_levels
 
+log = logging.getLogger(__name__)
+
 VERSION = 1  # raise it when a change would give other words, times or clips for the same input
-DIGEST_LENGTH = 10
+_SAME_LENGTH_FRAMES = 25
 
 
 def digest(*parts: object) -> str:
@@ -53,17 +56,29 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder, self.work = folder, folder / PREPARATION_FOLDER
         self.state = State(**(load(self.work / "state.json") or {}))
+        if not self.state.recordings:  # If the state is lost, the results still name their sources.
+            results = {path.parent.name: load(path) for path in self.work.glob("*/clips.json")}
+            self.state.recordings = {
+                name: values["source"]
+                for name, values in sorted(results.items())
+                if values and any(existing_audio(folder, clip["id"]) for clip in values["clips"])
+            }
 
     def save_state(self) -> None:
         store(self.work / "state.json", asdict(self.state))
 
-    def result(self, recording: str) -> CutRecording | None:
-        """The last result for the recording with this digest, if all its audio is still there."""
+    def result(self, recording: str, *, only_if_whole: bool = False) -> CutRecording | None:
+        """The last result for the recording with this digest, less clips whose audio is gone."""
         if (values := load(self.work / recording / "clips.json")) is None:
             return None
-        clips = [CutClip(**clip) for clip in values["clips"]]
-        is_whole = all(existing_audio(self.folder, clip.id) for clip in clips)
-        return CutRecording(**values | {"clips": clips}) if is_whole else None
+        clips = [CutClip(**c) for c in values["clips"] if existing_audio(self.folder, c["id"])]
+        if missing := len(values["clips"]) - len(clips):
+            if only_if_whole or not clips:
+                return None
+            values["warnings"].append(
+                f"the audio of {missing} of its clips is gone. Name it again to have them back."
+            )
+        return CutRecording(**values | {"clips": clips})
 
     def save_result(self, recording: str, result: CutRecording) -> None:
         store(self.work / recording / "clips.json", asdict(result))
@@ -89,11 +104,24 @@ class Recording:
 
     def loudness(self) -> Loudness:
         """Decodes the file only the first time. Nothing is held, so many files cost no memory."""
-        path = self.folder / f"levels-{VERSION}.npy"
-        try:
-            levels = np.load(path)
-        except (FileNotFoundError, ValueError, EOFError):
-            levels = measure_levels(self.path)
+        path = self.folder / f"whole-levels-{VERSION}.npy"
+        if (levels := _stored_levels(path)) is None:
+            levels = measure_levels(self.path, log.warning)
+            self._forget_work_on_a_part(len(levels))
             with atomic_write(path) as file:
                 np.save(file, levels)
         return Loudness(levels)
+
+    def _forget_work_on_a_part(self, frames: int) -> None:
+        """An earlier release may have read only the beginning of an MP3."""
+        earlier = _stored_levels(self.folder / f"levels-{VERSION}.npy")
+        if earlier is not None and abs(len(earlier) - frames) > _SAME_LENGTH_FRAMES:
+            for path in list(self.folder.iterdir()):
+                delete(path)
+
+
+def _stored_levels(path: Path) -> np.ndarray | None:
+    try:
+        return np.load(path)
+    except (FileNotFoundError, ValueError, EOFError):
+        return None

@@ -233,3 +233,21 @@ def test_a_transcript_loses_what_is_unsure_invented_or_looped(script, problem):
 def test_words_join_to_give_the_text_again(text):
     text = f"a{text}a"
     assert "".join(split_words(text)) == text
+
+
+@pytest.mark.parametrize(
+    "label", ["[SPEAKER_{}]: ", "SPEAKER_{}: ", "<v Speaker {}>", "- Anna Lee {}: "]
+)
+def test_labels_name_speakers_and_are_no_part_of_the_text(tmp_path, label):
+    turns = [label.format(number % 2) + f"Note: this is line {number}." for number in range(6)]
+    cues = [f"00:0{number}.000 --> 00:09.000\n{turn}\n" for number, turn in enumerate(turns)]
+    (tmp_path / "a.vtt").write_text("\n".join(["WEBVTT\n", *cues]))
+    book = Book(tmp_path / "a.vtt", "en-us")
+    assert book.text(range(5, 10)) == "Note: this is line 1. " and len(book.labels) == 2
+    assert book.speakers[4] != book.speakers[5] and book.speakers[0] == book.speakers[10]
+
+
+def test_captions_without_punctuation_are_noticed(tmp_path):
+    for text, is_punctuated in ((f"{ONE} {THREE} ", True), (spoken(ONE) + " ", False)):
+        (tmp_path / "a.srt").write_text(f"1\n00:00:00,000 --> 00:00:09,000\n{text * 8}")
+        assert Book(tmp_path / "a.srt", "en-us").is_punctuated == is_punctuated

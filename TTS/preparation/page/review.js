@@ -1,155 +1,74 @@
 "use strict";
 
-// Clips are added a page at a time, because a browser is slow with thousands of audio players.
-const PAGE_SIZE = 100;
-
+// Changes wait in the browser's storage, which all tabs share, until a run has applied them.
+// Each has its time, so that the latest for a clip holds however the saved files are merged.
 const data = JSON.parse(document.getElementById("data").textContent);
-const list = document.getElementById("clips");
-const filter = document.getElementById("filter");
-const more = document.getElementById("more");
+const clips = new Map(data.clips.map((clip) => [clip.id, clip]));
+const applied = new Map(data.clips.map((clip) => [clip.id, clip.correction.changed ?? 0]));
+const pending = {};
+let isSaved = true;
 
-// Changes that no run has applied yet wait in the browser's storage, each with the correction that
-// it replaces. Once the folder's correction is another one, the waiting change is out of date.
-const corrections = { ...data.corrections };
-let waiting = [];
-let saved = true;
+const list = new ClipList(document.getElementById("list"), {
+  language: data.language,
+  addressesOf: (clip) => {
+    const folders = ClipList.isKept(clip) ? ["wavs", "dropped"] : ["dropped", "wavs"];
+    return folders.map((folder) => `${folder}/${clip.id}.wav`);
+  },
+  onChange: (clip) => {
+    clip.correction.changed = Math.max(Date.now() / 1000, applied.get(clip.id) + 0.001);
+    pending[clip.id] = clip.correction;
+    isSaved = false;
+    takeStoredChanges();
+    storeChanges();
+  },
+});
 
-const same = (a, b) => a?.text === b?.text && a?.kept === b?.kept;
-const textOf = (clip) => corrections[clip.id]?.text ?? clip.text;
-const isKept = (clip) => (corrections[clip.id]?.kept ?? clip.kept) && textOf(clip) !== "";
-const FILTERS = {
-  all: () => true,
-  kept: isKept,
-  dropped: (clip) => !isKept(clip),
-  changed: (clip) => clip.id in corrections,
-};
-
-function pendingIds() {
-  return data.clips.map((c) => c.id).filter((id) => !same(corrections[id], data.corrections[id]));
-}
-
-function restoreChanges() {
+function storedChanges() {
   try {
-    for (const change of JSON.parse(localStorage.getItem(data.storageKey)) ?? []) {
-      if (same(change.before, data.corrections[change.id])) setCorrection(change.id, change.after);
-    }
+    const stored = JSON.parse(localStorage.getItem(data.storageKey)) ?? {};
+    if (!Array.isArray(stored)) return stored;
+    // A page of an earlier release stored a list without times. The folder's corrections come first.
+    return Object.fromEntries(stored.map(({ id, after }) => [id, { ...after, changed: 1 }]));
   } catch {
-    // The browser allows this page no storage, so changes last until it is closed.
+    return {}; // The browser allows this page no storage.
   }
 }
 
-function rememberChanges() {
-  const changes = pendingIds().map((id) => ({ id, before: data.corrections[id], after: corrections[id] }));
-  try {
-    localStorage.setItem(data.storageKey, JSON.stringify(changes));
-  } catch {
-    window.onbeforeunload = () => (saved ? undefined : true);
+function takeStoredChanges() {
+  for (const [id, correction] of Object.entries(storedChanges())) {
+    const clip = clips.get(id);
+    if (correction.changed <= (pending[id]?.changed ?? applied.get(id) ?? 0)) continue;
+    pending[id] = correction;
+    if (!clip) continue;
+    clip.correction = correction;
+    list.redraw(clip);
   }
-}
-
-function setCorrection(id, correction) {
-  if (correction && Object.keys(correction).length) corrections[id] = correction;
-  else delete corrections[id];
-}
-
-function correct(clip, key, value) {
-  const correction = { ...corrections[clip.id], [key]: value };
-  if (value === clip[key]) delete correction[key];
-  setCorrection(clip.id, correction);
-  saved = false;
-  rememberChanges();
   showSummary();
 }
 
+function storeChanges() {
+  try {
+    localStorage.setItem(data.storageKey, JSON.stringify(pending));
+  } catch {
+    window.onbeforeunload = () => (isSaved ? undefined : true);
+  }
+}
+
 function showSummary() {
-  const kept = data.clips.filter(isKept);
-  const minutes = kept.reduce((sum, clip) => sum + clip.seconds, 0) / 60;
-  const pending = pendingIds().length;
+  const count = Object.keys(pending).filter((id) => clips.has(id)).length;
   document.getElementById("summary").textContent =
-    `${kept.length} of ${data.clips.length} clips kept, ${minutes.toFixed(1)} minutes.` +
-    (pending ? ` Changes not yet in the dataset: ${pending}.` : "");
+    list.summary + (count ? ` Changes not yet in the dataset: ${count}.` : "");
 }
 
 function save() {
+  takeStoredChanges();
   const link = document.createElement("a");
-  const content = JSON.stringify(corrections, null, 1);
-  link.href = URL.createObjectURL(new Blob([content], { type: "application/json" }));
+  link.href = URL.createObjectURL(new Blob([JSON.stringify(pending, null, 1)], { type: "application/json" }));
   link.download = "corrections.json";
   link.click();
-  saved = true;
+  isSaved = true;
 }
 
-function makeRow(clip) {
-  const row = document.getElementById("clip").content.firstElementChild.cloneNode(true);
-  const [audio, keep, text] = ["audio", "input", "textarea"].map((tag) => row.querySelector(tag));
-  const show = () => {
-    keep.checked = isKept(clip);
-    row.classList.toggle("dropped", !keep.checked);
-    const labelled = clip.modelLabelled && clip.text && textOf(clip) === clip.text;
-    row.querySelector(".heard").textContent = labelled
-      ? "Model-labelled text"
-      : clip.heard && `Heard: ${clip.heard}`;
-  };
-  const change = (key, value) => {
-    correct(clip, key, value);
-    show();
-  };
-  row.id = clip.id;
-  row.setAttribute("aria-label", `Clip at ${clip.place}`);
-  row.querySelector(".place").textContent = `${clip.place}, ${clip.seconds.toFixed(1)} s`;
-  row.querySelector(".findings").textContent = clip.findings;
-  audio.src = clip.audio;
-  text.value = textOf(clip);
-  show();
-
-  let textBefore = text.value;
-  text.onfocus = () => (textBefore = text.value);
-  text.oninput = () => change("text", text.value.trim());
-  keep.onchange = () => change("kept", keep.checked);
-  audio.onplay = () => list.querySelectorAll("audio").forEach((a) => a === audio || a.pause());
-  const textKeys = {
-    Enter: () => row.focus(),
-    Escape: () => {
-      text.value = textBefore;
-      text.oninput();
-      row.focus();
-    },
-  };
-  const rowKeys = {
-    ArrowDown: () => {
-      if (!row.nextElementSibling) showMore();
-      row.nextElementSibling?.focus();
-    },
-    ArrowUp: () => row.previousElementSibling?.focus(),
-    " ": () => (audio.paused ? audio.play() : audio.pause()),
-    Enter: () => text.focus(),
-    k: () => change("kept", true),
-    d: () => change("kept", false),
-  };
-  row.onkeydown = (event) => {
-    const keys = event.target === text ? textKeys : event.target === row ? rowKeys : {};
-    const action = keys[event.key] ?? keys[event.key.toLowerCase()];
-    if (action && !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing)) {
-      event.preventDefault();
-      action();
-    }
-  };
-  return row;
-}
-
-function showMore() {
-  list.append(...waiting.splice(0, PAGE_SIZE).map(makeRow));
-  more.hidden = waiting.length === 0;
-}
-
-function showList() {
-  waiting = data.clips.filter(FILTERS[filter.value]);
-  list.replaceChildren();
-  showMore();
-}
-
-filter.onchange = showList;
-more.onclick = showMore;
 document.getElementById("save").onclick = save;
 document.onkeydown = (event) => {
   if ((event.ctrlKey || event.metaKey) && event.key === "s") {
@@ -157,7 +76,7 @@ document.onkeydown = (event) => {
     save();
   }
 };
-restoreChanges();
-showSummary();
-showList();
-list.firstElementChild?.focus({ preventScroll: true });
+window.onstorage = takeStoredChanges;
+list.show(data.clips);
+takeStoredChanges();
+list.rows.firstElementChild?.focus({ preventScroll: true });
