@@ -17,7 +17,7 @@ from TTS.training.result import RunProgress
 
 log = logging.getLogger(__name__)
 
-_TITLES: dict[Stage, str] = {
+STAGE_TITLES: dict[Stage, str] = {
     "check": "checking the data",
     "acoustic": "training the acoustic model",
     "vocoder": "training the vocoder",
@@ -36,7 +36,7 @@ def as_clock(seconds: float) -> str:
 
 
 def stage_heading(stage: Stage) -> str:
-    return f"== Stage {STAGES.index(stage) + 1} of {len(STAGES)}: {_TITLES[stage]}"
+    return f"== Stage {STAGES.index(stage) + 1} of {len(STAGES)}: {STAGE_TITLES[stage]}"
 
 
 class BuildClock:

@@ -16,8 +16,8 @@ from TTS.files import remedy_for
 from TTS.system.nvidia import gpu_is_lost, lost_gpu_message
 
 _NAMES = (
-    "build demo prepare init check text stats train distribute train-vocoder synthesize serve "
-    "evaluate report export extract benchmark"
+    "studio build demo prepare init check text stats train distribute train-vocoder synthesize "
+    "serve evaluate report export extract benchmark"
 ).split()
 COMMANDS = {name: import_module(f"TTS.cli.{name.replace('-', '_')}") for name in _NAMES}
 _SPEAKING_COMMANDS = ("text", "synthesize", "serve")  # these run without the trainer

@@ -1,0 +1,1 @@
+"""`tts studio`: one local page to record, review, build and try a voice."""
