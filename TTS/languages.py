@@ -6,6 +6,8 @@ name everywhere. How a language says numbers is in `text/languages`.
 
 from typing import NamedTuple
 
+_CHINESE_LOCALES = {"cmn": "zh_CN", "yue": "zh_HK"}
+
 
 class LanguageCodes(NamedTuple):
     """An empty name is the same as espeak-ng's code. `codes_of` fills it in."""
@@ -85,3 +87,12 @@ def espeak_name(language: str) -> str:
     if region in codes_of(code).accents.split() or len(region) > 2:
         return name
     return code if code == "pt" else usual_accent(code)  # espeak-ng's `pt` is Portugal's
+
+
+def locale_of(language: str) -> str:
+    """As MaryTTS, Wyoming and Piper name one of espeak-ng's languages: `en_US` for `en-us`."""
+    code, *rest = language.split("-")
+    if code in _CHINESE_LOCALES:
+        return _CHINESE_LOCALES[code]
+    has_country = rest and len(rest[0]) == 2
+    return f"{code}_{rest[0].upper()}" if has_country else code

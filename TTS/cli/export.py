@@ -41,6 +41,7 @@ def run(args: Namespace) -> None:
     exported = api.export(args.model_path, args.out_path, credits=given, **options)
     if exported.format == "piper":
         log.info("Wrote %s and %s. Give the first to `piper --model`.", *exported.files)
+        log.info("sherpa-onnx also needs %s.", exported.tokens)
     else:
         message = "Wrote %s, which speaks with %s. Give it to `tts synthesize --model_path`."
         log.info(message, exported.path, "its vocoder" if exported.has_vocoder else "Griffin-Lim")

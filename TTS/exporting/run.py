@@ -31,6 +31,7 @@ class Exported:
     format: str  # "safetensors", "onnx" or "piper"
     files: tuple[Path, ...]
     has_vocoder: bool  # without one, it speaks through Griffin-Lim
+    tokens: Path | None = None  # what sherpa-onnx needs beside the files of a Piper voice
 
 
 def export_voice(
@@ -74,10 +75,11 @@ def export_voice(
             "--vocoder_path."
         )
     else:
-        from TTS.exporting.piper.export import export_piper
+        from TTS.exporting.piper.export import export_piper, files_of
 
         export_piper(checkpoint, vocoder.model, out, int8=int8)
-        files = [out, Path(f"{out}.json")]
+        *files, tokens = files_of(out)
+        return Exported(out, kind, tuple(files), has_vocoder=True, tokens=tokens)
     return Exported(out, kind, tuple(files), has_vocoder=vocoder is not None)
 
 
@@ -99,8 +101,6 @@ def _checked_format(asked: str | None, out: Path, *, int8: bool) -> str:
         raise missing_extra("Exporting to ONNX", "onnx")
     if kind != "onnx":
         refuse_existing(out)
-    if kind == "piper":
-        refuse_existing(Path(f"{out}.json"))
     return kind
 
 

@@ -63,6 +63,11 @@ def open_engine(
             raise ConfigError('An ONNX export runs on the CPU here. Use device "auto" or "cpu".')
         exported, spec, r, its_vocoder = open_onnx(path, own_vocoder=own_vocoder)
         return OpenedVoice(exported, _overridden(spec, overrides), r, its_vocoder)
+    if path.suffix == ".onnx":
+        raise ConfigError(
+            f"{path} is a single ONNX graph. If it is a voice for Piper, speak it with `piper "
+            "--model`. Here, give its run folder, or an export in another format."
+        )
     require_trainer(f"{path} is not the folder of an ONNX export. Opening any other voice")
     from TTS.checkpoint.opening import open_weights
     from TTS.synthesis import own_vocoder as stored

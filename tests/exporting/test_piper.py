@@ -61,6 +61,18 @@ def test_pipers_command_speaks_it(exported, tmp_path):
 
 
 @slow
+def test_it_has_what_other_runtimes_look_for(exported, cli, tmp_path):
+    settings = json.loads(exported.with_suffix(".onnx.json").read_text("utf-8"))
+    assert (settings["language"]["code"], settings["phoneme_map"]) == ("en_US", {})
+    stated = {entry.key: entry.value for entry in onnx.load(exported).metadata_props}
+    assert stated.items() >= {"comment": "piper", "n_speakers": "1", "sample_rate": "22050"}.items()
+    rows = exported.with_suffix(".tokens.txt").read_text("utf-8").splitlines()
+    assert {row[0]: [int(row[2:])] for row in rows} == settings["phoneme_id_map"]
+    flags = ["--model_path", exported, "--text", "Hi", "--out_path", tmp_path / "a.wav"]
+    assert "a voice for Piper" in cli("synthesize", *flags, status=2).err
+
+
+@slow
 @pytest.mark.parametrize(
     ("keys", "flags"),
     [

@@ -1,4 +1,4 @@
-"""Writing NAME.onnx and NAME.onnx.json."""
+"""Writing NAME.onnx and NAME.onnx.json, and NAME.tokens.txt for sherpa-onnx."""
 
 import json
 import logging
@@ -15,7 +15,8 @@ from TTS.exporting.piper.decoding import DecoderLoops
 from TTS.exporting.piper.pieces import Pieces
 from TTS.exporting.piper.sound import Sound
 from TTS.exporting.piper.wiring import OnnxGraph
-from TTS.files import atomic_write, write_text
+from TTS.files import atomic_write, refuse_existing, write_text
+from TTS.languages import locale_of
 from TTS.text import espeak
 from TTS.vocoders.source_filter.model import SourceFilter
 from TTS.vocoders.traceable import traceable
@@ -33,16 +34,28 @@ _SHAPES: dict[str, list[int | str]] = {
 }
 
 
+def files_of(path: Path) -> list[Path]:
+    """The graph, its settings, and its symbols."""
+    return [path, Path(f"{path}.json"), path.with_suffix(".tokens.txt")]
+
+
 def export_piper(checkpoint: Checkpoint, vocoder: SourceFilter, path: Path, *, int8: bool) -> None:
-    """Write the graph to `path` and its settings beside it, and warn of what Piper will lose."""
-    spec = checkpoint.spec
+    """Write the graph to `path` and the other files beside it, and warn of what Piper will lose."""
+    refuse_existing(*files_of(path))
+    spec, (_, settings_path, tokens_path) = checkpoint.spec, files_of(path)
     alphabet = alphabet_of(spec)
-    settings = json.dumps(settings_of(spec, alphabet), indent=1, ensure_ascii=False)
+    settings = settings_of(spec, alphabet)
     graph = _graph(checkpoint, traceable(vocoder), alphabet, int8=int8)
-    onnx.helper.set_model_props(graph, spec.config.credits.given())
+    onnx.helper.set_model_props(graph, spec.config.credits.given() | _for_sherpa_onnx(settings))
+    tokens = [
+        f"{symbol} {ids[0]}\n"
+        for symbol, ids in alphabet.id_map.items()
+        if len(ids) == 1 and (symbol == " " or not symbol.isspace())
+    ]
     with atomic_write(path) as file:
         file.write(graph.SerializeToString())
-        write_text(Path(f"{path}.json"), settings)
+        write_text(settings_path, json.dumps(settings, indent=1, ensure_ascii=False))
+        write_text(tokens_path, "".join(tokens))
     for loss in _losses(spec):
         log.warning("%s", loss)
 
@@ -84,6 +97,8 @@ def settings_of(spec: VoiceSpec, alphabet: Alphabet) -> dict[str, Any]:
         "audio": {"sample_rate": audio.sample_rate},
         "hop_length": audio.hop_length,
         "espeak": {"voice": espeak.voice_name(language) if uses_espeak(text) else language},
+        "language": {"code": locale_of(language)},
+        "phoneme_map": {},  # Sonata, the add-on for NVDA, requires it
         "phoneme_type": "espeak" if uses_espeak(text) else "text",
         "inference": {"noise_scale": 0.0, "length_scale": 1.0, "noise_w": 0.0},
         "num_speakers": max(1, len(speakers)),
@@ -91,6 +106,19 @@ def settings_of(spec: VoiceSpec, alphabet: Alphabet) -> dict[str, Any]:
         "num_symbols": FIRST_ID + len(alphabet.symbols),
         "phoneme_id_map": alphabet.id_map,
         "credits": spec.config.credits.given(),
+    }
+
+
+def _for_sherpa_onnx(settings: dict[str, Any]) -> dict[str, str]:
+    """It reads its settings from the graph."""
+    return {
+        "model_type": "vits",
+        "comment": "piper",
+        "language": settings["language"]["code"],
+        "voice": settings["espeak"]["voice"],
+        "has_espeak": "1",
+        "n_speakers": str(settings["num_speakers"]),
+        "sample_rate": str(settings["audio"]["sample_rate"]),
     }
 
 

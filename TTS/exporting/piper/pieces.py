@@ -25,8 +25,8 @@ _OPENING = 60  # symbols of a sentence, among which its question word is looked 
 
 
 def _any(flags: Tensor) -> Tensor:
-    """Unlike the graph of `Tensor.any`, this is defined for no flags too."""
-    return flags.long().sum() > 0
+    """It is defined for no flags too. Old runtimes, as in the C++ Piper, refuse an empty sum."""
+    return torch.cat([flags.long(), torch.tensor([0])]).sum() > 0
 
 
 def _previous(values: Tensor, first: int = 0) -> Tensor:
