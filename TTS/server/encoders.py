@@ -108,9 +108,10 @@ class Compressed:
     def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
         import av
 
-        frame = av.AudioFrame.from_ndarray(wave[None], format="flt", layout="mono")
-        frame.sample_rate = self._sample_rate
-        self._file.mux(self._stream.encode(frame))
+        if len(wave):  # FFmpeg refuses a frame with no samples
+            frame = av.AudioFrame.from_ndarray(wave[None], format="flt", layout="mono")
+            frame.sample_rate = self._sample_rate
+            self._file.mux(self._stream.encode(frame))
         if is_last:
             self._file.mux(self._stream.encode(None))
             self._file.close()

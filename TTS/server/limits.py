@@ -11,6 +11,7 @@ from TTS.system.nvidia import gpu_is_lost, lost_gpu_message
 log = logging.getLogger(__name__)
 
 _LONGEST_MESSAGE = 1000  # characters: a message may quote what the client sent
+_SECONDS_PER_CHARACTER = 0.15  # over twice what prose takes
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ class Limits:
                 "Send it in parts.",
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
                 "text_too_long",
+            )
+
+    def require_audio_length(self, seconds: float) -> None:
+        """Digits, breaks and a low speed can make hours of a text that is within its limit."""
+        most = max(self.characters, Limits.characters) * _SECONDS_PER_CHARACTER
+        if seconds > most:
+            raise Refusal(
+                f"The speech would last about {seconds:.0f} s, and the limit is {most:.0f} s. "
+                "Send it in parts.",
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+                "audio_too_long",
             )
 
     def require_size(self, size: int) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from TTS.languages import locale_of
 from TTS.server.encoders import AudioEncoder
 from TTS.server.limits import Limits, Refusal
 from TTS.server.worker import VoiceWorker
@@ -26,13 +27,7 @@ class HostedVoice:
     def __init__(self, name: str, voice: Voice, limits: Limits) -> None:
         self.name, self.voice, self.worker = name, voice, VoiceWorker(limits.queue)
         self.language: str = voice.spec.config.text.phoneme_language  # as espeak-ng names it
-
-    @property
-    def locale(self) -> str:
-        """The language as MaryTTS and Wyoming name it: `en_US` for espeak-ng's `en-us`."""
-        language, *rest = self.language.split("-")
-        has_country = rest and len(rest[0]) == 2
-        return f"{language}_{rest[0].upper()}" if has_country else language
+        self.locale = locale_of(self.language)
 
     @property
     def full_names(self) -> list[str]:
@@ -92,7 +87,7 @@ class SpeechService:
             return Choice(named.served, speaker or named.speaker)
         if name:
             has_no_choice = len(voices[0].full_names) == 1
-            if len(voices) > 1 or not (has_no_choice or name in STOCK_NAMES):
+            if name not in STOCK_NAMES and (len(voices) > 1 or not has_no_choice):
                 names = ", ".join(full for served in voices for full in served.full_names)
                 raise Refusal(
                     f"There is no voice {name[:80]!r}. Choose one of: {names}.",
@@ -118,7 +113,8 @@ class SpeechService:
         wanted = language.lower().replace("-", "_")
         voices = self.voices.values()
         exact = [v for v in voices if v.locale.lower() == wanted]
-        near = [v for v in voices if v.locale.split("_")[0] == wanted.split("_")[0]]
+        code = wanted.split("_")[0]
+        near = [v for v in voices if code in (v.locale.split("_")[0], v.language.split("-")[0])]
         if not near:
             locales = ", ".join(sorted({served.locale for served in voices}))
             raise Refusal(f"No voice speaks {language[:80]!r}. There are: {locales}.")
@@ -147,7 +143,11 @@ class SpeechService:
         served, abandoned = request.choice.served, threading.Event()
         # This checks the request at once, so that a bad one is refused without queueing.
         parts = await asyncio.to_thread(
-            served.voice.stream_clauses, request.text, self.options(request), abandoned.is_set
+            served.voice.stream_clauses,
+            request.text,
+            self.options(request),
+            abandoned.is_set,
+            self.limits.require_audio_length,
         )
         job = _encode(parts, partial(new_encoder, served.voice.sample_rate))
         async with aclosing(served.worker.run(job, abandoned)) as chunks:

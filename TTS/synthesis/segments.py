@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from TTS.checkpoint.spec import VoiceSpec
 from TTS.config.schema import TextConfig
 from TTS.errors import DataError
 from TTS.synthesis.options import SpeakOptions
@@ -32,6 +33,11 @@ class Segment:
     is_break: bool = False  # the text asked for this pause, so it stays even at the very end
     is_placeholder: bool = False  # it stands for a text with nothing to say
     warnings: tuple[str, ...] = ()
+
+    def expected_seconds(self, spec: VoiceSpec) -> float:
+        tokens, audio = self.utterance.tokens if self.utterance else (), spec.config.audio
+        spoken = len(tokens) * spec.frames_per_token * audio.hop_length / audio.sample_rate
+        return spoken / self.prosody.speed + self.pause
 
 
 def segments_by_sentence(

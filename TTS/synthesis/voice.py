@@ -192,15 +192,21 @@ class Voice:
         )
 
     def stream_clauses(
-        self, text: str, options: SpeakOptions, cancelled: Callable[[], bool] = never
+        self,
+        text: str,
+        options: SpeakOptions,
+        cancelled: Callable[[], bool] = never,
+        check_seconds: Callable[[float], None] = lambda _: None,
     ) -> Iterator[SpokenClause]:
         """Like `stream`, for a server: it yields each clause, and adds no pause after the last.
 
         `cancelled` is asked at every decoder step. Once it says yes, `Cancelled` is raised.
+        `check_seconds` is first told about how long the speech will be, and may refuse it.
         """
         checked = self._checked(options, cancelled)
         # The whole text is read first, since a server cannot refuse it once audio has gone out.
         segments = list(chain.from_iterable(self._sentences(text, options)))
+        check_seconds(sum(segment.expected_seconds(self.spec) for segment in segments))
 
         def clauses() -> Iterator[SpokenClause]:
             for index, (segment, following) in enumerate(pairwise(chain(segments, [None]))):

@@ -198,6 +198,7 @@ def test_a_request_gets_the_voice_speaker_and_style_that_it_names(several, voice
     bright = expected_samples(duo, "Hi", speaker="high", style={"0": 2.0}).tobytes()
     assert len({mine, high, low, bright}) == 4
     assert through_api() == through_openai(model="tts-1", voice="mine") == mine
+    assert through_openai(model="tts-1", voice="alloy") == mine
     assert through_api(language_id="de-AT") == through_openai(model="duo", voice="alloy") == high
     assert through_api(speaker_id="low") == through_api(voice="duo", speaker_id="low") == low
     assert through_openai(model="duo", voice="low") == low
@@ -208,7 +209,7 @@ def test_a_request_gets_the_voice_speaker_and_style_that_it_names(several, voice
 def test_an_unknown_name_is_refused_with_the_known_ones_and_no_file_is_opened(several, corpus):
     recording = str(next(corpus.glob("wavs/*")))
     refusals = {
-        "mine, duo/high, duo/low": {"voice": "alloy"},
+        "mine, duo/high, duo/low": {"voice": "nobody"},
         "Choose a speaker: high, low": {"voice": "duo", "speaker_id": "mid"},
         "There are: de, en_US": {"language_id": "fr"},
         "This server has: bright": {"voice": "duo", "style_wav": recording},

@@ -57,6 +57,22 @@ def test_a_full_queue_refuses_at_once_and_hanging_up_frees_it(voice):
     assert gate.arrivals == 2  # the piece under way, and the last request's
 
 
+def test_hours_of_audio_from_a_short_text_are_refused_before_any_is_made(voice):
+    gate, breaks = Gate(voice), "-".join(['<break time="10s"/>'] * 200)
+    with serving({"mine": gate.voice}) as server:
+        for fields in ({"text": "7 " * 2000, "speed": 0.25}, {"text": f"<speak>{breaks}</speak>"}):
+            answer = server.call("POST", "/api/tts", json.dumps(fields))
+            assert answer.status == 413 and "the limit is 614 s" in answer.text
+    assert gate.arrivals == 0
+
+
+def test_a_last_break_of_no_samples_ends_an_mp3_properly(server):
+    answer = server.tts(
+        text='<speak>Hi.<break time="1s"/>-<break time="0.01ms"/></speak>', format="mp3"
+    )
+    assert answer.status == 200 and len(answer.body) > 8000
+
+
 def test_a_long_text_does_not_hold_up_a_short_one(voice):
     gate = Gate(voice)
     with serving({"mine": gate.voice}) as server:
