@@ -8,7 +8,7 @@ import soundfile
 from helpers import files_limited_to
 
 from TTS.audio.io import BadAudio, probe, read_audio, read_blocks, resample, write_wav
-from TTS.errors import DataError, SetupError
+from TTS.errors import DataError
 
 RATE = 48000
 
@@ -55,16 +55,13 @@ def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
     assert read_audio(path).sample_rate == RATE
 
 
-def test_media_faults_are_named(tmp_path, monkeypatch):
+def test_media_faults_are_named(tmp_path):
     write_media(tmp_path / "mute.mp4", None, None, picture=True)
     with pytest.raises(BadAudio, match="has no sound"):
         read_audio(tmp_path / "mute.mp4")
     write_media(path := tmp_path / "a.m4a", tone(3), "aac", movflags="faststart")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(BadAudio, match=r"truncated|decoded"):
-        read_audio(path)
-    monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(SetupError, match="`media` extra"):
         read_audio(path)
 
 

@@ -42,8 +42,9 @@ def _words(text: str) -> list[str]:
 
 
 def has_short_forms(text: str) -> bool:
-    """Whether it has a number, a sign or an abbreviation. A final full stop marks none."""
-    return bool(_DIGIT_OR_SIGN.search(text) or _MAY_BE_WRITTEN_OUT.search(text.rstrip(".")))
+    """Whether it has a number, a sign or an abbreviation. A last word in small letters is none."""
+    text = regex.sub(r"\b\p{Ll}+\.$", "", text)
+    return bool(_DIGIT_OR_SIGN.search(text) or _MAY_BE_WRITTEN_OUT.search(text))
 
 
 def is_written_out(text: str, other: str) -> bool | None:
