@@ -42,6 +42,7 @@ def run_rank(
     stop_request: StopRequest | None = None,
     on_folder: Callable[[Path], object] = lambda _: None,
     on_progress: Callable[[RunProgress], object] | None = None,
+    on_ready: Callable[[], object] = lambda: None,
     leave_group: bool = True,
 ) -> RunResult | None:
     """Train as the rank that the environment describes, or alone.
@@ -86,6 +87,7 @@ def run_rank(
             saver = Saver(folder, config, task, state, setting)
             writer = _open_recorder(job, mode, saver, planner, stop_request, on_progress, cleanup)
             on_folder(folder.path)
+        on_ready()
         try:
             if finished:
                 ending = finished.ending
@@ -132,17 +134,21 @@ def run_launched_rank(tasks: Tasks, mailbox: Mailbox) -> None:
     def post_progress(progress: RunProgress) -> None:
         mailbox.post_progress(asdict(progress))
 
-    result = run_rank(
-        job,
-        tasks,
-        stop_request=stop_request,
-        on_folder=mailbox.post_run_folder,
-        on_progress=post_progress if instructions.relay_progress else None,
-        leave_group=False,
-    )
-    mailbox.post_saved()
-    if result:
-        mailbox.post_result(asdict(result))
+    # The request to stop may reach this rank only after another's vote has ended the loop. So it
+    # listens until it has reported, or else that late signal would end it.
+    with ExitStack() as until_reported:
+        result = run_rank(
+            job,
+            tasks,
+            stop_request=stop_request,
+            on_folder=mailbox.post_run_folder,
+            on_progress=post_progress if instructions.relay_progress else None,
+            on_ready=lambda: until_reported.enter_context(stop_request.listening()),
+            leave_group=False,
+        )
+        mailbox.post_saved()
+        if result:
+            mailbox.post_result(asdict(result))
     if stop_request.made and instructions.one_machine:
         # The launcher shows this only if it was not asked to stop as well.
         raise TrainingError(f"Rank {os.environ['RANK']} was ended by a signal. The run is saved.")
