@@ -6,8 +6,10 @@ import logging
 import signal
 import socket
 from types import FrameType
+from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from TTS.errors import ConfigError
 from TTS.server.access import Access
@@ -47,7 +49,33 @@ def _address(listener: socket.socket) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-class Server(uvicorn.Server):
+class QuietServer(uvicorn.Server):
+    """Plain HTTP that logs no request, and takes a signal for an orderly end."""
+
+    def __init__(self, app: ASGIApp, **settings: Any) -> None:
+        config = uvicorn.Config(
+            app,
+            http="h11",
+            ws="none",
+            lifespan="off",
+            log_level="error",
+            access_log=False,  # it would record the users' texts and keys
+            server_header=False,
+            **settings,
+        )
+        super().__init__(config)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        log.info("Finishing the requests that have begun. Ctrl-C stops at once.")
+        await super().shutdown()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Uvicorn's own handler raises the signal again at the end, which looks like a crash."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # so the next Ctrl-C ends the process
+        self.should_exit = True
+
+
+class Server(QuietServer):
     """Uvicorn's server, with Wyoming's started and stopped beside it.
 
     `run` returns once SIGTERM or Ctrl-C has come, and the requests under way are finished.
@@ -60,18 +88,11 @@ class Server(uvicorn.Server):
         http: socket.socket,
         wyoming: socket.socket | None,
     ) -> None:
-        config = uvicorn.Config(
+        super().__init__(
             create_app(service, access),
-            http="h11",
-            ws="none",
-            lifespan="off",
-            log_level="error",
-            access_log=False,  # it would record the users' texts and keys
-            server_header=False,
             h11_max_incomplete_event_size=2 * service.limits.body_bytes,
             timeout_graceful_shutdown=service.limits.grace,
         )
-        super().__init__(config)
         self._http_listener, self._wyoming_listener = http, wyoming
         self._wyoming = WyomingServer(service)
 
@@ -83,13 +104,7 @@ class Server(uvicorn.Server):
         log.info("The page and the API are at http://%s", _address(self._http_listener))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        log.info("Finishing the requests that have begun. Ctrl-C stops at once.")
         stopping = [super().shutdown()]
         if self._wyoming_listener is not None:
             stopping.append(self._wyoming.stop())
         await asyncio.gather(*stopping)
-
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Uvicorn's own handler raises the signal again at the end, which looks like a crash."""
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # so the next Ctrl-C ends the process
-        self.should_exit = True

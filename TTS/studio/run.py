@@ -2,14 +2,11 @@
 
 import json
 import logging
-import signal
 import uuid
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from types import FrameType
 
 import pydantic
-import uvicorn
 
 from TTS.checkpoint.spec import require_version
 from TTS.data.writer import PREPARATION_FOLDER
@@ -18,7 +15,7 @@ from TTS.files import claimed_folder, read_json, write_text
 from TTS.languages import base_code, espeak_name
 from TTS.preparation.workspace import Workspace
 from TTS.server.limits import Limits
-from TTS.server.run import listen
+from TTS.server.run import QuietServer, listen
 from TTS.studio.app import Studio, create_app
 from TTS.studio.builds import Builds
 from TTS.studio.prepared import PreparedClips
@@ -28,7 +25,6 @@ from TTS.studio.takes import WORK_FOLDER, Takes
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_GRACE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -38,13 +34,6 @@ class Settings:
     key: str  # by which a browser tells this folder's unsent takes from another's
     language: str
     script: list[str]
-
-
-class _Server(uvicorn.Server):
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Uvicorn's own handler raises the signal again at the end, which looks like a crash."""
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # so the next Ctrl-C ends the process
-        self.should_exit = True
 
 
 def run_studio(folder: Path, language: str | None, text_file: Path | None, port: int) -> None:
@@ -60,19 +49,9 @@ def run_studio(folder: Path, language: str | None, text_file: Path | None, port:
         clips.kept()  # so that a list that cannot be read is named now
         builds = Builds(folder / WORK_FOLDER / "builds", settings.language)
         studio = Studio(folder, settings.key, settings.language, settings.script, clips, builds)
-        config = uvicorn.Config(
-            create_app(studio),
-            http="h11",
-            ws="none",
-            lifespan="off",
-            log_level="error",
-            access_log=False,
-            server_header=False,
-            timeout_graceful_shutdown=_GRACE_SECONDS,
-        )
         log.info("The studio is at http://127.0.0.1:%d. Ctrl-C ends it.", listener.getsockname()[1])
         with builds.going_on():
-            _Server(config).run([listener])
+            QuietServer(create_app(studio)).run([listener])
 
 
 def _settings(

@@ -67,7 +67,7 @@ def test_the_recognisers_understand_the_teacher(tmp_path):
     flags = ["--text_file", tmp_path / "t.csv", "--out_path", tmp_path / "c", "--minutes", 0.08]
     finish(start("recipes/teacher_voice/prepare.py", *flags))
     (row,) = (tmp_path / "c/metadata.csv").read_text().splitlines()
-    wave, rate, _ = read_audio(tmp_path / "c/wavs" / f"{row.split('|')[0]}.wav")
+    wave, rate = read_audio(tmp_path / "c/wavs" / f"{row.split('|')[0]}.wav")[:2]
     for listener in listeners:
         assert error_rates([text], [listener(wave, rate)], "en").cer < 0.1
         assert listener(wave[:100], rate) == ""
