@@ -85,9 +85,10 @@ def _make_corpus(sources: corpus.Sources, folder: Path) -> None:
 def _finish_the_vocoder(run: Path, folder: Path) -> None:
     """A few steps on a few speakers, at the rate of a new voice, which clears the high voices."""
     others = [name for name in open_weights(run).spec.speakers if name not in cast.LEADING]
-    keys = read_recipe("vocoder_from_base") | {"datasets.0.ignored_speakers": others}
-    keys |= {"eval_every_epochs": FINISHING_STEPS}  # so only at the end
+    keys = read_recipe("vocoder_from_base")
     keys |= {f"vocoder.{key}": value for key, value in keys.pop("vocoder").items()}
+    keys |= {"datasets.0.ignored_speakers": others}
+    keys |= {"eval_every_epochs": FINISHING_STEPS}  # so only at the end
     start = str(run / VOCODER_FOLDER)
     _train(vocoder_job(run, folder, keys, max_steps=FINISHING_STEPS, finetune_path=start))
 
