@@ -60,7 +60,11 @@ def find_hum(wave: np.ndarray, rate: int) -> Hum | None:
     return found
 
 
-def without_hum(wave: np.ndarray, rate: int, hum: Hum) -> np.ndarray:
+def without_hum_and_rumble(wave: np.ndarray, rate: int, hum: Hum | None) -> np.ndarray:
+    return without_rumble(_without_hum(wave, rate, hum) if hum else wave, rate)
+
+
+def _without_hum(wave: np.ndarray, rate: int, hum: Hum) -> np.ndarray:
     """Subtracts each harmonic. A notch filter would also take the voice at those frequencies."""
     low, harmonics = resample(wave, rate, _HUM_RATE), hum.exact_hz * _ORDERS
     lines, block_times = _lines(low, harmonics)

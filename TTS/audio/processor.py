@@ -50,9 +50,8 @@ class AudioProcessor:
     def _cleaned(self, wave: np.ndarray) -> np.ndarray:
         c = self.config
         if c.remove_hum:
-            if hum := cleaning.find_hum(wave, c.sample_rate):
-                wave = cleaning.without_hum(wave, c.sample_rate, hum)
-            wave = cleaning.without_rumble(wave, c.sample_rate)
+            hum = cleaning.find_hum(wave, c.sample_rate)
+            wave = cleaning.without_hum_and_rumble(wave, c.sample_rate, hum)
         if c.noise_reduction_db:
             wave = cleaning.with_less_noise(wave, c.sample_rate, c.noise_reduction_db)
         return wave

@@ -17,7 +17,7 @@ from TTS.training.result import RunProgress
 
 log = logging.getLogger(__name__)
 
-STAGE_TITLES: dict[Stage, str] = {
+_TITLES: dict[Stage, str] = {
     "check": "checking the data",
     "acoustic": "training the acoustic model",
     "vocoder": "training the vocoder",
@@ -35,8 +35,12 @@ def as_clock(seconds: float) -> str:
     return str(timedelta(seconds=round(max(seconds, 0))))
 
 
+def stage_title(stage: Stage) -> str:
+    return f"Stage {STAGES.index(stage) + 1} of {len(STAGES)}: {_TITLES[stage]}"
+
+
 def stage_heading(stage: Stage) -> str:
-    return f"== Stage {STAGES.index(stage) + 1} of {len(STAGES)}: {STAGE_TITLES[stage]}"
+    return f"== {stage_title(stage)}"
 
 
 class BuildClock:

@@ -28,8 +28,7 @@ def plan_cleaning(recordings: Sequence[Path], overrides: Keys) -> tuple[Keys, li
             rumbles.append(cleaning.rumble_db(wave, rate))
             if hum := cleaning.find_hum(wave, rate):
                 hums[hum.mains_hz] += 1
-                wave = cleaning.without_hum(wave, rate, hum)
-            noise = cleaning.noise_db(cleaning.without_rumble(wave, rate), rate)
+            noise = cleaning.noise_db(cleaning.without_hum_and_rumble(wave, rate, hum), rate)
             noises.append(-float("inf") if noise is None else noise)
     keys: Keys = {"remove_hum": False, "noise_reduction_db": 0}
     reasons = []

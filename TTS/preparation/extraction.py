@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from unidecode import unidecode
 
-from TTS.audio.cleaning import SHARE_WITH_HUM, find_hum, without_hum, without_rumble
+from TTS.audio.cleaning import SHARE_WITH_HUM, find_hum, without_hum_and_rumble
 from TTS.audio.decoding import open_audio
 from TTS.audio.io import write_wav
 from TTS.data.writer import one_field
@@ -70,8 +70,7 @@ def extract(
             clip.flags.append(f"clipping in {measures.clipped_share:.1%} of the samples")
             clipped += 1
         if mains_hz and not keep_hum:
-            hum = find_hum(wave, sample_rate)
-            wave = without_rumble(without_hum(wave, sample_rate, hum) if hum else wave, sample_rate)
+            wave = without_hum_and_rumble(wave, sample_rate, find_hum(wave, sample_rate))
         peak = float(np.abs(wave).max(initial=0))
         scaled = wave * (gain if gain * peak <= _MAX_PEAK else _MAX_PEAK / peak)
         path = existing_audio(folder, clip.id) or audio_path(folder, clip.id, not clip.problem)

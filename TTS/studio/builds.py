@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from TTS.building.clock import STAGE_TITLES
+from TTS.building.clock import stage_title
 from TTS.building.ledger import STAGES, Stage, read_ledger
 from TTS.config.load import override_text
 from TTS.data.writer import clip_path, write_metadata
@@ -113,7 +113,7 @@ class Builds:
             stage = next((name for name in STAGES[1:] if name not in ledger.endings), "scores")
         return {
             "state": state,
-            "stage": f"Stage {STAGES.index(stage) + 1} of {len(STAGES)}: {STAGE_TITLES[stage]}",
+            "stage": stage_title(stage),
             "minutes": order.minutes,
             "seconds_left": max(0, 60 * order.minutes - (ledger.spent if ledger else 0)),
             "has_these_clips": order.clips == digest(texts),
