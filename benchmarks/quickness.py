@@ -43,7 +43,7 @@ def our_first_audio(server: Server) -> Timing:
 
     connection = http.client.HTTPConnection(HOST, server.port)
     before, start = processor_seconds(), time.perf_counter()
-    connection.request("GET", f"/api/tts?{urlencode({'text': PARAGRAPH})}")
+    connection.request("GET", f"/api/tts?{urlencode({'text': PARAGRAPH, 'stream': True})}")
     response = connection.getresponse()
     response.read(1000)
     timing = Timing(time.perf_counter() - start, processor_seconds() - before)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -42,6 +43,15 @@ def pytest_report_header():
 def _own_cache(tmp_path_factory):
     os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _settled_heap():
+    """Each run collects garbage several times, which is quick while the libraries stay frozen."""
+    gc.freeze()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(gc, "unfreeze", lambda: None)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -92,6 +102,17 @@ def trained(tmp_path_factory, corpus):
     keys = {"test_delay_epochs": 2, "save_step": 5, "tb_plot_step": 1, "ema_decay": 0.9}
     keys |= {"tb_model_param_stats": True, "print_eval": True, "run_description": "<b>mine</b>"}
     return train(write_config(tmp_path_factory.mktemp("trained"), corpus, **keys))
+
+
+@pytest.fixture(scope="session")
+def duo(tmp_path_factory, corpus):
+    """A German voice with two speakers and style tokens."""
+    folder = tmp_path_factory.mktemp("duo")
+    copied = shutil.copytree(corpus, folder / "copy")
+    datasets = [{"path": corpus, "speaker": "low"}, {"path": copied, "speaker": "high"}]
+    keys = {"use_speaker_embedding": True, "use_gst": True, "gst": {"gst_embedding_dim": 8}}
+    path = write_config(folder, corpus, datasets=datasets, phoneme_language="de", **keys)
+    return train(path, max_steps=1).voice()
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,10 @@ import copy
 import http.client
 import io
 import json
+import math
+import re
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -11,7 +15,7 @@ from urllib.parse import urlencode
 
 import av
 import numpy as np
-from helpers import wait_for
+from helpers import ROOT, wait_for
 
 from TTS.audio.io import pcm16
 from TTS.server.access import Access
@@ -76,10 +80,10 @@ def answer_of(connection):
 
 
 @contextmanager
-def serving(voices, *, styles=None, api_key=None, origins=(), **limits):
-    limits = Limits(**limits)
+def serving(voices, *, styles=None, api_key=None, origins=(), port=0, **limits):
+    limits = Limits(**{"trust": math.inf} | limits)  # or /health would take a gate's permits
     service = SpeechService(voices, limits, SpeakOptions(), styles or {})
-    with listen(HOST, 0, limits, "") as http, listen(HOST, 0, limits, "") as wyoming:
+    with listen(HOST, port, limits, "") as http, listen(HOST, 0, limits, "") as wyoming:
         server = Server(service, Access(api_key, origins=origins), http, wyoming)
         running = Running(http.getsockname()[1], wyoming.getsockname()[1], server)
         thread = threading.Thread(target=server.run, daemon=True)
@@ -91,6 +95,24 @@ def serving(voices, *, styles=None, api_key=None, origins=(), **limits):
             server.should_exit = True
             thread.join(60)
             assert not thread.is_alive()
+
+
+@contextmanager
+def server_process(*flags):
+    """The command itself. Without flags it serves the base voice."""
+    command = [sys.executable, "-m", "TTS", "serve", "--port=0", "--wyoming_port=0", *flags]
+    with subprocess.Popen(
+        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        try:
+            ports = {}
+            while "http" not in ports:
+                line = process.stdout.readline()
+                assert line, "The server ended."
+                ports.update(re.findall(r"(tcp|http)://[\d.]+:(\d+)", line))
+            yield process, Running(int(ports["http"]), int(ports["tcp"]))
+        finally:
+            process.kill()
 
 
 class Gate:

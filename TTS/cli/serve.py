@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from TTS import base_voice, console
 from TTS.cli.flags import DELIVERY, Parser, load_voice, parse_style
-from TTS.errors import ConfigError, missing_extra
+from TTS.errors import ConfigError, SetupError, missing_extra
 from TTS.synthesis.options import SpeakOptions, Style
 
 if TYPE_CHECKING:
@@ -38,6 +38,9 @@ def add_flags(parser: Parser) -> None:
     parser.flag("port", "of the page and the HTTP APIs (default: 5002)", type=int, default=5002)
     parser.flag("wyoming_port", "also speak Wyoming; Home Assistant expects 10200", type=int)
     parser.flag("wyoming_host", "the address for Wyoming (default: --host)")
+    parser.flag(
+        "zeroconf", "announce Wyoming, so that Home Assistant finds it", action="store_true"
+    )
     parser.flag("api_key", f"HTTP clients must send this (default: ${_KEY_VARIABLE})", type=str)
     parser.flag(
         "allow_origin",
@@ -66,10 +69,12 @@ def run(args: Namespace) -> None:
     styles, api_key = _styles(args.style), _api_key(args)
     if args.max_characters < 1 or args.max_queue < 1:
         raise ConfigError("--max_characters and --max_queue must be 1 or more.")
-    if args.wyoming_host and args.wyoming_port is None:
-        raise ConfigError("--wyoming_host needs --wyoming_port.")
+    if (args.wyoming_host or args.zeroconf) and args.wyoming_port is None:
+        raise ConfigError("--wyoming_host and --zeroconf need --wyoming_port.")
     if not all(map(find_spec, _PACKAGES)):
         raise missing_extra("tts serve", "serve")
+    if args.zeroconf and not find_spec("zeroconf"):
+        raise SetupError("--zeroconf needs one more package. Run: pip install zeroconf")
     from TTS.server.access import Access
     from TTS.server.limits import Limits
     from TTS.server.run import Server, is_loopback, listen
@@ -86,6 +91,11 @@ def run(args: Namespace) -> None:
                 )
             address = args.wyoming_host or host, args.wyoming_port
             wyoming = listeners.enter_context(listen(*address, limits, "--wyoming_port"))
+            if args.zeroconf and is_loopback(wyoming):
+                raise ConfigError(
+                    "--zeroconf would announce an address that only this computer can reach. "
+                    "Add --wyoming_host 0.0.0.0."
+                )
         if not (api_key or is_loopback(http)):
             log.warning("Anyone who can reach %s can use the voices. See --api_key.", host)
         voices = {name: load_voice(args, path) for name, path in paths.items()}
@@ -94,7 +104,8 @@ def run(args: Namespace) -> None:
             _warm_up(voice)
             log.info("Loaded the voice %s from %s.", name, paths[name])
         access = Access(api_key, is_loopback(http), tuple(args.allow_origin))
-        Server(SpeechService(voices, limits, defaults, styles), access, http, wyoming).run()
+        service = SpeechService(voices, limits, defaults, styles)
+        Server(service, access, http, wyoming, zeroconf=args.zeroconf).run()
 
 
 def _voice_paths(values: list[str]) -> dict[str, str]:

@@ -4,12 +4,17 @@ import ipaddress
 import secrets
 from dataclasses import dataclass
 from http import HTTPStatus
+from typing import Annotated
 
-from fastapi import Request
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from TTS.server.limits import Refusal
 
 _LOCAL_DOMAINS = (".localhost", ".local", ".internal")  # nobody can register a name under these
+# As a dependency, this also tells readers of /openapi.json how to give the key.
+_BEARER = HTTPBearer(auto_error=False, description="Needed if the server has an API key.")
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 
 
 @dataclass(frozen=True)
@@ -20,17 +25,16 @@ class Access:
     is_loopback: bool = True  # whether only this computer can reach the server
     origins: tuple[str, ...] = ()  # other sites whose pages may call it
 
-    async def check(self, request: Request) -> None:
+    async def check(self, request: Request, bearer: _Bearer) -> None:
         if self.api_key is not None:
-            _require_key(request, self.api_key)
+            _require_key(request, bearer.credentials if bearer else "", self.api_key)
         elif self.is_loopback:
             _require_local_name(request.url.hostname or "")
 
 
-def _require_key(request: Request, api_key: str) -> None:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+def _require_key(request: Request, token: str, api_key: str) -> None:
     offered = (
-        token if scheme.lower() == "bearer" else "",
+        token,
         request.headers.get("x-api-key", ""),
         request.query_params.get("api_key", ""),
     )

@@ -1,5 +1,7 @@
 """The HTTP application: the protocols' routes, the page, and the health check."""
 
+import asyncio
+import mimetypes
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -17,14 +19,19 @@ from TTS.server.responses import WARNINGS_HEADER, refusal_response
 from TTS.server.service import SpeechService
 from TTS.system.nvidia import gpu_is_lost
 
-_PAGE = Path(__file__).with_name("page")
+PAGE = Path(__file__).with_name("page")
 _PAGE_POLICY = "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'"
+_PAGE_HEADERS = {"Content-Security-Policy": _PAGE_POLICY}
+
+# Windows' registry may call scripts plain text, and a browser then refuses them as modules.
+mimetypes.add_type("text/javascript", ".js")
 
 
 def create_app(service: SpeechService, access: Access) -> FastAPI:
     app = FastAPI(
         title="tts serve",
         summary="Speech through the APIs of Mozilla and Coqui TTS, MaryTTS and OpenAI.",
+        docs_url=None,  # FastAPI's own pages take their scripts from the internet
         redoc_url=None,
         exception_handlers={Refusal: _refuse, HTTPException: _refuse},
     )
@@ -41,20 +48,30 @@ def create_app(service: SpeechService, access: Access) -> FastAPI:
 
     @app.get("/health", tags=["Server"])
     async def health() -> dict[str, Any]:
-        """Says that the voices are loaded, and how many requests they have. It needs no key."""
+        """Says that every voice can speak, and how many requests they have. It needs no key."""
         if gpu_is_lost():
             raise Refusal(
                 "The GPU refuses all work. Restart the server.",
                 HTTPStatus.SERVICE_UNAVAILABLE,
                 "gpu_lost",
             )
+        if not all(await asyncio.gather(*(v.can_speak() for v in service.voices.values()))):
+            raise Refusal(
+                "A voice cannot speak. The server's log says why.",
+                HTTPStatus.SERVICE_UNAVAILABLE,
+                "voice_failed",
+            )
         return {"status": "ok", "requests": sum(v.worker.jobs for v in service.voices.values())}
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
-        return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
+        return FileResponse(PAGE / "index.html", headers=_PAGE_HEADERS)
 
-    app.mount("/page", StaticFiles(directory=_PAGE))
+    @app.get("/docs", include_in_schema=False)
+    async def documentation() -> Response:
+        return FileResponse(PAGE / "docs.html", headers=_PAGE_HEADERS)
+
+    app.mount("/page", StaticFiles(directory=PAGE))
     return app
 
 

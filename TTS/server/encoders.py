@@ -1,9 +1,12 @@
 """Waves to the bytes of each audio format, a sentence at a time."""
 
-from collections.abc import Callable
+import io
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
-from typing import NamedTuple, Protocol, cast
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 import soxr
@@ -14,21 +17,46 @@ from TTS.synthesis.audio_files import (
     AAC_RATES,
     MP3_RATES,
     SYNTHETIC_TAG,
-    encode_file,
+    SoundFileWriter,
     nearest_rate,
     wav_header,
 )
 
 OPENAI_PCM_RATE = 24000
 _BIT_RATE = 64000  # constant, so that a player can tell a stream's length from its size
+_BLOCK_BYTES = 1024 * 1024  # the most of a whole file that is in memory
 
 
-class AudioEncoder(Protocol):
-    def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
-        """The bytes that can be sent now. With the last wave, all that were held back."""
+class Block(NamedTuple):
+    audio: bytes
+    is_last: bool
+    total_bytes: int | None = None  # of all blocks, where the first can tell
 
 
-class Pcm:
+class AudioEncoder(ABC):
+    @abstractmethod
+    def blocks(self, wave: np.ndarray, is_last: bool) -> Iterator[Block]:
+        """What can be sent now, in at least one block. With the last wave, all that is left."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Free what it holds, whether or not the last wave has come."""
+
+
+class StreamEncoder(AudioEncoder):
+    """Gives one block for each wave."""
+
+    @abstractmethod
+    def encode(self, wave: np.ndarray, is_last: bool) -> bytes: ...
+
+    def blocks(self, wave: np.ndarray, is_last: bool) -> Iterator[Block]:
+        yield Block(self.encode(wave, is_last), is_last)
+
+    def close(self) -> None:
+        pass
+
+
+class Pcm(StreamEncoder):
     """Bare 16-bit samples, at the voice's rate unless another is given."""
 
     def __init__(self, sample_rate: int, wanted_rate: int | None = None) -> None:
@@ -42,7 +70,7 @@ class Pcm:
         return pcm16(wave).tobytes()
 
 
-class WavStream:
+class WavStream(StreamEncoder):
     """The header gives the length if the first wave is also the last, and else leaves it open."""
 
     def __init__(self, sample_rate: int) -> None:
@@ -58,19 +86,30 @@ class WavStream:
         return wav_header(self._sample_rate) + samples
 
 
-class WholeFile:
-    """Holds everything back until the end, so that the header can give the true length."""
+class WholeFile(AudioEncoder):
+    """Holds everything back until the end, so that the header can give the true length.
+
+    A long file waits on disk, since a full queue of them would take a gigabyte.
+    """
 
     def __init__(self, kind: str, sample_rate: int) -> None:
-        self._kind, self._sample_rate = kind, sample_rate
-        self._waves: list[np.ndarray] = []
+        self._file: IO[bytes] = tempfile.SpooledTemporaryFile(_BLOCK_BYTES)  # noqa: SIM115
+        self._writer = SoundFileWriter(self._file, kind, sample_rate)
 
-    def encode(self, wave: np.ndarray, is_last: bool) -> bytes:
-        self._waves.append(wave)
+    def blocks(self, wave: np.ndarray, is_last: bool) -> Iterator[Block]:
+        self._writer.write(wave, is_last)
         if not is_last:
-            return b""
-        whole = np.concatenate(self._waves)
-        return encode_file(whole, self._sample_rate, self._kind, keep_level=True)
+            yield Block(b"", is_last=False)
+            return
+        self._writer.close()
+        size = self._file.seek(0, io.SEEK_END)
+        self._file.seek(0)
+        while audio := self._file.read(_BLOCK_BYTES):
+            yield Block(audio, self._file.tell() == size, size)
+
+    def close(self) -> None:
+        self._writer.close()
+        self._file.close()
 
 
 class _Pipe:
@@ -88,7 +127,7 @@ class _Pipe:
         return taken
 
 
-class Compressed:
+class Compressed(StreamEncoder):
     """A lossy format, through the FFmpeg that comes with PyAV."""
 
     def __init__(

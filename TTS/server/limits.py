@@ -20,6 +20,7 @@ class Limits:
     queue: int = 32  # requests that one voice has begun or keeps waiting
     patience: float = 60.0  # seconds for a client to send its request, or to take some audio
     grace: int = 120  # seconds to finish what has begun, after SIGTERM
+    trust: float = 5.0  # seconds after a voice has spoken in which /health does not try it
 
     @property
     def body_bytes(self) -> int:
@@ -46,10 +47,11 @@ class Limits:
                 "audio_too_long",
             )
 
-    def require_size(self, size: int) -> None:
-        if size > self.body_bytes:
+    def require_size(self, size: int, most: int | None = None) -> None:
+        most = most or self.body_bytes
+        if size > most:
             raise Refusal(
-                f"The request is over the limit of {self.body_bytes} bytes. Send less text.",
+                f"The request is over the limit of {most} bytes. Send less text.",
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
                 "request_too_large",
             )
@@ -71,7 +73,7 @@ class Refusal(Exception):
         """The client learns what was wrong with its request. Our own faults go to the log."""
         if isinstance(error, Refusal):
             return error
-        if isinstance(error, ConfigError | DataError) and not isinstance(error, VoiceFailure):
+        if is_fault_of_request(error):
             return cls(str(error))
         log.error("A request failed: %s: %s", type(error).__name__, error)
         if gpu_is_lost():
@@ -81,3 +83,8 @@ class Refusal(Exception):
             HTTPStatus.INTERNAL_SERVER_ERROR,
             "voice_failed",
         )
+
+
+def is_fault_of_request(error: Exception) -> bool:
+    is_bad_input = isinstance(error, Refusal | ConfigError | DataError)
+    return is_bad_input and not isinstance(error, VoiceFailure)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import parse_qsl
 
 from fastapi import Request
@@ -18,6 +18,7 @@ class Fields(BaseModel):
     """The base of each protocol's request. Fields that it does not know are kept, to report."""
 
     model_config = ConfigDict(extra="allow")
+    EXAMPLE: ClassVar[dict[str, str]] = {}  # for OpenAPI: a request that any server can answer
 
     def unused(self) -> list[str]:
         return [f"The field {name[:40]!r} is not used." for name in self.model_extra or {}]
@@ -101,12 +102,14 @@ def documented(form: type[Fields], method: str, *, media_type: str) -> dict[str,
         required = schema.get("required", [])
         parameters = [
             {"name": name, "in": "query", "required": name in required, "schema": field}
+            | ({"example": form.EXAMPLE[name]} if name in form.EXAMPLE else {})
             for name, field in schema["properties"].items()
         ]
         described: dict[str, Any] = {"parameters": parameters}
     else:
         types = ("application/json", "application/x-www-form-urlencoded")
-        described = {"requestBody": {"content": {name: {"schema": schema} for name in types}}}
+        content = {name: {"schema": schema, "example": form.EXAMPLE} for name in types}
+        described = {"requestBody": {"content": content}}
     responses = {
         200: {"description": "The speech", "content": {media_type: {}}},
         400: {"description": "A field is missing or cannot be used"},

@@ -80,10 +80,9 @@ class SpeechResponse(Response):
                 await asyncio.wait_for(send({"type": "http.response.body"} | body), self._patience)
 
     async def _begin(self, send: Send, first: Chunk) -> None:
-        if first.is_last:
-            self.headers["Content-Length"] = str(len(first.audio))
-        if self._warnings:
-            self.headers[WARNINGS_HEADER] = _as_header(self._warnings)
+        if first.is_last or first.total_bytes:
+            self.headers["Content-Length"] = str(first.total_bytes or len(first.audio))
+        self.headers.update(warnings_header(self._warnings))
         self._has_begun = True
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
 
@@ -93,12 +92,12 @@ async def _until_hang_up(receive: Receive) -> None:
         pass
 
 
-def _as_header(warnings: Sequence[str]) -> str:
-    """A JSON list in ASCII, of as many warnings as fit."""
+def warnings_header(warnings: Sequence[str]) -> dict[str, str]:
+    """A JSON list in ASCII, of as many warnings as fit. With none, there is no header."""
     kept: list[str] = []
     for warning in dict.fromkeys(warnings):
         if len(json.dumps([*kept, warning])) > _HEADER_BYTES:
             kept.append("There are more warnings.")
             break
         kept.append(warning)
-    return json.dumps(kept)
+    return {WARNINGS_HEADER: json.dumps(kept)} if kept else {}

@@ -5,6 +5,7 @@ import ipaddress
 import logging
 import signal
 import socket
+import uuid
 from types import FrameType
 from typing import Any
 
@@ -14,6 +15,7 @@ from starlette.types import ASGIApp
 from TTS.errors import ConfigError
 from TTS.server.access import Access
 from TTS.server.app import create_app
+from TTS.server.connections import ACCEPTED_AT_ONCE, IdleConnections, http_protocol
 from TTS.server.limits import Limits
 from TTS.server.protocols.wyoming import WyomingServer
 from TTS.server.service import SpeechService
@@ -49,13 +51,29 @@ def _address(listener: socket.socket) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
+async def _announce(wyoming: socket.socket) -> None:
+    """Let Home Assistant find the server. The name must be this server's alone, and must last."""
+    from wyoming.zeroconf import HomeAssistantZeroconf
+
+    host, port = wyoming.getsockname()[:2]
+    name = f"tts-serve-{uuid.getnode():x}-{port}"
+    own_address = None if ipaddress.ip_address(host).is_unspecified else host
+    try:
+        await HomeAssistantZeroconf(port, name, own_address).register_server()
+    except OSError as error:
+        raise ConfigError(
+            f"--zeroconf needs an IPv4 network ({error}). Leave it out, and give Home Assistant "
+            "the host and the port."
+        ) from None
+
+
 class QuietServer(uvicorn.Server):
     """Plain HTTP that logs no request, and takes a signal for an orderly end."""
 
-    def __init__(self, app: ASGIApp, **settings: Any) -> None:
+    def __init__(self, app: ASGIApp, http: Any = "h11", **settings: Any) -> None:
         config = uvicorn.Config(
             app,
-            http="h11",
+            http=http,
             ws="none",
             lifespan="off",
             log_level="error",
@@ -87,20 +105,29 @@ class Server(QuietServer):
         access: Access,
         http: socket.socket,
         wyoming: socket.socket | None,
+        *,
+        zeroconf: bool = False,
     ) -> None:
+        idle = IdleConnections(service.limits.patience)
         super().__init__(
             create_app(service, access),
+            http_protocol(idle),
+            backlog=ACCEPTED_AT_ONCE,
             h11_max_incomplete_event_size=2 * service.limits.body_bytes,
             timeout_graceful_shutdown=service.limits.grace,
         )
         self._http_listener, self._wyoming_listener = http, wyoming
-        self._wyoming = WyomingServer(service)
+        self._wyoming = WyomingServer(service, idle)
+        self._zeroconf = zeroconf
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup([self._http_listener])
+        self._http_listener.listen(socket.SOMAXCONN)  # `backlog` has also cut the kernel's queue
         if self._wyoming_listener is not None:
             await self._wyoming.start(self._wyoming_listener)
             log.info("Wyoming is at tcp://%s", _address(self._wyoming_listener))
+            if self._zeroconf:
+                await _announce(self._wyoming_listener)
         log.info("The page and the API are at http://%s", _address(self._http_listener))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import TypeVar
@@ -35,15 +35,13 @@ class VoiceWorker:
                 "queue_full",
             )
         self.jobs += 1
-        loop = asyncio.get_running_loop()
         try:
-            while (item := await loop.run_in_executor(self._thread, _next, job)) is not None:
+            while (item := await self.take_turn(lambda: next(job, None))) is not None:
                 yield item
         finally:
             self.jobs -= 1
             abandoned.set()
             self._thread.submit(job.close)
 
-
-def _next(job: Generator[Item, None, None]) -> Item | None:
-    return next(job, None)
+    async def take_turn(self, work: Callable[[], Item]) -> Item:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)

@@ -15,6 +15,8 @@ from fastapi.staticfiles import StaticFiles
 from TTS.errors import DataError, TTSError
 from TTS.files import remedy_for
 from TTS.preparation.corrections import Correction
+from TTS.server.app import PAGE as SERVER_PAGE
+from TTS.server.responses import warnings_header
 from TTS.studio import trying
 from TTS.studio.builds import Builds
 from TTS.studio.checks import NO_SPEECH, verdict_on_the_room
@@ -70,6 +72,7 @@ def create_app(studio: Studio) -> FastAPI:
     app.include_router(_review_routes(studio.clips))
     app.include_router(_voice_routes(studio))
     app.mount("/page", StaticFiles(directory=_PAGE))
+    app.mount("/server", StaticFiles(directory=SERVER_PAGE))
     app.mount("/review", StaticFiles(directory=str(files("TTS.preparation") / "page")))
     return app
 
@@ -163,7 +166,9 @@ def _voice_routes(studio: Studio) -> APIRouter:
 
     @router.post("/api/speech")
     def speak(text: Annotated[str, Body(embed=True, max_length=LONGEST_TEXT)]) -> Response:
-        return Response(trying.spoken(finished_voice(), text), media_type="audio/wav")
+        speech = trying.spoken(finished_voice(), text)
+        headers = warnings_header(speech.warnings)
+        return Response(speech.wav_bytes(), headers=headers, media_type="audio/wav")
 
     @router.post("/api/exports/{format}")
     def export(format: trying.ExportFormat) -> Response:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from TTS import api
 
 if TYPE_CHECKING:
+    from TTS.synthesis.speech import Speech
     from TTS.synthesis.voice import Voice
 
 ExportFormat = Literal["piper", "onnx", "safetensors"]
@@ -34,12 +35,9 @@ def _loaded(voice: Path) -> "Voice":
     return api.Run(voice).voice()
 
 
-def spoken(voice: Path, text: str) -> bytes:
-    """A WAV file."""
-    file = io.BytesIO()
+def spoken(voice: Path, text: str) -> "Speech":
     with _one_at_a_time:
-        _loaded(voice).speak(text, ssml=False).save(file, format="wav")
-    return file.getvalue()
+        return _loaded(voice).speak(text, ssml=False)
 
 
 def exported(voice: Path, format: ExportFormat) -> bytes:

@@ -3,7 +3,7 @@
 import base64
 import io
 import json
-import shutil
+import socket
 import wave
 from urllib.parse import urlencode
 
@@ -11,12 +11,11 @@ import numpy as np
 import openai
 import pytest
 import soundfile
-from conftest import write_config
 from scipy.signal import correlate
 from serving import HOST, decoded, expected_samples, pcm_of, serving
 from speak2mary import MaryTTS
-
-from TTS import train
+from wyoming.event import read_event, write_event
+from wyoming.info import Describe, Info
 
 RATE = 22050
 TWO_SENTENCES = "Hi there. You."
@@ -31,17 +30,6 @@ def voice(trained):
 def server(voice):
     with serving({"mine": voice}) as running:
         yield running
-
-
-@pytest.fixture(scope="module")
-def duo(tmp_path_factory, corpus):
-    """A German voice with two speakers and style tokens."""
-    folder = tmp_path_factory.mktemp("duo")
-    copied = shutil.copytree(corpus, folder / "copy")
-    datasets = [{"path": corpus, "speaker": "low"}, {"path": copied, "speaker": "high"}]
-    keys = {"use_speaker_embedding": True, "use_gst": True, "gst": {"gst_embedding_dim": 8}}
-    path = write_config(folder, corpus, datasets=datasets, phoneme_language="de", **keys)
-    return train(path, max_steps=1).voice()
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +52,13 @@ def multipart(name, value):
     [
         ("GET", "/api/tts?text=Caf%C3%A9+1&speaker_id=&style_wav=&language_id="),
         ("GET", "/api/tts", None, {"text": "Café 1".encode()}),
+        ("GET", "/api/tts", None, {"text": "Café 1", "speaker-id": "p225"}),
         ("POST", "/api/tts", "text=Caf%C3%A9+1"),
         ("POST", "/api/tts", json.dumps({"text": "Café 1"}), {"Content-Type": "application/json"}),
         ("POST", "/api/tts", "Café 1".encode(), {"Content-Type": "text/plain; charset=utf-8"}),
         ("POST", "/api/tts", *multipart("text", "Café 1")),
     ],
-    ids=["query", "header", "form", "json", "plain", "multipart"],
+    ids=["query", "header", "latin-1 header", "form", "json", "plain", "multipart"],
 )
 def test_api_tts_takes_the_text_however_it_is_sent(server, voice, request_):
     answer = server.call(*request_)
@@ -81,7 +70,7 @@ def test_api_tts_takes_the_text_however_it_is_sent(server, voice, request_):
 
 def test_a_streamed_wav_and_a_whole_one_hold_the_same_speech(server, voice):
     fields = {"text": TWO_SENTENCES, "speed": 1.5, "pitch": -2, "loudness": -30}
-    streamed, whole = server.tts(**fields), server.tts(**fields, stream=False)
+    streamed, whole = server.tts(**fields, stream=True), server.tts(**fields)
     expected = expected_samples(voice, TWO_SENTENCES, speed=1.5, pitch=-2, loudness=-30)
     assert streamed.headers["Transfer-Encoding"] == "chunked"
     np.testing.assert_array_equal(
@@ -93,8 +82,9 @@ def test_a_streamed_wav_and_a_whole_one_hold_the_same_speech(server, voice):
 
 
 def test_nothing_to_say_is_a_short_silence_and_no_text_is_an_error(server):
-    samples = server.tts(text="?").samples
-    assert 0 < len(samples) < RATE / 2 and not samples.any()
+    answer = server.tts(text="?")
+    assert 0 < len(answer.samples) < RATE / 2 and not answer.samples.any()
+    assert "nothing to say" in answer.headers["X-TTS-Warnings"]
     assert [server.tts(text=text).status for text in ("", " ")] == [400, 400]
     for kind in ("mp3", "opus", "aac", "flac"):
         assert np.abs(decoded(server.tts(text="?", format=kind).body, RATE)[1]).max() < 1e-3
@@ -105,6 +95,13 @@ def test_what_has_no_effect_is_reported_in_a_header(server):
     warnings = " ".join(json.loads(answer.headers["X-TTS-Warnings"]))
     assert answer.samples.any() and "<émphasis> has no effect" in warnings
     assert "'a\\r\\nb' is not used" in warnings
+
+
+def test_a_speaker_and_token_weights_that_a_voice_cannot_use_are_passed_over(server, voice):
+    answer = server.tts(text="Hi", speaker_id="p225", style_wav='{"0": 0.3}')
+    np.testing.assert_array_equal(answer.samples, expected_samples(voice, "Hi"))
+    warnings = answer.headers["X-TTS-Warnings"]
+    assert "speaker_id is not used" in warnings and "style_wav is not used" in warnings
 
 
 @pytest.mark.parametrize(
@@ -181,6 +178,11 @@ def test_several_voices_are_listed_in_each_protocols_way(several):
     lines = [line.split() for line in several.call("GET", "/voices").text.splitlines()]
     assert [line[:2] for line in lines] == [["mine", "en_US"], [names[1], "de"], [names[2], "de"]]
     assert several.call("GET", "/locales").text == "de\nen_US\n"
+    with socket.create_connection((HOST, several.wyoming_port)) as connection:
+        events = connection.makefile("rwb")
+        write_event(Describe().event(), events)
+        (program,) = Info.from_event(read_event(events)).tts
+    assert [voice.name for voice in program.voices] == ["mine", "duo", *names[1:]]
     mine, duo = json.loads(several.call("GET", "/api/voices").body)["voices"]
     assert (mine["styles"], duo["styles"], duo["speakers"]) == ([], ["bright"], ["high", "low"])
 
@@ -204,6 +206,7 @@ def test_a_request_gets_the_voice_speaker_and_style_that_it_names(several, voice
     assert through_openai(model="duo", voice="low") == low
     assert pcm_of(MaryTTS(HOST, several.port, voice="duo/low").speak("Hi")) == low
     assert through_api(voice="duo", style_wav="bright") == bright
+    assert through_api(voice="duo", style_wav='{"0": 2}') == bright
 
 
 def test_an_unknown_name_is_refused_with_the_known_ones_and_no_file_is_opened(several, corpus):
@@ -224,4 +227,5 @@ def test_the_openapi_document_describes_each_protocols_fields(server):
     body = paths["/v1/audio/speech"]["post"]["requestBody"]["content"]["application/json"]
     assert body["schema"]["required"] == ["input"]
     assert "speaker_id" in [field["name"] for field in paths["/api/tts"]["get"]["parameters"]]
-    assert {"/process", "/health"} < paths.keys() and server.call("GET", "/docs").status == 200
+    assert {"/process", "/health"} < paths.keys()
+    assert paths["/process"]["post"]["security"] and "security" not in paths["/health"]["get"]

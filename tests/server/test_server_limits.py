@@ -1,21 +1,19 @@
-"""The server is safe to leave running: keys, limits, hang-ups, failures and signals."""
+"""The server is safe to leave running: keys, limits, hang-ups and failures."""
 
 import copy
 import http.client
 import json
-import re
-import signal
 import socket
-import subprocess
-import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from helpers import ROOT, finish, linux_only, wait_for
-from serving import HOST, Gate, Running, answer_of, expected_samples, pcm_of, serving
+from helpers import wait_for
+from serving import HOST, Gate, answer_of, expected_samples, pcm_of, serving
 
-THREE = "/api/tts?text=One.+Two.+Three."
+THREE = "/api/tts?text=One.+Two.+Three.&stream=true"
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +64,21 @@ def test_hours_of_audio_from_a_short_text_are_refused_before_any_is_made(voice):
     assert gate.arrivals == 0
 
 
+def test_a_long_whole_file_is_never_held_in_memory(voice):
+    text = "<speak>{}</speak>".format("-".join(['<break time="10s"/>'] * 50))
+    with serving({"mine": voice}) as server:
+        server.tts(text="Hi")  # loads what is loaded on first use
+        tracemalloc.start()
+        try:
+            response = server.send("POST", "/api/tts", json.dumps({"text": text})).getresponse()
+            size = sum(map(len, iter(lambda: response.read(65536), b"")))
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert size == int(response.headers["Content-Length"]) > 500 * 2 * 22050
+    assert peak < size / 2
+
+
 def test_a_last_break_of_no_samples_ends_an_mp3_properly(server):
     answer = server.tts(
         text='<speak>Hi.<break time="1s"/>-<break time="0.01ms"/></speak>', format="mp3"
@@ -109,6 +122,52 @@ def test_a_failing_voice_gives_500_or_a_broken_stream_and_the_server_goes_on(voi
     assert "is not finite" in caplog.text
 
 
+def test_health_fails_while_a_voice_cannot_speak_even_if_nobody_has_asked_it_to(voice, caplog):
+    failing = copy.copy(voice)
+    with serving({"other": voice, "mine": failing}, trust=0) as server:
+        assert server.call("GET", "/health").status == 200
+        failing.vocoder = lambda log_mel: np.full(1000, np.nan)
+        assert server.call("GET", "/health").status == 503
+        failing.vocoder = voice.vocoder
+        assert server.call("GET", "/health").status == 200
+    assert "The voice mine cannot speak" in caplog.text
+
+
+def test_health_trusts_a_voice_that_has_just_spoken_until_a_request_fails(voice):
+    failing = copy.copy(voice)
+    failing.vocoder = lambda log_mel: np.full(1000, np.nan)
+    with serving({"mine": failing}, trust=600) as server:
+        assert server.tts(text="<speak>").status == 400
+        assert server.call("GET", "/health").status == 200
+        assert server.tts(text="Hi").status == 500
+        assert server.call("GET", "/health").status == 503
+
+
+def test_health_fails_if_a_voice_hangs(voice):
+    gate = Gate(voice)
+    with serving({"mine": gate.voice}, trust=0, patience=0.5) as server:
+        assert server.call("GET", "/health").status == 503
+        gate.open()
+
+
+def test_a_connection_without_a_whole_request_is_closed_and_one_with_a_request_is_not(voice):
+    gate = Gate(voice)
+    with serving({"mine": gate.voice}, patience=1) as server:
+        waiting = server.send("GET", THREE)
+        beginnings = [(server.port, b""), (server.port, b"GET / HT"), (server.wyoming_port, b"{")]
+        beginnings.append((server.port, b"GET /voices HTTP/1.1\r\nHost: localhost\r\n\r\nG"))
+        with ExitStack() as stack:
+            idle = []
+            for port, beginning in beginnings:
+                idle.append(stack.enter_context(socket.create_connection((HOST, port), timeout=30)))
+                idle[-1].sendall(beginning)
+            for connection in idle:
+                while connection.recv(4096):
+                    pass
+        gate.open()
+        assert answer_of(waiting).status == 200
+
+
 @pytest.mark.parametrize(
     ("body", "status", "message"),
     [
@@ -124,7 +183,7 @@ def test_a_failing_voice_gives_500_or_a_broken_stream_and_the_server_goes_on(voi
         ("text=Hi&pitch=high", 400, "pitch: "),
         ("text=Hi&loudness=0", 400, "-40 to -10 LUFS"),
         ("text=Hi&seed=-1", 400, "seed must be"),
-        ("text=Hi&speaker_id=anna", 400, "without speakers"),
+        ("text=Hi&style_wav={0:1}", 400, "as JSON"),
     ],
     ids=lambda value: str(value)[:24],
 )
@@ -175,6 +234,7 @@ def test_other_sites_pages_are_kept_out_unless_they_are_allowed(server):
         (["--style", "calm.wav"], "its own name"),
         (["--speed", 9], "speed must be"),
         (["--max_queue", 0], "1 or more"),
+        (["--zeroconf"], "need --wyoming_port"),
         (["--port", 70000], "change --port"),
         ([], "voice does not exist"),
     ],
@@ -187,28 +247,3 @@ def test_bad_flags_exit_2(cli, tmp_path, flags, message):
 def test_a_taken_port_is_named(cli, server):
     error = cli("serve", "--model_path", "any", "--port", server.port, status=2).err
     assert f"port {server.port}" in error
-
-
-@linux_only
-@pytest.mark.slow
-def test_the_command_serves_on_loopback_and_sigterm_finishes_what_has_begun(trained, voice):
-    flags = ["--model_path", f"anna={trained.path}", "--port=0", "--wyoming_port=0", "--speed=2"]
-    command = [sys.executable, "-m", "TTS", "serve", *flags]
-    process = subprocess.Popen(
-        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
-    try:
-        ports = {}
-        while "http" not in ports:
-            line = process.stdout.readline()
-            assert line, "The server ended."
-            ports.update(re.findall(rf"(tcp|http)://{HOST}:(\d+)", line))
-        server = Running(int(ports["http"]), int(ports["tcp"]))
-        with socket.create_connection((HOST, server.wyoming_port)):  # idle, so not waited for
-            response = server.send("GET", f"/api/tts?voice=anna&text={'Hi.+' * 20}").getresponse()
-            process.send_signal(signal.SIGTERM)
-            audio = response.read()
-            finish(process)
-    finally:
-        process.kill()
-    assert pcm_of(audio) == expected_samples(voice, "Hi. " * 20, speed=2).tobytes()

@@ -102,6 +102,14 @@ def test_a_streamed_answer_is_spoken_without_blocks_that_are_longer_than_the_lim
     assert all(f": {kind} (1)" in caplog.text for kind in ("reasoning", "code", "emoji"))
 
 
+def test_a_message_over_the_limit_is_spoken_whole_as_home_assistant_sends_it(server, voice):
+    text = "Hi there. " * 12 + f"<think>{'Hm. ' * 5000}</think>"
+    steps = (SynthesizeStart(), SynthesizeChunk(text), Synthesize(text), SynthesizeStop())
+    heard = samples_of(converse(server, *steps, "synthesize-stopped"))
+    sentence = expected_samples(voice, "Hi there.")
+    np.testing.assert_array_equal(heard[heard != 0], np.tile(sentence[sentence != 0], 12))
+
+
 def test_streamed_ssml_waits_until_it_is_whole(server, voice):
     chunks = ["<!-- So. It", " is --><spe", "ak>Hi. You", '<break time="1s"/></speak>']
     steps = (SynthesizeStart(), *map(SynthesizeChunk, chunks), SynthesizeStop())

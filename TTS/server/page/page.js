@@ -1,106 +1,78 @@
-"use strict";
+// The server's page: it offers the voices, and remembers what was typed and chosen in this tab.
 
-const element = (id) => document.getElementById(id);
+import { call, element } from "./server.js";
+import { tryOut } from "./try.js";
 
+const form = element("speak");
 let catalogue; // what api/voices answered
-let request; // the AbortController of the speech that is being made
 
-function show(message, isError = false) {
-  element("status").textContent = message;
-  element("status").classList.toggle("error", isError);
-}
+const settings = () => Object.fromEntries(new FormData(form));
 
-function showFailure(error) {
-  if (error.name === "AbortError") return;
-  // A TypeError is how fetch says that there was no answer.
-  show(error instanceof TypeError ? "The server does not answer." : error.message, true);
-}
-
-async function call(path, options = {}) {
-  const key = element("key").value;
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  const response = await fetch(path, { ...options, headers });
-  if (response.status === 401) {
-    element("unlock").hidden = false;
-    element("key").focus();
-    throw new Error(key ? "That is not the server's API key." : "This server needs its API key.");
-  }
-  if (!response.ok) throw new Error(await response.text());
-  return response;
-}
-
-function offer(id, options, isWorthShowing) {
-  element(id).replaceChildren(...options);
+function offer(id, names, wanted, isWorthShowing) {
+  element(id).replaceChildren(...names.map((name) => new Option(name || "Usual", name, false, name === wanted)));
   element(id).parentElement.hidden = !isWorthShowing;
 }
 
-function showChoicesOfVoice() {
+// Each wanted choice is kept if the server offers it.
+function showChoices(wanted) {
+  offer("voice", catalogue.voices.map(({ name }) => name), wanted.voice, true);
   const { speakers, styles } = catalogue.voices[element("voice").selectedIndex];
-  const usual = catalogue.defaults.speaker;
-  const speakerOptions = speakers.map((name) => new Option(name, name, false, name === usual));
-  const styleOptions = styles.map((name) => new Option(name, name));
-  offer("speaker", speakerOptions, speakers.length > 1);
-  offer("style", [new Option("Usual", ""), ...styleOptions], styles.length > 0);
+  const speaker = speakers.includes(wanted.speaker_id) ? wanted.speaker_id : catalogue.defaults.speaker;
+  offer("speaker", speakers, speaker, speakers.length > 1);
+  offer("style", ["", ...styles], wanted.style_wav, styles.length > 0);
 }
 
-function showValues() {
+function showAndRememberValues() {
   const characters = [...element("text").value].length;
   const pitch = Number(element("pitch").value);
   element("count").textContent = `${characters} / ${catalogue.characters}`;
   element("count").classList.toggle("error", characters > catalogue.characters);
   element("speed-shown").textContent = `${element("speed").value}×`;
   element("pitch-shown").textContent = `${pitch > 0 ? "+" : ""}${pitch} semitones`;
+  sessionStorage.setItem("settings", JSON.stringify(settings()));
 }
 
 async function loadVoices() {
-  catalogue = await (await call("api/voices")).json();
-  offer("voice", catalogue.voices.map(({ name }) => new Option(name, name)), true);
-  element("speed").value = catalogue.defaults.speed;
-  element("pitch").value = catalogue.defaults.pitch;
-  showChoicesOfVoice();
-  showValues();
-  show("");
+  const latest = await (await call("api/voices")).json();
+  if (JSON.stringify(latest) !== JSON.stringify(catalogue)) {
+    catalogue = latest;
+    const wanted = { text: "", ...catalogue.defaults, ...JSON.parse(sessionStorage.getItem("settings")) };
+    for (const id of ["text", "speed", "pitch"]) element(id).value = wanted[id];
+    showChoices(wanted);
+    showAndRememberValues();
+  }
   element("unlock").hidden = true;
-  element("speak").hidden = false;
-  element("text").focus();
+  form.hidden = false;
 }
 
-function stop() {
-  request?.abort();
-  element("player").pause();
-  show("");
+// The server may have been started again, with other voices.
+async function fetchSpeech(signal) {
+  const asked = settings();
+  await loadVoices();
+  const gone = ["voice", "speaker_id", "style_wav"].find((name) => asked[name] && asked[name] !== settings()[name]);
+  if (gone) throw new Error(`The server no longer has “${asked[gone]}”. Check the choices, and speak again.`);
+  return call("api/tts", { method: "POST", body: new URLSearchParams(settings()), signal });
 }
 
-async function speak() {
-  stop();
-  request = new AbortController();
-  show("Speaking…");
-  const body = new URLSearchParams(new FormData(element("speak")));
-  body.set("stream", "false"); // so that the downloaded file states its length
-  const response = await call("api/tts", { method: "POST", body, signal: request.signal });
-  const address = URL.createObjectURL(await response.blob());
-  URL.revokeObjectURL(element("player").src);
-  element("player").src = element("download").href = address;
-  element("result").hidden = false;
-  const warnings = JSON.parse(response.headers.get("X-TTS-Warnings") ?? "[]");
-  show(["Ready.", ...warnings].join("\n"));
-  // A browser may refuse to play by itself. The player's own button still works then.
-  element("player").play().catch(() => {});
+const parts = { text: element("text"), status: element("status"), player: element("player"), download: element("download") };
+const { show, stop } = tryOut({ form, ...parts }, fetchSpeech);
+
+async function start() {
+  try {
+    await loadVoices();
+    show("");
+    element("text").focus();
+  } catch (error) {
+    show(error.message, true);
+  }
 }
 
-function onSubmit(id, action) {
-  element(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    action().catch(showFailure);
-  });
-}
-
-onSubmit("unlock", loadVoices);
-onSubmit("speak", speak);
-element("stop").addEventListener("click", stop);
-element("voice").addEventListener("change", showChoicesOfVoice);
-element("speak").addEventListener("input", showValues);
-element("text").addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element("speak").requestSubmit();
+element("unlock").addEventListener("submit", (event) => {
+  event.preventDefault();
+  start();
 });
-loadVoices().catch(showFailure);
+element("stop").addEventListener("click", stop);
+element("voice").addEventListener("input", () => showChoices(settings()));
+form.addEventListener("input", showAndRememberValues);
+window.addEventListener("focus", () => loadVoices().catch(() => {})); // Speaking shows any failure.
+start();

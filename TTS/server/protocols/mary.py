@@ -1,7 +1,7 @@
 """MaryTTS's HTTP interface, which Home Assistant, openHAB and Rhasspy can call."""
 
 import re
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -30,6 +30,8 @@ _DURATION_SCALE = re.compile(r"\s*durScale[:=]\s*(\d{0,9}\.?\d{1,9});?\s*")
 
 
 class ProcessRequest(Fields):
+    EXAMPLE: ClassVar = {"INPUT_TEXT": "Hello there."}
+
     INPUT_TEXT: str
     INPUT_TYPE: Literal["TEXT", "SSML"] = "TEXT"
     OUTPUT_TYPE: Literal["AUDIO"] = "AUDIO"

@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
@@ -17,6 +17,8 @@ from TTS.synthesis.options import LOUDNESSES, PITCHES, SPEEDS
 
 
 class SpeechRequest(Fields):
+    EXAMPLE: ClassVar = {"input": "Hello there.", "model": "tts-1", "voice": "alloy"}
+
     input: str = Field(description="Plain text, or SSML that starts with <speak>.")
     model: str | None = Field(None, description="A name from /v1/models, or any other name.")
     voice: str | dict[Literal["id"], str] | None = Field(
@@ -98,4 +100,4 @@ async def _as_events(chunks: AsyncGenerator[Chunk, None]) -> AsyncGenerator[Chun
                 usage = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}
                 events.append({"type": "speech.audio.done", "usage": usage})
             lines = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
-            yield chunk._replace(audio=lines.encode())
+            yield chunk._replace(audio=lines.encode(), total_bytes=None)

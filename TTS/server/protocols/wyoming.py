@@ -21,6 +21,7 @@ from wyoming.tts import (
     SynthesizeStopped,
 )
 
+from TTS.server.connections import ACCEPTED_AT_ONCE, IdleConnections
 from TTS.server.encoders import Pcm
 from TTS.server.limits import Limits, Refusal
 from TTS.server.requests import Fields, validated
@@ -32,6 +33,7 @@ from TTS.text.arriving import ArrivingText
 log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 256
+_EVENT_BYTES = 1024 * 1024  # Home Assistant sends a message of any length as one chunk
 _SAMPLE_BYTES = 2
 _CHUNK_BYTES = 2048 * _SAMPLE_BYTES  # small satellites buffer a whole event
 
@@ -61,16 +63,19 @@ class _Stream:
 class WyomingServer:
     """Listens for clients, and lets each finish its speech when the server stops."""
 
-    def __init__(self, service: SpeechService) -> None:
-        self._service = service
+    def __init__(self, service: SpeechService, idle: IdleConnections) -> None:
+        self._service, self._idle = service, idle
         self._sessions: dict[_Session, asyncio.Task[None]] = {}
 
     async def start(self, listener: socket.socket) -> None:
         limit = self._service.limits.body_bytes  # of an event's first line
-        self._server = await asyncio.start_server(self._welcome, sock=listener, limit=limit)
+        self._server = await asyncio.start_server(
+            self._welcome, sock=listener, limit=limit, backlog=ACCEPTED_AT_ONCE
+        )
+        listener.listen(socket.SOMAXCONN)  # `backlog` has also cut the kernel's queue
 
     def _welcome(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        session = _Session(self._service, reader, writer)
+        session = _Session(self._service, self._idle, reader, writer)
         task = asyncio.create_task(session.run(has_room=len(self._sessions) < MAX_CONNECTIONS))
         self._sessions[session] = task
         task.add_done_callback(lambda _: self._sessions.pop(session))
@@ -98,7 +103,7 @@ class _BoundedReader:
         return line
 
     async def readexactly(self, size: int) -> bytes:
-        self._limits.require_size(size)
+        self._limits.require_size(size, max(_EVENT_BYTES, self._limits.body_bytes))
         return await asyncio.wait_for(self._reader.readexactly(size), self._limits.patience)
 
 
@@ -106,9 +111,13 @@ class _Session:
     """One client's connection. It ends at the first error, which the client is told of."""
 
     def __init__(
-        self, service: SpeechService, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self,
+        service: SpeechService,
+        idle: IdleConnections,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
     ) -> None:
-        self._service, self._limits = service, service.limits
+        self._service, self._limits, self._idle = service, service.limits, idle
         self._reader, self._writer = reader, writer
         self._stream: _Stream | None = None
         self._is_sending_audio = False
@@ -116,10 +125,13 @@ class _Session:
         self.is_last_request = False
 
     async def run(self, *, has_room: bool) -> None:
+        """A client that has sent one event may keep its connection for later ones."""
+        self._idle.add(self._writer.transport)
         try:
             if not has_room:
                 raise Refusal(f"The server has {MAX_CONNECTIONS} clients.", code="queue_full")
             while (self.is_busy or not self.is_last_request) and (event := await self._read()):
+                self._idle.discard(self._writer.transport)
                 self.is_busy = True
                 await self._handle(event)
                 self.is_busy = self._stream is not None
@@ -129,6 +141,7 @@ class _Session:
             with suppress(OSError, asyncio.TimeoutError):
                 await self._refuse(Refusal.of(error))
         finally:
+            self._idle.discard(self._writer.transport)
             self._writer.close()
 
     async def _read(self) -> Event | None:
@@ -168,13 +181,9 @@ class _Session:
     async def _continue_stream(self, stream: _Stream, event: Event) -> None:
         """A client repeats its stream as one `synthesize`, for older servers. That is skipped."""
         if SynthesizeChunk.is_type(event.type):
-            stream.text.add(validated(_TextFields, event.data).text)
-            self._limits.require_length(stream.text.waiting)
-            if is_ssml(stream.text.waiting, stream.request.ssml):
-                return  # It is spoken when the document is whole.
-            if finished := await asyncio.to_thread(stream.text.take_finished):
-                stream.request = replace(stream.request, ssml=False)
-                await self._speak(replace(stream.request, text=finished), ends_audio=False)
+            text, step = validated(_TextFields, event.data).text, self._limits.characters // 4 + 1
+            for start in range(0, len(text), step):
+                await self._take_in(stream, text[start : start + step])
         elif SynthesizeStop.is_type(event.type):
             stream.text.add("", is_last=True)
             for warning in stream.text.left_out.warnings():
@@ -184,6 +193,16 @@ class _Session:
             self._stream = None
         elif SynthesizeStart.is_type(event.type):
             raise Refusal("A stream is open already. Send synthesize-stop first.")
+
+    async def _take_in(self, stream: _Stream, text: str) -> None:
+        """Speak the sentences that this text finishes. SSML waits until the document is whole."""
+        stream.text.add(text)
+        self._limits.require_length(stream.text.waiting)
+        if is_ssml(stream.text.waiting, stream.request.ssml):
+            return
+        if finished := await asyncio.to_thread(stream.text.take_finished):
+            stream.request = replace(stream.request, ssml=False)
+            await self._speak(replace(stream.request, text=finished), ends_audio=False)
 
     def _request(self, data: dict[str, Any]) -> SynthesisRequest:
         asked = validated(_TextFields, data)
@@ -243,6 +262,13 @@ def _info(service: SpeechService) -> Info:
             **common,
         )
         for served in service.voices.values()
+    ]
+    # Home Assistant offers no choice of `speakers`, so each of them is a voice too.
+    voices += [
+        TtsVoice(name=name, description=name, languages=[served.locale], **common)
+        for served in service.voices.values()
+        for name in served.full_names
+        if name != served.name
     ]
     program = TtsProgram(
         name="tts-serve",

@@ -1,5 +1,6 @@
 // The step that builds a voice, and then speaks with it and exports it.
 
+import { tryOut } from "../server/try.js";
 import { ask, call, dataset, element, loadClips, say, showProblem } from "./common.js";
 
 const POLL_MILLISECONDS = 1500;
@@ -70,40 +71,26 @@ export function buildStep({ language, script, longest_text: longestText }) {
     await refresh();
   }
 
-  // Gives `use` the address of the file that the studio makes.
-  async function fetchFile(doing, path, body, use) {
-    say("try-status", doing);
-    try {
-      use(URL.createObjectURL(await (await call("POST", path, body)).blob()));
-      say("try-status", "");
-    } catch (error) {
-      say("try-status", error.message);
-    }
-  }
-
   element("order").onsubmit = (event) => {
     event.preventDefault();
     const [minutes, speaker] = [Number(element("minutes").value), element("speaker").value];
     order("POST", { minutes, speaker, has_consent: element("consent").checked });
   };
   element("stop").onclick = () => order("DELETE");
-  element("try").onsubmit = (event) => {
-    event.preventDefault();
-    const player = element("speech");
-    player.pause();
-    player.hidden = true;
-    fetchFile("Speaking…", "speech", { text: element("words").value }, (address) => {
-      URL.revokeObjectURL(player.src);
-      Object.assign(player, { src: address, hidden: false });
-      player.play().catch(() => {}); // A browser may refuse. The player's own button works then.
-    });
-  };
+  const parts = { form: element("try"), text: element("words"), status: element("try-status"), player: element("speech"), download: element("download") };
+  const trying = tryOut(parts, (signal) => call("POST", "speech", { text: element("words").value }, signal));
   for (const button of document.querySelectorAll("[data-format]")) {
     const { format } = button.dataset;
-    button.onclick = () =>
-      fetchFile("Exporting…", `exports/${format}`, undefined, (href) => {
+    button.onclick = async () => {
+      trying.show("Exporting…");
+      try {
+        const href = URL.createObjectURL(await (await call("POST", `exports/${format}`)).blob());
         Object.assign(document.createElement("a"), { href, download: `voice-${format}.zip` }).click();
-      });
+        trying.show("");
+      } catch (error) {
+        trying.show(error.message, true);
+      }
+    };
   }
   Object.assign(element("words"), { lang: language, maxLength: longestText });
   element("record-more").hidden = script.length === 0;

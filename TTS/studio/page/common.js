@@ -24,12 +24,12 @@ export function showProblem(subject, message) {
   if (message) element("problems").append(Object.assign(withText("p", message), { id: `${subject}-problem`, className: "problem" }));
 }
 
-export async function call(method, path, body) {
+export async function call(method, path, body, signal) {
   const isAudio = body instanceof Float32Array;
   const headers = body ? { "Content-Type": isAudio ? "application/octet-stream" : "application/json" } : {};
   let response;
   try {
-    response = await fetch(`api/${path}`, { method, headers, body: isAudio ? body : JSON.stringify(body) });
+    response = await fetch(`api/${path}`, { method, headers, signal, body: isAudio ? body : JSON.stringify(body) });
   } catch {
     throw new Error("The studio does not answer. Start it again with the same command.");
   }
