@@ -3,7 +3,7 @@ BIN := .venv/bin
 TEXT_TESTS := tests/text tests/synthesis/test_tokenizer.py tests/synthesis/test_ssml.py
 WINDOWS_PYTEST := tests/windows/python -m pytest -o faulthandler_timeout=1200 -o faulthandler_exit_on_timeout=true
 
-.PHONY: setup test test-quick test-bundled-espeak test-windows test-versions resolve lint demo docs
+.PHONY: setup test test-quick test-bundled-espeak test-windows test-versions test-clients resolve lint demo docs
 
 setup: .venv/ready
 
@@ -36,6 +36,9 @@ test-windows: setup
 test-versions: setup
 	UV=$(BIN)/uv .ci/test-versions oldest
 	UV=$(BIN)/uv .ci/test-versions newest
+
+test-clients: setup
+	UV=$(BIN)/uv .ci/test-clients
 
 resolve: setup
 	UV=$(BIN)/uv .ci/resolve
