@@ -41,8 +41,8 @@ class Limits:
         most = max(self.characters, Limits.characters) * _SECONDS_PER_CHARACTER
         if seconds > most:
             raise Refusal(
-                f"The speech would last about {seconds:.0f} s, and the limit is {most:.0f} s. "
-                "Send it in parts.",
+                f"The speech would last about {seconds:.0f} s, not counting any speed above 1, and "
+                f"the limit is {most:.0f} s. Send it in parts.",
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
                 "audio_too_long",
             )

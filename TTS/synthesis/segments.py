@@ -35,9 +35,10 @@ class Segment:
     warnings: tuple[str, ...] = ()
 
     def expected_seconds(self, spec: VoiceSpec) -> float:
+        """At its speed, or at the usual one if it is faster: that saves no decoding."""
         tokens, audio = self.utterance.tokens if self.utterance else (), spec.config.audio
         spoken = len(tokens) * spec.frames_per_token * audio.hop_length / audio.sample_rate
-        return spoken / self.prosody.speed + self.pause
+        return spoken / min(self.prosody.speed, 1) + self.pause
 
 
 def segments_by_sentence(

@@ -58,7 +58,11 @@ def test_a_full_queue_refuses_at_once_and_hanging_up_frees_it(voice):
 def test_hours_of_audio_from_a_short_text_are_refused_before_any_is_made(voice):
     gate, breaks = Gate(voice), "-".join(['<break time="10s"/>'] * 200)
     with serving({"mine": gate.voice}) as server:
-        for fields in ({"text": "7 " * 2000, "speed": 0.25}, {"text": f"<speak>{breaks}</speak>"}):
+        for fields in (
+            {"text": "7 " * 2000, "speed": 0.25},
+            {"text": "777777 " * 300, "speed": 4},
+            {"text": f"<speak>{breaks}</speak>"},
+        ):
             answer = server.call("POST", "/api/tts", json.dumps(fields))
             assert answer.status == 413 and "the limit is 614 s" in answer.text
     assert gate.arrivals == 0
