@@ -1,6 +1,7 @@
 """The Linux control groups through which a container or a scheduler limits this process."""
 
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,3 +35,10 @@ def cpu_quota(root: Path = ROOT, membership: Path = MEMBERSHIP) -> float:
             if quota > 0:
                 cores = min(cores, quota / period)
     return cores
+
+
+def allowed_processors() -> int:
+    """How many logical processors this process may keep busy, by its affinity and its quota."""
+    pinned = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # Threads that share a fraction of a core would wait for each other.
+    return max(1, int(min(pinned or 1, cpu_quota())))

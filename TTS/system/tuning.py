@@ -11,7 +11,7 @@ from functools import cache
 import psutil
 import torch
 
-from TTS.system.cgroups import cpu_quota
+from TTS.system.cgroups import allowed_processors
 from TTS.system.spinning import spinning_only_when_quiet
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # parameters of glibc's mallopt
@@ -24,9 +24,7 @@ def _glibc() -> ctypes.CDLL | None:
 
 def usable_cores() -> int:
     """The physical cores that this process may run on, within a container's CPU quota."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = min(allowed or 1, psutil.cpu_count(logical=False) or 1, cpu_quota())
-    return max(1, int(cores))  # threads that share a fraction of a core would wait for each other
+    return min(allowed_processors(), psutil.cpu_count(logical=False) or 1)
 
 
 def default_threads(local_ranks: int) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from TTS.errors import CheckpointError, missing_extra
+from TTS.system.cgroups import allowed_processors
 from TTS.vocoders import NO_RISE
 
 
@@ -17,15 +18,21 @@ def open_session(path: Path) -> Any:
         raise missing_extra("Running ONNX", "onnx") from None
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = (
-        int(threads) if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() else 0
-    )
+    options.intra_op_num_threads = _threads()
     # Left spinning, one graph's threads take the cores from the next graph's.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
         return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
     except Exception as error:  # its error types share no base
         raise CheckpointError(f"{path} cannot be loaded ({error}). Export it again.") from None
+
+
+def _threads() -> int:
+    """With 0, onnxruntime takes every core of the machine, even those that we may not use."""
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(asked)
+    allowed = allowed_processors()
+    return allowed if allowed < (os.cpu_count() or 1) else 0
 
 
 class OnnxVocoder:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -6,8 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 from exported_voices import difference, variant
+from helpers import linux_only
 
-from TTS import TTSError, Voice
+from TTS import TTSError, Voice, base_voice
 from TTS.vocoders.griffin_lim import GriffinLim
 from TTS.vocoders.onnx import open_session
 
@@ -42,6 +44,19 @@ def test_safetensors_hold_only_what_speaks(trained, cli, tmp_path):
     slim.write_bytes(slim.read_bytes()[:999])
     with pytest.raises(TTSError, match="tts export"):
         Voice.load(slim)
+
+
+@linux_only
+def test_onnx_keeps_to_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        session = open_session(base_voice.for_speaking("cpu") / "vocoder.onnx")
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert session.get_session_options().intra_op_num_threads == 1
 
 
 def test_a_lexicon_travels_in_an_export_but_not_to_piper(trained, cli, tmp_path):

@@ -2,6 +2,7 @@ import json
 import math
 import re
 import sys
+from functools import partial
 
 import numpy as np
 import psutil
@@ -271,9 +272,10 @@ def test_threads_follow_the_tightest_cpu_quota(tmp_path, monkeypatch):
     (tmp_path / "job/step/cpu.max").write_text("max 100000\n")
     assert cgroups.cpu_quota(tmp_path, tmp_path / "self") == math.inf
     (tmp_path / "job/cpu.max").write_text("450000 100000\n")
-    monkeypatch.setattr(tuning, "cpu_quota", lambda: cgroups.cpu_quota(tmp_path, tmp_path / "self"))
+    quota_here = partial(cgroups.cpu_quota, tmp_path, tmp_path / "self")
+    monkeypatch.setattr(cgroups, "cpu_quota", quota_here)
     monkeypatch.setattr(psutil, "cpu_count", lambda logical: 64)
-    monkeypatch.setattr(tuning.os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(cgroups.os, "sched_getaffinity", lambda _: range(64), raising=False)
     assert (tuning.usable_cores(), tuning.default_threads(2)) == (4, 2)
     (tmp_path / "cpu").mkdir()  # as version 1 of control groups has it
     (tmp_path / "cpu/cpu.cfs_quota_us").write_text("50000\n")
