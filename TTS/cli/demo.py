@@ -9,8 +9,8 @@ from TTS.cli.flags import Parser
 def add_flags(parser: Parser) -> None:
     parser.flag(
         "voice",
-        "whose synthetic speech is learned. robot: espeak-ng's, offline, in 3 minutes. natural: "
-        "that of a Piper voice, which is downloaded, in about 6",
+        "whose synthetic speech is learned. robot: espeak-ng's, offline. natural: that of a "
+        "Piper voice, which is downloaded. Their builds take at most 2.5 and 5 minutes",
         choices=("robot", "natural"),
         default="robot",
     )

@@ -176,7 +176,10 @@ def _allocators_share(device: torch.device, limit_gb: float | None) -> float:
 
 
 def wants_pinned_memory(device: torch.device) -> bool:
-    """Whether a copy from pinned memory may run beside the device's other work."""
+    """Whether a copy from pinned memory may run beside the device's other work.
+
+    On Apple's GPUs an asynchronous copy has a bug (pytorch 139550).
+    """
     return device.type == "cuda"
 
 

@@ -83,7 +83,8 @@ class Updater:
     def disconnect(self) -> None:
         """Drop the wrappers before the process group ends.
 
-        torch can deadlock if a wrapper is the last to hold its group; see docs/development.md.
+        In torch 2.13, freeing a wrapper that is the last to hold a gloo group can deadlock: the
+        main thread waits for a native one that has asked for Python's lock.
         """
         for learner in self.learners.values():
             if isinstance(learner.forward, DistributedDataParallel):
