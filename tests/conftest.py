@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shutil
+import signal
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many processes compiles the package
@@ -17,6 +18,9 @@ from TTS.demo.sentences import demo_sentences
 from TTS.plan.vocoder import vocoder_job
 from TTS.tasks.table import run_job
 from TTS.text import espeak
+
+# A shell's background job ignores Ctrl-C, and so would the processes to which the tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

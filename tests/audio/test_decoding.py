@@ -23,7 +23,7 @@ def encode(path, codec, *tracks, layout="mono", default=0, options=None, quality
     with av.open(str(path), "w", options=options or {}) as file:
         streams = [file.add_stream(codec, RATE, layout=layout) for _ in tracks]
         for number, stream in enumerate(streams):
-            stream.disposition = av.stream.Disposition(int(number == default))
+            stream.disposition = av.stream.Disposition.default.value if number == default else 0
             stream.bit_rate = quality or 64_000
         for stream, wave in zip(streams, tracks, strict=True):
             frame = av.AudioFrame.from_ndarray(np.atleast_2d(wave), format="fltp", layout=layout)

@@ -50,7 +50,9 @@ def test_a_file_says_that_it_is_synthetic(kind, tmp_path):
     tone(22050).save(path := tmp_path / f"a.{kind}")
     with av.open(path) as file:
         tags = file.metadata | file.streams.audio[0].metadata
-    assert {key.lower(): text for key, text in tags.items()}["comment"].startswith("Synthetic")
+    # A newer FFmpeg names an MP3's comment with its language, as "comment-eng".
+    (comment,) = [text for key, text in tags.items() if key.lower().startswith("comment")]
+    assert comment.startswith("Synthetic")
     assert kind != "wav" or path.read_bytes()[36:40] == b"data"  # the header has its usual size
 
 

@@ -147,6 +147,6 @@ def test_the_switch_reaches_python_the_commands_and_the_server(trained, cli, tmp
         usual = server.tts(text=text)
         assert "reasoning" in usual.headers["X-TTS-Warnings"]
         assert usual.body == server.tts(text="Hi").body
-        asked = server.tts(text=text, verbatim=True)
+        asked = server.tts(text=text, verbatim=True, stream=True)
         body = json.dumps({"input": text, "verbatim": True, "response_format": "wav"})
         assert server.call("POST", "/v1/audio/speech", body).body == asked.body != usual.body

@@ -97,7 +97,7 @@ def test_a_server_refuses_before_any_audio_and_serves_on(trained):
     voice = Voice.load(trained.path, overrides={"phoneme_language": "kl"})
     with serving({"mine": voice}) as server:
         before = server.tts(text=HARMLESS)
-        refused = server.tts(text=f"{HARMLESS}. {HARMLESS}. {HARMLESS}. {CRASHES}.")
+        refused = server.tts(text=f"{HARMLESS}. {HARMLESS}. {HARMLESS}. {CRASHES}.", stream=True)
         after = server.tts(text=HARMLESS)
     assert refused.status == 400 and CRASHES in refused.text
     assert after.status == 200 and after.body == before.body
