@@ -2,6 +2,7 @@
 
 import hashlib
 import struct
+from pathlib import Path
 
 import av
 import numpy as np
@@ -103,4 +104,5 @@ def test_clips_that_an_earlier_release_held_out_stay_held_out(own_corpus, config
     with soundfile.SoundFile(held_out) as file:  # as it named them
         named = hashlib.sha256(file.read(dtype="float32").tobytes() + b"%d 1" % file.samplerate)
     corpus = read_corpus(load_config(config(own_corpus, held_out_clips=[named.hexdigest()[:10]])))
-    assert [clip.entry.audio for clip in corpus.eval] == [str(held_out)] and len(corpus.train) == 13
+    assert [Path(clip.entry.audio) for clip in corpus.eval] == [held_out]
+    assert len(corpus.train) == 13

@@ -29,7 +29,9 @@ def test_the_first_minute_of_the_script_has_the_most_sounds_and_every_kind():
     assert (
         len(sounds(script) - sounds(script[:22])) <= 2 < len(sounds(script) - sounds(written[:22]))
     )
-    assert {sentence[-1] for sentence in script[:7]} == set(".?!") and len(script[6]) < 25
+    assert {sentence[-1] for sentence in script[:7]} == set(".?!")
+    reply = transcribe(script[6], TextConfig(phoneme_format="piper"))
+    assert sum(sound.isalpha() and sound not in "ˈˌː" for sound in reply) <= 16
     tests = [ROOT / "TTS/building/english_sentences.txt", ROOT / "benchmarks/hard_sentences.txt"]
     for path in [*tests, *SHARED.glob("*/*.csv")]:
         lines = path.read_text("utf-8").splitlines()
