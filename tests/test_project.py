@@ -61,11 +61,17 @@ def test_bad_input_exits_2_with_one_message(cli, tmp_path, monkeypatch, argument
     assert not list(tmp_path.iterdir())
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8").lower(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere_and_commands_parse(page):
     text = page.read_text("utf-8").replace("\\\n", " ")
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text):
+        assert (target := page.parent / link if link else page).exists(), link
+        assert not anchor or anchor in anchors_of(target), f"{link}#{anchor}"
     for script, rest in re.findall(
         r"^(?:tts |python (train|distribute)\.py )(.*)", text, re.MULTILINE
     ):
