@@ -3,8 +3,9 @@
     python benchmarks/worst_requests.py [--voice VOICE] [--crowd 32]
 
 Each request repeats its text as often as the server's limits allow, and asks for a whole WAV. A
-crowd is that many copies of the one that fills memory fastest, and then of the slowest one. A short
-text is timed in each. Memory is the server's peak RSS so far. Needs Linux.
+crowd is that many copies of the one that makes audio fastest, of the one with the largest pieces,
+and of the slowest one. A short text is timed in each. Memory is the server's peak RSS so far.
+Needs Linux.
 """
 
 import argparse
@@ -102,7 +103,8 @@ def main() -> None:
             costs = f"{seconds[name]:.1f} s, {peak_megabytes(server):.0f} MB"
             print(f"{name}: {audio[name]:.0f} s of audio in {costs}", flush=True)
         if args.crowd:
-            for name in ("breaks", max(seconds, key=seconds.__getitem__)):
+            slowest = max(seconds, key=seconds.__getitem__)
+            for name in ("breaks", "one sentence at speed 0.25", slowest):
                 crowd(server, name, bodies[name], args.crowd)
 
 
